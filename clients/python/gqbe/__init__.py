@@ -1,0 +1,1 @@
+"""Search a knowledge graph by example or by keyword."""

@@ -1,0 +1,262 @@
+"""What a graph answers. Each record mirrors a message in `protos/gqbe/v1/query.proto`.
+
+Records that a result holds by the hundred are named tuples, which cost a third of a frozen dataclass.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+LabelKind = Literal["edge", "link", "type", "value", "word"]
+
+
+class Attribute(NamedTuple):
+    """A literal or a column value."""
+
+    name: str
+    value: str
+
+
+class Entity(NamedTuple):
+    id: str
+    name: str
+    description: str = ""
+    attributes: tuple[Attribute, ...] = ()
+
+
+class Label(NamedTuple):
+    """What joins two nodes.
+
+    An "edge" is in the source as such, and a "link" steps over a database's link row. The other
+    kinds lead from an entity to text: its "type", an attribute's "value", a "word" of its description.
+    """
+
+    id: str
+    name: str
+    kind: LabelKind = "edge"
+
+
+class Edge(NamedTuple):
+    subject: Entity
+    label: Label
+    object: Entity
+
+
+class QueryNode(NamedTuple):
+    """A node of a query graph. The first nodes are the columns, in order."""
+
+    variable: str
+    """A, B, … for columns, x1, x2, … for other nodes, and empty for a pinned node."""
+    entity: Entity | None = None
+    """The constant of a pinned node, or else what stood here in an example."""
+
+
+class QueryEdge(NamedTuple):
+    """An edge between two nodes of a query graph, given by their positions."""
+
+    subject: int
+    label: Label
+    object: int
+
+
+class Condition(NamedTuple):
+    """A part of a query graph that scores as a whole: an edge, or a path between two columns."""
+
+    key: str
+    """Names the condition in `require` and `exclude`."""
+    text: str
+    edges: tuple[QueryEdge, ...]
+    weight: float
+    required: bool = False
+    """Every answer meets it."""
+    core: bool = False
+    """Its nodes match distinct entities, also distinct from those of the other core conditions."""
+    negated: bool = False
+    """It is met by not having the edges."""
+
+
+class QueryGraph(NamedTuple):
+    """What the examples were understood to mean."""
+
+    columns: int
+    nodes: tuple[QueryNode, ...]
+    conditions: tuple[Condition, ...]
+
+
+class Binding(NamedTuple):
+    """The entity that an answer puts at a query node that is neither a column nor pinned."""
+
+    node: int
+    entity: Entity
+
+
+class Answer(NamedTuple):
+    entities: tuple[Entity, ...]
+    score: float
+    matched: tuple[int, ...]
+    """Positions of the conditions that the answer meets."""
+    bindings: tuple[Binding, ...] = ()
+
+
+class Reading(NamedTuple):
+    """How a cell of a request was understood."""
+
+    text: str
+    entity: Entity
+    by: Literal["id", "name", "context"]
+    """By "context", the name fits several entities and the other cells decided."""
+
+
+class Example(NamedTuple):
+    cells: tuple[Reading, ...]
+    role: Literal["used", "odd", "unconnected", "counter"] = "used"
+    """An "odd" example lacks what the others share; an "unconnected" one was left out."""
+
+
+class Stage(NamedTuple):
+    name: str
+    milliseconds: float
+
+
+class Stats(NamedTuple):
+    rounds: int = 0
+    """Round trips to the shards."""
+    bytes_moved: int = 0
+    """Bytes of probes and replies that crossed the network."""
+    nodes_evaluated: int = 0
+    """Lattice nodes evaluated."""
+    nodes_pruned: int = 0
+    stages: tuple[Stage, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class QueryResult:
+    answers: tuple[Answer, ...]
+    query: QueryGraph
+    examples: tuple[Example, ...]
+    exact: bool
+    inexact_reason: str
+    stats: Stats
+
+
+class Cell(NamedTuple):
+    text: str
+    """The cell as it was given or as it was filled; empty where there was no evidence."""
+    filled: bool = False
+    entity: Entity | None = None
+    alternatives: tuple[str, ...] = ()
+    """Other texts that the evidence allows, best first."""
+
+
+class FilledRow(NamedTuple):
+    cells: tuple[Cell, ...]
+    note: str = ""
+    """Why a cell stayed empty."""
+
+
+@dataclass(frozen=True, slots=True)
+class FillResult:
+    rows: tuple[FilledRow, ...]
+    understood: tuple[str, ...]
+    """How the columns were found to relate, a sentence each."""
+    exact: bool
+    inexact_reason: str
+    stats: Stats
+
+
+class TreeEdge(NamedTuple):
+    """An edge between two entities of a tree, given by their positions."""
+
+    subject: int
+    label: Label
+    object: int
+
+
+class TermMatch(NamedTuple):
+    term: str
+    node: int
+    field: Literal["title", "content", "structure", "entity"]
+
+
+class Tree(NamedTuple):
+    """An answer to a keyword search. Lower scores are better."""
+
+    entities: tuple[Entity, ...]
+    """Every node, the root first."""
+    edges: tuple[TreeEdge, ...]
+    matches: tuple[TermMatch, ...]
+    score: float
+    text_score: float
+    structure_score: float
+
+
+@dataclass(frozen=True, slots=True)
+class SearchResult:
+    answers: tuple[Tree, ...]
+    terms: tuple[str, ...]
+    readings: tuple[Reading, ...]
+    """How the request's entities were understood."""
+    note: str
+    """Why there is no answer, such as that the terms are not connected."""
+    exact: bool
+    inexact_reason: str
+    stats: Stats
+
+
+@dataclass(frozen=True, slots=True)
+class LookupResult:
+    entities: tuple[Entity, ...]
+
+
+class LabelCount(NamedTuple):
+    label: Label
+    edges: int
+    incoming: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ShowResult:
+    entity: Entity
+    aliases: tuple[str, ...]
+    types: tuple[str, ...]
+    labels: tuple[LabelCount, ...]
+    """All of the entity's labels, whichever page this is."""
+    edges: tuple[Edge, ...]
+    next_page_token: str
+
+
+class Suggestion(NamedTuple):
+    """A query worth trying, drawn from the graph."""
+
+    text: str
+    examples: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class InfoResult:
+    snapshot_id: str
+    shards: int
+    entities: int
+    named_entities: int
+    edges: int
+    labels: int
+    size_bytes: int
+    commonest_labels: tuple[LabelCount, ...]
+    suggestions: tuple[Suggestion, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ExportResult:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class BuildReport:
+    snapshot_id: str
+    entities: int
+    edges: int
+    labels: int
+    skipped: int
+    shards: int
+    size_bytes: int
+    seconds: float
+    warnings: tuple[str, ...] = ()

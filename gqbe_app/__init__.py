@@ -1,0 +1,1 @@
+"""The command, and the one place that wires the two servers together."""

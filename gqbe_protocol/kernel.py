@@ -1,0 +1,21 @@
+"""The one way in which this project compiles a loop."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, without the GIL, and keep the machine code on disk."""
+    try:
+        return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    except RuntimeError:  # No cache folder is writable, as in a read-only container.
+        return cast(Function, numba.njit(nogil=True, error_model="numpy")(function))
+
+
+def inline(function: Function) -> Function:
+    """Compile a small helper into the kernels that call it."""
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))

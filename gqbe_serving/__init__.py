@@ -1,0 +1,1 @@
+"""What both gRPC servers need: logs, security, limits, metrics and a life cycle."""

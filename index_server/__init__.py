@@ -1,0 +1,1 @@
+"""Builds snapshots, and answers probes from one shard of a snapshot."""

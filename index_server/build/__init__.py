@@ -1,0 +1,1 @@
+"""Turns staged facts into a snapshot."""

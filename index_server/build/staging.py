@@ -1,0 +1,34 @@
+"""The tables in which readers leave facts for the builder. Ids and texts are final; rows may repeat."""
+
+from dataclasses import dataclass, field
+
+import duckdb
+
+SCHEMA = """
+CREATE TABLE edges (subject VARCHAR, label VARCHAR, object VARCHAR);
+
+-- Steps over a database's link rows, from one referenced row to another. They do not count as edges.
+CREATE TABLE links (subject VARCHAR, label VARCHAR, object VARCHAR);
+
+-- Entities that exist even if no edge touches them, such as a database's rows.
+CREATE TABLE declared (id VARCHAR);
+
+-- Text about an entity or a label; text about any other id is dropped. Of an id's names, and of its
+-- descriptions, the one of lowest rank (then the least) is shown, and its other names are aliases.
+-- `attribute` is the id of the column or predicate, and is empty where there is none.
+CREATE TYPE text_kind AS ENUM ('name', 'alias', 'description', 'type', 'value');
+CREATE TABLE texts (id VARCHAR, kind text_kind, attribute VARCHAR, text VARCHAR, rank INTEGER);
+
+-- Names for labels and attributes alone. They outrank the names in `texts`.
+CREATE TABLE label_names (id VARCHAR, name VARCHAR);
+"""
+
+
+@dataclass
+class Staging:
+    """A database with the tables of `SCHEMA`, and what else the readers found."""
+
+    db: duckdb.DuckDBPyConnection
+    skipped: int = 0
+    warnings: list[str] = field(default_factory=list)
+    prefixes: dict[str, str] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""The edge tables of a shard, and the probes that read them."""

@@ -1,0 +1,59 @@
+"""The arrays that hold a shard's edges, and the hash table lookup on them.
+
+An edge is stored twice: with its subject, under an even step, and with its object, under the next odd one.
+The neighbours of one node by one step are a *run*. Runs lie in the order (node, step), so all of a node's
+edges are adjacent, and each step has a hash table from its nodes to their runs.
+"""
+
+from typing import NamedTuple
+
+from gqbe_protocol.arrays import Int32s, Int64s, UInt32s
+from gqbe_protocol.graph import scramble
+from gqbe_protocol.kernel import inline
+
+EMPTY_SLOT = 0xFFFFFFFF
+
+
+class Tables(NamedTuple):
+    node_starts: UInt32s
+    """The runs of the node at position `p` are `node_starts[p]` up to `node_starts[p + 1]`."""
+    run_steps: Int32s
+    run_starts: UInt32s
+    """Run `r` is `neighbours[run_starts[r]:run_starts[r + 1]]`, which is sorted."""
+    neighbours: Int32s
+    slot_starts: Int64s
+    """The hash table of step `s` is `slots[slot_starts[s]:slot_starts[s + 1]]`."""
+    slots: UInt32s
+    """Runs, placed by linear probing from `home_slot`."""
+    key_starts: Int64s
+    keys: Int32s
+    """For each step, this shard's nodes that have it, sorted."""
+    sample_starts: Int64s
+    samples: Int32s
+    """For each step, this shard's first `SAMPLE_SIZE` keys in the order of `scramble`."""
+
+
+@inline
+def slot_count(key_count: int) -> int:
+    """The size of a table: at most three quarters full, and never without an empty slot."""
+    return key_count + key_count // 3 + 1
+
+
+@inline
+def home_slot(node: int, size: int) -> int:
+    return (scramble(node) * size) >> 32
+
+
+@inline
+def find_run(tables: Tables, shard_count: int, node: int, step: int) -> int:
+    """The run of one of this shard's nodes by a step, or -1."""
+    position = node // shard_count
+    first_run, end_run = tables.node_starts[position], tables.node_starts[position + 1]
+    start, end = tables.slot_starts[step], tables.slot_starts[step + 1]
+    slot = start + home_slot(node, end - start)
+    while tables.slots[slot] != EMPTY_SLOT:
+        # A slot needs no copy of its key: the run tells whose it is.
+        if first_run <= tables.slots[slot] < end_run:
+            return int(tables.slots[slot] + 0)
+        slot = slot + 1 if slot + 1 < end else start
+    return -1

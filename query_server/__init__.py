@@ -1,0 +1,1 @@
+"""Answers requests by probing shards. It holds no graph."""

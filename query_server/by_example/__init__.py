@@ -1,0 +1,1 @@
+"""Query by example: from example tuples to a query graph, and on to its best answers."""

@@ -1,0 +1,1 @@
+"""Access to the shards, in this process or over gRPC."""
