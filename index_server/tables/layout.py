@@ -7,6 +7,8 @@ edges are adjacent, and each step has a hash table from its nodes to their runs.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from gqbe_protocol.arrays import Int32s, Int64s, UInt32s
 from gqbe_protocol.graph import scramble
 from gqbe_protocol.kernel import inline
@@ -54,6 +56,19 @@ def find_run(tables: Tables, shard_count: int, node: int, step: int) -> int:
     while tables.slots[slot] != EMPTY_SLOT:
         # A slot needs no copy of its key: the run tells whose it is.
         if first_run <= tables.slots[slot] < end_run:
-            return int(tables.slots[slot] + 0)
+            return int(np.int64(tables.slots[slot]))
         slot = slot + 1 if slot + 1 < end else start
     return -1
+
+
+@inline
+def span(starts: UInt32s, position: int) -> tuple[int, int]:
+    """Where a list starts and ends, as signed numbers: numba makes floats of mixed signs."""
+    return int(np.int64(starts[position])), int(np.int64(starts[position + 1]))
+
+
+@inline
+def neighbour_span(tables: Tables, shard_count: int, node: int, step: int) -> tuple[int, int]:
+    """Where a node's neighbours by a step start and end; empty if it has none."""
+    run = find_run(tables, shard_count, node, step)
+    return span(tables.run_starts, run) if run >= 0 else (0, 0)

@@ -1,0 +1,104 @@
+"""The limits on requests, set above what real ones need. The proto's comments repeat them."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+from gqbe import requests
+from gqbe.errors import InvalidRequestError
+from gqbe.requests import Row
+
+MAX_ANSWERS = 100_000
+MAX_TREES = 1_000
+MAX_LOOKUPS = 100
+MAX_EXAMPLES = 100
+MAX_COLUMNS = 8
+MAX_TEXT_LENGTH = 4_096
+MAX_LIST_LENGTH = 100
+MAX_PATH_LENGTH = 4
+MAX_QUERY_SIZE = 30
+MAX_FILL_EXAMPLES = 1_000
+MAX_FILL_ROWS = 10_000
+MAX_FILL_COLUMNS = 64
+MAX_PAGE_SIZE = 1_000
+MAX_RELATED_ENTITIES = 8
+
+_RANKINGS = get_args(requests.Ranking)
+
+
+def check_request(request: requests.Request) -> None:
+    match request:
+        case requests.QueryRequest():
+            _check_query(request)
+        case requests.FillRequest():
+            _check_examples(request.examples, MAX_FILL_EXAMPLES, MAX_FILL_COLUMNS)
+            _check_rows("rows", request.rows, MAX_FILL_ROWS, len(request.examples[0]))
+            _check_texts("ignore_labels", request.ignore_labels)
+        case requests.SearchRequest():
+            _check_number("k", request.k, MAX_TREES)
+            _check_texts("the query", (request.text,))
+            _check_texts("entities", request.entities, MAX_RELATED_ENTITIES)
+        case requests.LookupRequest():
+            _check_number("k", request.k, MAX_LOOKUPS)
+            _check_texts("the text", (request.text,))
+        case requests.ShowRequest():
+            _check_number("page_size", request.page_size, MAX_PAGE_SIZE)
+            _check_texts("the request", (request.entity, request.label, request.page_token))
+
+
+def _check_query(request: requests.QueryRequest) -> None:
+    _check_examples(request.examples, MAX_EXAMPLES, MAX_COLUMNS)
+    _check_rows("counter-examples", request.counter_examples, MAX_EXAMPLES, len(request.examples[0]))
+    for row in (*request.examples, *request.counter_examples):
+        if not all(map(str.strip, row)):
+            raise InvalidRequestError(f"The example {row!r} has an empty cell. Name an entity in each.")
+    _check_number("k", request.k, MAX_ANSWERS)
+    _check_number("path_length", request.path_length, MAX_PATH_LENGTH)
+    _check_number("query_size", request.query_size, MAX_QUERY_SIZE)
+    _check_number("rerank_depth", request.rerank_depth, MAX_ANSWERS)
+    for name in ("ignore_labels", "require", "exclude", "attributes"):
+        _check_texts(name, getattr(request, name))
+    if request.ranking not in _RANKINGS:
+        raise InvalidRequestError(f"There is no ranking {request.ranking!r}. Use 'default' or 'paper'.")
+    if request.ranking == "paper" and (request.counter_examples or request.require or request.exclude):
+        raise InvalidRequestError(
+            "The paper's ranking has no counter-examples and no required or excluded conditions. "
+            "Use the default ranking for those."
+        )
+
+
+def _check_examples(examples: Sequence[Row], most: int, most_columns: int) -> None:
+    if not examples or not examples[0]:
+        raise InvalidRequestError("Give at least one example, such as ('Jerry Yang', 'Yahoo!').")
+    if len(examples[0]) > most_columns:
+        raise InvalidRequestError(f"An example may have {most_columns} columns, not {len(examples[0])}.")
+    _check_rows("examples", examples, most, len(examples[0]))
+
+
+def _check_rows(name: str, rows: Sequence[Row], most: int, width: int) -> None:
+    _check_length(name, rows, most)
+    for number, row in enumerate(rows, 1):
+        if len(row) != width:
+            raise InvalidRequestError(
+                f"Row {number} of the {name} has {len(row)} cells, but the first example has {width}. "
+                "Give every row the same columns."
+            )
+        _check_texts(name, row)
+
+
+def _check_texts(name: str, texts: Sequence[str], most: int = MAX_LIST_LENGTH) -> None:
+    _check_length(name, texts, most)
+    for text in texts:
+        if len(text) > MAX_TEXT_LENGTH:
+            raise InvalidRequestError(
+                f"A text in {name} has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}."
+            )
+
+
+def _check_length(name: str, items: Sequence[object], most: int) -> None:
+    if len(items) > most:
+        raise InvalidRequestError(f"There are {len(items):,} entries in {name}; the limit is {most:,}.")
+
+
+def _check_number(name: str, value: int, most: int) -> None:
+    if not 1 <= value <= most:
+        raise InvalidRequestError(f"{name} must be from 1 to {most:,}, not {value}.")
