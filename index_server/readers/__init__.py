@@ -1,0 +1,1 @@
+"""Readers, a module for each format, that turn sources into the staging tables."""

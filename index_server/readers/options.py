@@ -1,0 +1,28 @@
+"""What the user says about the sources."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+FilePath = str | PathLike[str]
+
+FORMATS = ("tsv", "csv", "parquet", "sqlite", "nt", "nq", "ttl", "trig", "rdfxml", "jsonld")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """None stands for the default throughout."""
+
+    names: FilePath | None = None
+    """A table of ids and their names. `aliases` and `descriptions` have the same form."""
+    aliases: FilePath | None = None
+    descriptions: FilePath | None = None
+    columns: str | Sequence[str | int] | None = None
+    """The subject, label and object columns, or the subject and object: names, or positions from 1."""
+    format: str | None = None
+    """One of `FORMATS`. By default each file's name tells."""
+    language: str | None = None
+    """The language tag of the names to show; English by default."""
+    encoding: str | None = None
+    """UTF-8 by default."""
+    skip_bad_lines: bool = False
