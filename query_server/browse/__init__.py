@@ -1,0 +1,1 @@
+"""Looking around a graph: one entity, or the whole."""

@@ -1,0 +1,1 @@
+"""From what people type to entities, and from entities back to text."""
