@@ -1,0 +1,109 @@
+"""The manifest: which arrays a snapshot has, where they lie, and their checksums."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from xxhash import xxh3_64_hexdigest
+
+from gqbe.errors import SnapshotError
+
+FORMAT = "gqbe snapshot"
+VERSION = 1
+MANIFEST = "manifest.json"
+SHARED = "shared"
+ALIGNMENT = 64
+
+PART_FOLDER = re.compile(r"shared|shard-\d+")
+PART_FILE = re.compile(r"[0-9a-f]{16}\.arrays")
+
+
+class Extent(NamedTuple):
+    """One array in a file. The checksum covers its padding too, so that no byte goes unchecked."""
+
+    dtype: str
+    length: int
+    start: int
+    end: int
+    checksum: str
+
+
+Extents = dict[str, Extent]
+
+
+class Manifest(NamedTuple):
+    snapshot_id: str
+    parts: dict[str, Extents]
+    """The arrays in each folder: the shared one, and one for each shard."""
+
+    @property
+    def shard_count(self) -> int:
+        return len(self.parts) - 1
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(map(self.size_of, self.parts))
+
+    def size_of(self, part: str) -> int:
+        return max(extent.end for extent in self.parts[part].values())
+
+    def file_of(self, part: str) -> Path:
+        """The name holds the snapshot's id, so a manifest can never lead to another snapshot's file."""
+        return Path(part, f"{self.snapshot_id}.arrays")
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, "version": VERSION, **self._asdict()})
+
+
+def shard_part(number: int) -> str:
+    return f"shard-{number}"
+
+
+def array_name(group: type[Any], field: str) -> str:
+    return f"{group.__name__}.{field}"
+
+
+def identify(parts: dict[str, Extents]) -> Manifest:
+    """The id is a checksum of all checksums: it follows from the content, and guards the manifest."""
+    return Manifest(xxh3_64_hexdigest(json.dumps(parts, sort_keys=True).encode()), parts)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        content = json.loads((folder / MANIFEST).read_bytes())
+        if content["format"] != FORMAT:
+            raise _not_an_index(folder)
+        if content["version"] > VERSION:
+            raise SnapshotError(
+                f"The index {folder} has format {content['version']}, and this gqbe reads formats "
+                f"up to {VERSION}. Upgrade gqbe, or build the index again."
+            )
+        manifest = identify(
+            {
+                part: {name: Extent(*extent) for name, extent in extents.items()}
+                for part, extents in content["parts"].items()
+            }
+        )
+        if manifest.snapshot_id != content["snapshot_id"] or content["version"] != VERSION:
+            raise damaged(folder, f"{MANIFEST} fails its checksum")
+    except (FileNotFoundError, NotADirectoryError):
+        raise _not_an_index(folder) from None
+    except OSError as error:
+        raise unreadable(folder, error) from error
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise damaged(folder, f"{MANIFEST} is not a complete manifest") from None
+    return manifest
+
+
+def damaged(folder: Path, cause: str) -> SnapshotError:
+    return SnapshotError(f"The index {folder} is damaged: {cause}. Copy it or build it again.")
+
+
+def unreadable(folder: Path, error: OSError) -> SnapshotError:
+    return SnapshotError(f"Cannot read the index {folder}: {error.strerror}.")
+
+
+def _not_an_index(folder: Path) -> SnapshotError:
+    problem = f"{folder} is not a gqbe index" if folder.exists() else f"There is no index at {folder}"
+    return SnapshotError(f"{problem}. Make one with `gqbe build SOURCE --out DIR`.")
