@@ -9,7 +9,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from index_server.snapshot.manifest import FORMAT_VERSION
+from index_server.snapshot.manifest import VERSION
 
 _SOURCES = {
     part: Path(__file__).with_name(f"{part}.tsv") for part in ("edges", "names", "aliases", "descriptions")
@@ -20,7 +20,7 @@ _SOURCES = {
 def sample_index() -> Path:
     """The sample's index, built on first use and kept in the user's cache folder."""
     digest = hashlib.sha256(b"\0".join(source.read_bytes() for source in _SOURCES.values()))
-    index = user_cache_path("gqbe") / f"sample-{FORMAT_VERSION}-{digest.hexdigest()[:16]}"
+    index = user_cache_path("gqbe") / f"sample-{VERSION}-{digest.hexdigest()[:16]}"
     try:
         if not index.is_dir():
             index.parent.mkdir(parents=True, exist_ok=True)
