@@ -1,1 +1,77 @@
-"""Search a knowledge graph by example or by keyword."""
+"""Search a knowledge graph by example or by keyword.
+
+    with gqbe.open() as graph:  # or gqbe.open("my-index"), or gqbe.connect("host:port")
+        result = graph.query([("Jerry Yang", "Yahoo!")])
+
+`gqbe.aio` has the same for asyncio. Neither gRPC nor the engine is loaded before it is needed.
+"""
+
+from gqbe import aio
+from gqbe.errors import (
+    AmbiguousNameError,
+    BuildError,
+    CancelledError,
+    DeadlineExceededError,
+    Error,
+    InvalidRequestError,
+    NotConnectedError,
+    OverloadedError,
+    SnapshotError,
+    UnauthenticatedError,
+    UnavailableError,
+    UnknownNameError,
+    UnknownWordError,
+)
+from gqbe.graph import AsyncGraph, Graph
+from gqbe.local import build, open
+from gqbe.remote import connect
+from gqbe.results import (
+    Answer,
+    BuildReport,
+    Condition,
+    Edge,
+    Entity,
+    FillResult,
+    InfoResult,
+    Label,
+    QueryGraph,
+    QueryResult,
+    SearchResult,
+    ShowResult,
+    Tree,
+)
+
+__all__ = [
+    "AmbiguousNameError",
+    "Answer",
+    "AsyncGraph",
+    "BuildError",
+    "BuildReport",
+    "CancelledError",
+    "Condition",
+    "DeadlineExceededError",
+    "Edge",
+    "Entity",
+    "Error",
+    "FillResult",
+    "Graph",
+    "InfoResult",
+    "InvalidRequestError",
+    "Label",
+    "NotConnectedError",
+    "OverloadedError",
+    "QueryGraph",
+    "QueryResult",
+    "SearchResult",
+    "ShowResult",
+    "SnapshotError",
+    "Tree",
+    "UnauthenticatedError",
+    "UnavailableError",
+    "UnknownNameError",
+    "UnknownWordError",
+    "aio",
+    "build",
+    "connect",
+    "open",
+]

@@ -92,3 +92,21 @@ class BuildError(Error):
 
     code = "INVALID_ARGUMENT"
     reason = "BUILD_FAILED"
+
+
+def error_type(reason: str, code: str) -> type[Error]:
+    """The class for a server's reason or, where that is unknown or absent, for its status code."""
+    known = Error.__subclasses__()
+    by_reason = (kind for kind in known if kind.reason == reason)
+    by_code = (kind for kind in _TRANSPORT_ERRORS if kind.code == code)
+    return next(by_reason, None) or next(by_code, Error)
+
+
+_TRANSPORT_ERRORS = (
+    InvalidRequestError,
+    UnavailableError,
+    OverloadedError,
+    DeadlineExceededError,
+    CancelledError,
+    UnauthenticatedError,
+)

@@ -1,0 +1,159 @@
+"""The methods of a graph, written once for the blocking and the asyncio API.
+
+Each is a generator that yields a request with its timeout, and is sent the result.
+"""
+
+from collections.abc import Generator
+from typing import Any, TypeVar, get_args
+
+from gqbe import arguments, batches
+from gqbe.arguments import Name, Rows, Texts
+from gqbe.errors import InvalidRequestError
+from gqbe.requests import (
+    ExportFormat,
+    ExportRequest,
+    FillRequest,
+    InfoRequest,
+    LookupRequest,
+    QueryRequest,
+    Ranking,
+    Request,
+    SearchRequest,
+    ShowRequest,
+)
+from gqbe.results import (
+    Entity,
+    FillResult,
+    InfoResult,
+    Label,
+    QueryGraph,
+    QueryResult,
+    SearchResult,
+    ShowResult,
+)
+
+Result = TypeVar("Result")
+Steps = Generator[tuple[Request, float | None], Any, Result]
+
+_RANKINGS: tuple[Ranking, ...] = get_args(Ranking)
+_FORMATS: tuple[ExportFormat, ...] = get_args(ExportFormat)
+
+
+def query(
+    examples: Rows,
+    k: int = 10,
+    *,
+    ranking: Ranking = "default",
+    counter_examples: Rows = (),
+    ignore_labels: Texts = (),
+    require: Texts = (),
+    exclude: Texts = (),
+    attributes: Texts = (),
+    path_length: int = 2,
+    query_size: int = 15,
+    rerank_depth: int = 100,
+    timeout: float | None = None,
+) -> Steps[QueryResult]:
+    """Find the `k` tuples most like the examples, such as `[("Jerry Yang", "Yahoo!")]`.
+
+    A cell is an entity's id or name, or an entity from an earlier result. `require` and `exclude`
+    take conditions from an earlier result, or their keys. `attributes="*"` asks for all attributes.
+    """
+    request = QueryRequest(
+        arguments.rows(examples, "examples"),
+        arguments.whole_number(k, "k"),
+        arguments.choice(ranking, _RANKINGS, "ranking"),
+        arguments.rows(counter_examples, "counter_examples"),
+        arguments.texts(ignore_labels, "ignore_labels"),
+        arguments.texts(require, "require"),
+        arguments.texts(exclude, "exclude"),
+        arguments.texts(attributes, "attributes"),
+        arguments.whole_number(path_length, "path_length"),
+        arguments.whole_number(query_size, "query_size"),
+        arguments.whole_number(rerank_depth, "rerank_depth"),
+    )
+    result: QueryResult = yield request, timeout
+    return result
+
+
+def fill(
+    examples: Rows, rows: Rows | None = None, *, ignore_labels: Texts = (), timeout: float | None = None
+) -> Steps[FillResult]:
+    """Complete `rows` the way that `examples` are complete. A cell to fill is None, "" or "?".
+
+    Given one table, learn from its full rows and return all of its rows. A long table goes in
+    several calls, each with its own `timeout`.
+    """
+    full = arguments.rows(examples, "examples", blanks=True)
+    labels = arguments.texts(ignore_labels, "ignore_labels")
+    if rows is None:
+        table = full
+        full, wanted = batches.split_table(table)
+    else:
+        wanted = arguments.rows(rows, "rows", blanks=True)
+    parts = []
+    for batch in batches.cut(wanted):
+        parts.append((yield FillRequest(full, batch, labels), timeout))
+    result = batches.join(parts)
+    return batches.restore_table(table, result) if rows is None else result
+
+
+def search(
+    text: str = "", k: int = 10, *, entities: Texts = (), timeout: float | None = None
+) -> Steps[SearchResult]:
+    """Find the `k` best small trees that connect the words of `text`, and any `entities`."""
+    request = SearchRequest(
+        arguments.text(text, "text"), arguments.texts(entities, "entities"), arguments.whole_number(k, "k")
+    )
+    result: SearchResult = yield request, timeout
+    return result
+
+
+def relate(*entities: Name | Texts, k: int = 10, timeout: float | None = None) -> Steps[SearchResult]:
+    """Find how entities are related: `relate("Tom Hanks", "Steven Spielberg")`, or a list of them."""
+    names = [name for group in entities for name in arguments.texts(group, "entities")]
+    if len(names) < 2:
+        raise InvalidRequestError("Give at least two entities to relate.")
+    return search("", k, entities=names, timeout=timeout)
+
+
+def lookup(text: str, k: int = 10, *, timeout: float | None = None) -> Steps[list[Entity]]:
+    """Find entities by id or name: exact matches, then prefixes, then near misses."""
+    result = yield LookupRequest(arguments.text(text, "text"), arguments.whole_number(k, "k")), timeout
+    return list(result.entities)
+
+
+def show(
+    entity: Name,
+    *,
+    label: str | Label = "",
+    page_size: int = 100,
+    page_token: str = "",
+    timeout: float | None = None,
+) -> Steps[ShowResult]:
+    """Describe an entity, with a page of its edges. Pass a result's `next_page_token` for the next."""
+    request = ShowRequest(
+        arguments.text(entity, "entity"),
+        arguments.text(label, "label"),
+        arguments.whole_number(page_size, "page_size"),
+        arguments.text(page_token, "page_token"),
+    )
+    result: ShowResult = yield request, timeout
+    return result
+
+
+def info(*, timeout: float | None = None) -> Steps[InfoResult]:
+    """Describe the graph, and suggest a few queries."""
+    result: InfoResult = yield InfoRequest(), timeout
+    return result
+
+
+def export(
+    query: QueryResult | QueryGraph, format: ExportFormat, *, timeout: float | None = None
+) -> Steps[str]:
+    """Write what a result understood as "sparql", "cypher", "dot" or "mermaid"."""
+    understood = query.query if isinstance(query, QueryResult) else query
+    if not isinstance(understood, QueryGraph):
+        raise InvalidRequestError("export takes the result of a query, or that result's .query.")
+    result = yield ExportRequest(understood, arguments.choice(format, _FORMATS, "format")), timeout
+    return str(result.text)

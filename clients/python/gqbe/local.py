@@ -1,0 +1,48 @@
+"""Graphs in this process. Only this module reaches the engine, and only when it is called."""
+
+from importlib.util import find_spec
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from gqbe import arguments
+from gqbe.errors import UnavailableError
+from gqbe.graph import Graph
+from gqbe.results import BuildReport
+
+if TYPE_CHECKING:
+    from gqbe_app.local import LocalEngine as LocalEngine
+
+Path = str | PathLike[str]
+
+
+def open(index: Path | None = None) -> Graph:
+    """Open the index in a folder, or the sample graph."""
+    return Graph(open_engine(index))
+
+
+def open_engine(index: Path | None) -> "LocalEngine":
+    _require_engine("gqbe.open")
+    from gqbe_app.local import LocalEngine
+
+    return LocalEngine(None if index is None else arguments.path(index, "index"))
+
+
+def build(sources: Any, out: Path, **options: Any) -> BuildReport:
+    """Build an index in the folder `out`, from one source or a list of them.
+
+    A source is a path, an iterable of triples, a DataFrame or a NetworkX graph. The options are those
+    of the command: shards, names, aliases, descriptions, columns, format, language, encoding,
+    skip_bad_lines, memory_limit and progress.
+    """
+    _require_engine("gqbe.build")
+    import gqbe_app.build
+
+    return gqbe_app.build.build(sources, arguments.path(out, "out"), **options)
+
+
+def _require_engine(function: str) -> None:
+    if find_spec("gqbe_app") is None:
+        raise UnavailableError(
+            f"{function} needs the engine, and only the client (gqbe-client) is installed. "
+            'Install gqbe in its place, or reach a server with gqbe.connect("host:port").'
+        )

@@ -1,0 +1,1 @@
+"""Generated from `protos/gqbe/v1` by `python protos/generate.py`."""

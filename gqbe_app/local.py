@@ -1,0 +1,50 @@
+"""Both servers' work in one process, with no network between them."""
+
+import math
+import time
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from gqbe.errors import Error
+from gqbe.requests import Request
+from gqbe_protocol.probe import Call, ShardSet
+from index_server.probing import LocalShards
+from index_server.snapshot.open import open_snapshot
+from query_server.engine import answer
+from query_server.shards.reader import Budget
+
+
+def open_shards(path: str | PathLike[str] | None) -> ShardSet:
+    """The shards of the index in a folder, or of the sample graph."""
+    if path is None:
+        from gqbe_app.sample import sample_index
+
+        path = sample_index()
+    return LocalShards(open_snapshot(Path(path)))
+
+
+class LocalEngine:
+    """The SDK's transport for `gqbe.open`."""
+
+    def __init__(self, path: str | None) -> None:
+        self._shards = open_shards(path)
+        self._budget = Budget()
+
+    def send(self, request: Request, timeout: float | None) -> Any:
+        return self.answer(request, self.new_call(timeout))
+
+    def new_call(self, timeout: float | None) -> Call:
+        return Call(deadline=math.inf if timeout is None else time.monotonic() + timeout)
+
+    def answer(self, request: Request, call: Call) -> Any:
+        try:
+            call.check()
+            return answer(request, self._shards, call, self._budget)
+        except Error:
+            raise
+        except Exception as fault:
+            raise Error(f"A fault in gqbe stopped the request: {fault!r}") from fault
+
+    def close(self) -> None:
+        """The files are unmapped when the last running request lets go of them."""
