@@ -1,0 +1,50 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import gqbe_app.sample
+
+FOLDER = Path(gqbe_app.sample.__file__).parent
+USE = """
+import sys
+from gqbe_app.sample import sample_index
+index = sample_index()
+print(index, (index / "manifest.json").is_file(), "numpy" in sys.modules, sep="\\n")
+"""
+
+
+def rows(part):
+    return [line.split("\t") for line in (FOLDER / f"{part}.tsv").read_text(encoding="utf-8").splitlines()]
+
+
+def start(cache):
+    environment = os.environ | {"XDG_CACHE_HOME": str(cache), "HOME": str(cache)}
+    return subprocess.Popen([sys.executable, "-c", USE], env=environment, stdout=subprocess.PIPE, text=True)
+
+
+def finish(process):
+    return process.communicate()[0].splitlines()
+
+
+def test_everything_is_named_and_every_entity_described():
+    entities = {end for subject, _, object_ in rows("edges") for end in (subject, object_)}
+    labels = {label for _, label, _ in rows("edges")}
+    assert sorted(id for id, _ in rows("names")) == sorted([*entities, *labels])
+    assert sorted(id for id, _ in rows("descriptions")) == sorted(entities)
+    assert {id for id, _ in rows("aliases")} < entities
+
+
+def test_first_users_share_one_index_and_later_ones_load_nothing_heavy(tmp_path):
+    first, second = map(finish, [start(tmp_path), start(tmp_path)])
+    index = Path(first[0])
+    assert first[:2] == second[:2] == [str(index), "True"]
+    assert list(index.parent.iterdir()) == [index]
+    assert finish(start(tmp_path)) == [str(index), "True", "False"]
+
+
+def test_without_a_writable_cache_the_index_lasts_as_long_as_the_process(tmp_path):
+    (tmp_path / "file").touch()
+    index, complete, _ = finish(start(tmp_path / "file"))
+    assert complete == "True"
+    assert not Path(index).exists()
