@@ -10,6 +10,7 @@ import duckdb
 from gqbe.results import BuildReport
 from index_server.build.plain import write_graph
 from index_server.build.staging import SCHEMA, Staging
+from index_server.names.build import write_names
 from index_server.readers.options import ReadOptions
 from index_server.readers.read import read_sources
 from index_server.snapshot.publish import publish, work_folder
@@ -25,6 +26,7 @@ def build_snapshot(sources: Sequence[Any], out: Path, options: ReadOptions, shar
         read_sources(staging, sources, options, lambda done, total: None)
         writer = SnapshotWriter(work / "snapshot", shard_count)
         context, summary = write_graph(staging, writer, shard_count)
+        write_names(context)
         # STAGES
         manifest = writer.finish()
         publish(work / "snapshot", manifest, out)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gqbe_protocol.folding import name_from_id
 from gqbe_protocol.graph import SAMPLE_SIZE, scramble
 from gqbe_protocol.kernel import kernel
 from index_server.build.context import BuildContext
@@ -47,7 +48,7 @@ def write_graph(staging: Staging, writer: SnapshotWriter, shards: int) -> tuple[
     ).fetchall()
     db.execute(
         "CREATE TABLE ln AS SELECT unnest(?::VARCHAR[]) AS id, unnest(?::VARCHAR[]) AS name",
-        [[i for i, _ in given], [n or i for i, n in given]],
+        [[i for i, _ in given], [n or (i and name_from_id(i)) for i, n in given]],
     )
     db.execute(
         "CREATE TABLE labels AS SELECT number, id, name, kind FROM ls JOIN ln USING (id) ORDER BY number;"
