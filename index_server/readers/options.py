@@ -8,6 +8,10 @@ FilePath = str | PathLike[str]
 
 FORMATS = ("tsv", "csv", "parquet", "sqlite", "nt", "nq", "ttl", "trig", "rdfxml", "jsonld")
 
+MAX_VALUE_BYTES = 16_000_000
+"""The most that one line, or one value, may hold."""
+TOO_LONG = f"longer than the limit of {MAX_VALUE_BYTES // 10**6} MB"
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:

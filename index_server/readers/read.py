@@ -1,6 +1,7 @@
 """Read every source into the staging tables."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -8,6 +9,9 @@ import pyarrow.csv
 
 from index_server.build.staging import Staging
 from index_server.readers.options import ReadOptions
+from index_server.readers.sink import Sink
+from index_server.readers.source import Source
+from index_server.readers.sqlite.database import read_sqlite
 
 
 def read_sources(
@@ -17,6 +21,9 @@ def read_sources(
     on_progress: Callable[[int, int | None], None] = lambda done, total: None,
 ) -> None:
     for source in sources:
+        if isinstance(source, str | Path) and str(source).endswith((".sqlite", ".db")):
+            read_sqlite(Source(Path(source), None, lambda count: None), Sink(staging, options))
+            continue
         if isinstance(source, str) or hasattr(source, "__fspath__"):
             rows = _read_tsv(source, 3)
         else:
