@@ -1,11 +1,13 @@
 """Builds an index; this is `gqbe.build`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from gqbe.results import BuildReport
-from index_server.build.pipeline import build_snapshot
+from index_server.build.memory import plan_memory
+from index_server.build.pipeline import STAGES, Progress, build_snapshot
 from index_server.readers.options import FilePath, ReadOptions
 
 
@@ -25,6 +27,11 @@ def build(
     memory_limit: int | str | None = None,
     progress: bool = False,
 ) -> BuildReport:
+    """Index one source, or a list of them, in the folder `out`.
+
+    An index that is there already is replaced once the new one is complete. `memory_limit` is a number
+    of bytes or a size such as "4GB".
+    """
     options = ReadOptions(
         names=names,
         aliases=aliases,
@@ -35,15 +42,33 @@ def build(
         encoding=encoding,
         skip_bad_lines=skip_bad_lines,
     )
-    return build_snapshot(_as_list(sources), Path(out).expanduser().resolve(), options, shards)
+    memory, folder = plan_memory(memory_limit), Path(out).expanduser().resolve()
+    with _progress_bar() if progress else _silence() as report:
+        return build_snapshot(_as_list(sources), folder, options, shards, memory, report)
 
 
 def _as_list(sources: Any) -> list[Any]:
-    """A list is either several sources, or one source of triples."""
-    if isinstance(sources, list | tuple) and not (sources and _is_row(sources[0])):
+    """A list holds either several sources, or the triples of one."""
+    if isinstance(sources, list | tuple) and sources and not _is_triple(sources[0]):
         return list(sources)
     return [sources]
 
 
-def _is_row(item: Any) -> bool:
+def _is_triple(item: Any) -> bool:
     return isinstance(item, list | tuple) and bool(item) and not isinstance(item[0], list | tuple)
+
+
+@contextmanager
+def _silence() -> Iterator[Progress]:
+    yield lambda stage, share: None
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    from rich import console, progress  # Only a build that shows progress pays for the import.
+
+    columns = progress.TextColumn("{task.description:20}"), progress.BarColumn(), progress.TimeElapsedColumn()
+    errors = console.Console(stderr=True)
+    with progress.Progress(*columns, console=errors, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(STAGES[0], total=len(STAGES))
+        yield lambda stage, share: bar.update(task, description=stage, completed=STAGES.index(stage) + share)

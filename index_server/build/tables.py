@@ -1,0 +1,115 @@
+"""Writes the `Tables` of each shard: its runs, and each step's hash table, keys and sample."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from gqbe_protocol.arrays import Int32s, Int64s, UInt32s
+from gqbe_protocol.graph import SAMPLE_SIZE, scramble
+from gqbe_protocol.kernel import kernel
+from index_server.build.runs import GraphSize, Runs, StepCounts, sort_into_runs
+from index_server.build.spool import Scratch, Spool
+from index_server.snapshot.manifest import array_name, shard_part
+from index_server.snapshot.writer import SnapshotWriter
+from index_server.tables.layout import EMPTY_SLOT, Tables, home_slot, slot_count
+
+_BYTES_PER_KEY = 16
+
+
+def write_tables(edges: Spool, size: GraphSize, writer: SnapshotWriter, scratch: Scratch) -> StepCounts:
+    """Returns the counts of all shards together."""
+    totals = StepCounts.zeros(size.steps)
+    for shard in range(size.shards):
+        runs = sort_into_runs(edges, shard, size, scratch)
+        _write_shard(runs, shard_part(shard), writer, scratch)
+        for total, counts in zip(totals, runs.counts, strict=True):
+            total += counts
+    return totals
+
+
+def _write_shard(runs: Runs, part: str, writer: SnapshotWriter, scratch: Scratch) -> None:
+    key_counts = runs.counts.keys
+    starts = {
+        "slot_starts": _starts(slot_count.py_func(key_counts)),  # type: ignore[attr-defined]
+        "key_starts": _starts(key_counts),
+        "sample_starts": _starts(np.minimum(key_counts, SAMPLE_SIZE)),
+    }
+    spools = {
+        "node_starts": runs.node_starts,
+        "run_starts": runs.run_starts,
+        "neighbours": runs.neighbours,
+        **_index_steps(runs.steps_and_nodes, starts["key_starts"], starts["slot_starts"], scratch),
+        "run_steps": runs.steps_and_nodes,
+    }
+    for field, array in starts.items():
+        writer.write_array(part, array_name(Tables, field), array.dtype, [array])
+    for field, spool in spools.items():
+        first_column = (piece[0] for piece in spool.drain())
+        writer.write_array(part, array_name(Tables, field), spool.dtype, first_column)
+
+
+def _index_steps(runs: Spool, key_starts: Int64s, slot_starts: Int64s, scratch: Scratch) -> dict[str, Spool]:
+    """The slots, keys and samples. Each pass over the runs makes those of as many steps as fit in memory."""
+    spools = {
+        "slots": scratch.spool(np.uint32),
+        "keys": scratch.spool(np.int32),
+        "samples": scratch.spool(np.int32),
+    }
+    for first, end in _step_ranges(key_starts, scratch.block_bytes // _BYTES_PER_KEY):
+        own_keys = key_starts[first : end + 1] - key_starts[first]
+        own_slots = slot_starts[first : end + 1] - slot_starts[first]
+        keys, scrambled = np.empty(own_keys[-1], np.int32), np.empty(own_keys[-1], np.uint32)
+        slots = np.full(own_slots[-1], EMPTY_SLOT, np.uint32)
+        filled, run = own_keys.copy(), 0
+        for steps, nodes in runs.pieces():
+            _insert_runs(steps - first, nodes, run, own_slots, slots, filled, keys, scrambled)
+            run += len(steps)
+        spools["slots"].append(slots)
+        spools["keys"].append(keys)
+        spools["samples"].append(np.concatenate(list(_samples(keys, scrambled, own_keys))))
+    return spools
+
+
+def _step_ranges(key_starts: Int64s, most_keys: int) -> Iterator[tuple[int, int]]:
+    first = 0
+    while first < len(key_starts) - 1:
+        end = max(first + 1, int(np.searchsorted(key_starts, key_starts[first] + most_keys, "right")) - 1)
+        yield first, end
+        first = end
+
+
+def _samples(keys: Int32s, scrambled: UInt32s, key_starts: Int64s) -> Iterator[Int32s]:
+    for start, end in pairwise(key_starts.tolist()):
+        own_keys, order = keys[start:end], scrambled[start:end]
+        if end - start > SAMPLE_SIZE:
+            chosen = order < np.partition(order, SAMPLE_SIZE)[SAMPLE_SIZE]
+            own_keys, order = own_keys[chosen], order[chosen]
+        yield own_keys[order.argsort()]
+
+
+def _starts(counts: Int64s) -> Int64s:
+    return np.concatenate(([0], counts)).cumsum()
+
+
+@kernel
+def _insert_runs(
+    steps: Int32s,
+    nodes: Int32s,
+    first_run: int,
+    slot_starts: Int64s,
+    slots: UInt32s,
+    filled: Int64s,
+    keys: Int32s,
+    scrambled: UInt32s,
+) -> None:
+    """Enter runs in their steps' hash tables and lists of keys. Steps with no table are passed over."""
+    for i, step in enumerate(steps):
+        if 0 <= step < len(slot_starts) - 1:
+            keys[filled[step]], scrambled[filled[step]] = nodes[i], scramble(nodes[i])
+            filled[step] += 1
+            start, end = slot_starts[step], slot_starts[step + 1]
+            slot = start + home_slot(nodes[i], end - start)
+            while slots[slot] != EMPTY_SLOT:
+                slot = slot + 1 if slot + 1 < end else start
+            slots[slot] = first_run + i
