@@ -17,7 +17,7 @@ OPAQUE_PREFIXES = ("/", "_:")
 
 # Letters that Unicode does not take apart, and typography that keyboards lack.
 _PLAIN_SPELLINGS = {
-    **{"æ": "ae", "œ": "oe", "þ": "th", "™": ""},
+    **dict(zip("æœþ™", ["ae", "oe", "th", ""], strict=True)),
     **dict(zip("øłđðħıŧŋəё", "olddhitneе", strict=True)),
     **dict.fromkeys("‘’‚‛ʻʼʽʾʿ′´", "'"),
     **dict.fromkeys("“”„‟«»", '"'),

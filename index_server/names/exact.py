@@ -1,0 +1,133 @@
+"""Finds whole ids, names and aliases by their hashes.
+
+The hash passes over spaces and punctuation, so one look-up finds "Yahoo!" both as itself and as "Yahoo".
+"""
+
+import numpy as np
+
+from gqbe_protocol.arrays import Bytes, Int32s, Int64s, lower_bound
+from gqbe_protocol.kernel import inline, kernel
+from gqbe_protocol.name_probes import (
+    BY_ALIAS,
+    BY_ID,
+    BY_LOOSE_NAME,
+    BY_NAME,
+    END,
+    MAX_NAMESAKES,
+    NODE_BITS,
+    NODE_MASK,
+    TEXT_SHIFT,
+)
+from index_server.names.layout import Hashes, Keys
+
+# Signs such as + and # are no punctuation: C++ is not C.
+_PUNCTUATION = np.isin(np.arange(256), list(b" !\"&'(),-./:;<>?[]`{}"))
+_DIGITS = np.isin(np.arange(256), list(b"0123456789"))
+_NUMBER_SIGNS = np.isin(np.arange(256), list(b"-."))
+_LOWER_HALF = 0xFFFFFFFF
+
+
+@kernel
+def _loose_hash(text: Bytes, start: int) -> int:
+    """FNV-1a, over the bytes that tell names apart."""
+    hashed = mark = last = 0
+    while text[start] != END:
+        byte = np.int64(text[start])
+        start += 1
+        if _PUNCTUATION[byte]:
+            mark = mark * 257 + byte
+            continue
+        # 1.5 is not 15, nor is -5 the same as 5.
+        if mark and _DIGITS[byte] and (_DIGITS[last] or (last == 0 and _NUMBER_SIGNS[text[start - 2]])):
+            byte += 256
+        hashed = (hashed ^ byte) * 0x100000001B3
+        mark, last = 0, byte & 255
+    return hashed if last else mark
+
+
+@inline
+def _bucket(hashed: int) -> int:
+    """The least entry that can have this hash."""
+    return ((hashed ^ (hashed >> 29)) * 0x2545F4914F6CDD1D) & ~_LOWER_HALF
+
+
+@kernel
+def hash_entries(starts: Int64s, text: Bytes) -> Int64s:
+    """An entry of `Hashes` for the text at each start."""
+    entries = np.empty(len(starts), np.int64)
+    for i in range(len(starts)):
+        entries[i] = _bucket(_loose_hash(text, starts[i])) | i
+    return entries
+
+
+@kernel
+def _same(one: Bytes, one_start: int, other: Bytes, other_start: int) -> bool:
+    while one[one_start] == other[other_start] != END:
+        one_start += 1
+        other_start += 1
+    return bool(one[one_start] == other[other_start])
+
+
+@inline
+def _entries_with(entries: Int64s, hashed: int) -> tuple[int, int]:
+    bucket = _bucket(hashed)
+    first = end = lower_bound(entries, np.int64(0), len(entries), bucket)
+    if first < len(entries) and entries[first] & ~_LOWER_HALF == bucket:
+        end = lower_bound(entries, first, len(entries), bucket | _LOWER_HALF)
+    return first, end
+
+
+@kernel
+def find_texts(
+    texts: Bytes, card_starts: Int64s, cards: Bytes, keys: Keys, hashes: Hashes, shard: int, shard_count: int
+) -> tuple[Int64s, Int32s, Bytes]:
+    """The fields of `Matches`."""
+    name_count = len(hashes.ids)
+    starts = [0]
+    for i in range(len(texts)):
+        if texts[i] == END:
+            starts.append(i + 1)
+    matches, leaders = starts[:0], starts[:0]
+    for number in range(len(starts) // 2):
+        typed, folded = starts[2 * number], starts[2 * number + 1]
+        earlier, tag = len(matches), number << TEXT_SHIFT
+        first, end = _entries_with(hashes.ids, _loose_hash(texts, typed))
+        for entry in range(first, end):
+            position = hashes.ids[entry] & _LOWER_HALF
+            if _same(texts, typed, cards, card_starts[position]):
+                matches.append(tag | BY_ID << NODE_BITS | position * shard_count + shard)
+        hashed = _loose_hash(texts, folded)
+        first, end = _entries_with(hashes.keys, hashed)
+        # Exact fits, then loose ones. Keys come in the order of their fit and entity, so matches do too.
+        for fit in range(BY_NAME, BY_LOOSE_NAME + 1, BY_LOOSE_NAME - BY_NAME):
+            for entry in range(first, end):
+                if len(matches) - earlier == MAX_NAMESAKES or texts[folded] == END:
+                    break
+                key = hashes.keys[entry] & _LOWER_HALF
+                exact = _same(texts, folded, keys.text, keys.starts[key])
+                if exact != (fit == BY_NAME) or _loose_hash(keys.text, keys.starts[key]) != hashed:
+                    continue
+                if key < name_count:
+                    matches.append(tag | fit << NODE_BITS | key * shard_count + shard)
+                else:
+                    alias_fit = fit + BY_ALIAS - BY_NAME
+                    matches.append(tag | alias_fit << NODE_BITS | keys.alias_owners[key - name_count])
+        if len(matches) > earlier:
+            leaders.append(matches[earlier] & NODE_MASK)
+    nodes = np.array(leaders, np.int32)
+    return np.array(matches, np.int64), nodes, gather_cards(card_starts, cards, nodes, shard_count)[1]
+
+
+@kernel
+def gather_cards(card_starts: Int64s, cards: Bytes, nodes: Int32s, shard_count: int) -> tuple[Int64s, Bytes]:
+    starts = np.empty(len(nodes) + 1, np.int64)
+    starts[0] = 0
+    for i in range(len(nodes)):
+        position = nodes[i] // shard_count
+        starts[i + 1] = starts[i] + card_starts[position + 1] - card_starts[position]
+    gathered = np.empty(starts[-1], np.uint8)
+    for i in range(len(nodes)):
+        source, target = cards[card_starts[nodes[i] // shard_count] :], gathered[starts[i] : starts[i + 1]]
+        for j in range(len(target)):
+            target[j] = source[j]
+    return starts, gathered

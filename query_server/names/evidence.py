@@ -1,0 +1,63 @@
+"""What the graph says about candidates: how they are connected, and what sort of thing each is."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gqbe_protocol.arrays import Int32s, int32s
+from gqbe_protocol.graph import Kind
+from gqbe_protocol.table_probes import Join, Neighbourhood, SemiJoin
+from query_server.shards.reader import GraphReader
+
+_NEIGHBOURS_PER_STEP = 32
+"""How far a step is opened. A hub's other neighbours are met from the far side, or not at all."""
+_MOST_TYPES = 8
+
+Path = tuple[int, ...]
+"""The steps from one entity to another."""
+Paths = dict[int, dict[int, dict[Path, float]]]
+"""By source and target, the paths between entities, each with how closely it ties them."""
+
+
+def add_edges(reader: GraphReader, nodes: list[int], paths: Paths) -> None:
+    keys = int32s(nodes)
+    for source, step, target in _edges(reader, keys, keys):
+        paths.setdefault(source, {}).setdefault(target, {})[step,] = 1.0
+
+
+def add_two_edge_paths(reader: GraphReader, nodes: list[int], paths: Paths) -> None:
+    """A path ties the more closely, the fewer edges its middle has."""
+    keys = int32s(nodes)
+    around = reader.ask(Neighbourhood(keys, reader.info.steps_through(Kind.LINK), _NEIGHBOURS_PER_STEP))
+    middles = np.unique(around.neighbours.values)
+    arrivals: dict[int, list[tuple[int, int]]] = {}
+    for source, step, middle in _edges(reader, keys, middles):
+        arrivals.setdefault(middle, []).append((source, step))
+    shared = [middle for middle, ends in arrivals.items() if ends[0][0] != ends[-1][0]]
+    for middle, degree in zip(shared, reader.info.degrees_of(int32s(shared)).tolist(), strict=True):
+        for source, step in arrivals[middle]:
+            for target, step_back in arrivals[middle]:
+                if source != target and middle not in (source, target):
+                    ties = paths.setdefault(source, {}).setdefault(target, {})
+                    path = (step, step_back ^ 1)
+                    ties[path] = ties.get(path, 0.0) + 1 / max(degree, 2)
+
+
+def read_traits(reader: GraphReader, nodes: list[int]) -> dict[int, frozenset[int]]:
+    """The steps of each entity and, negated to keep them apart, its types."""
+    keys, info = int32s(nodes), reader.info
+    type_steps = range(info.steps_through(Kind.LINK), info.steps_through(Kind.TYPE), 2)
+    joins = [Join(keys, np.full(len(keys), step, np.int32), _MOST_TYPES) for step in type_steps]
+    around, *types = reader.ask_all([Neighbourhood(keys, info.steps_through(Kind.VALUE), 0), *joins])
+    return {
+        node: frozenset(around.steps.row(i).tolist()).union(
+            *((-joined.neighbours.row(i)).tolist() for joined in types)
+        )
+        for i, node in enumerate(nodes)
+    }
+
+
+def _edges(reader: GraphReader, keys: Int32s, targets: Int32s) -> Iterator[tuple[int, int, int]]:
+    steps, neighbours = reader.ask(SemiJoin(keys, targets, reader.info.steps_through(Kind.LINK)))
+    sources = keys.repeat(np.diff(steps.starts))
+    return zip(sources.tolist(), steps.values.tolist(), neighbours.values.tolist(), strict=True)
