@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Real
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from gqbe.errors import InvalidRequestError
 from gqbe.requests import Row
@@ -76,7 +76,7 @@ def whole_number(value: Any, argument: str) -> int:
 def choice(value: object, choices: tuple[Word, ...], argument: str) -> Word:
     if not isinstance(value, str) or value not in choices:
         raise InvalidRequestError(f"{argument} must be one of: {', '.join(choices)}.")
-    return cast(Word, value)
+    return value
 
 
 def seconds(value: object) -> float | None:

@@ -6,6 +6,9 @@ Records that a result holds by the hundred are named tuples, which cost a third 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from gqbe import explanation, tables
+from gqbe.tables import Table, Tabular
+
 LabelKind = Literal["edge", "link", "type", "value", "word"]
 
 
@@ -21,6 +24,9 @@ class Entity(NamedTuple):
     name: str
     description: str = ""
     attributes: tuple[Attribute, ...] = ()
+
+
+_UNNAMED = Entity("", "something")
 
 
 class Label(NamedTuple):
@@ -39,6 +45,9 @@ class Edge(NamedTuple):
     subject: Entity
     label: Label
     object: Entity
+
+    def __str__(self) -> str:
+        return f"{self.subject.name} —{self.label.name}→ {self.object.name}"
 
 
 class QueryNode(NamedTuple):
@@ -129,13 +138,40 @@ class Stats(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class QueryResult:
+class QueryResult(Tabular):
     answers: tuple[Answer, ...]
     query: QueryGraph
     examples: tuple[Example, ...]
     exact: bool
     inexact_reason: str
     stats: Stats
+
+    def has(self, answer: Answer) -> list[Condition]:
+        """The conditions that an answer meets."""
+        return [self.query.conditions[position] for position in answer.matched]
+
+    def lacks(self, answer: Answer) -> list[Condition]:
+        """The conditions that an answer does not meet, heaviest first."""
+        unmet = [each for i, each in enumerate(self.query.conditions) if i not in answer.matched]
+        return sorted(unmet, key=lambda condition: -condition.weight)
+
+    def matched_edges(self, answer: Answer) -> list[Edge]:
+        """The edges behind what an answer has. A node whose entity was not fetched has an empty id."""
+        entities = [
+            node.entity if node.entity and not node.variable else _UNNAMED for node in self.query.nodes
+        ]
+        entities[: self.query.columns] = answer.entities
+        for node, entity in answer.bindings:
+            entities[node] = entity
+        edges = (edge for condition in self.has(answer) if not condition.negated for edge in condition.edges)
+        return list(dict.fromkeys(Edge(entities[start], label, entities[end]) for start, label, end in edges))
+
+    def explain(self, answer: Answer | None = None) -> str:
+        """What was understood or, for an answer, which of that it has and lacks."""
+        return explanation.of_answer(self, answer) if answer else explanation.of_query(self)
+
+    def table(self) -> Table:
+        return tables.of_answers(self)
 
 
 class Cell(NamedTuple):
@@ -154,13 +190,16 @@ class FilledRow(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class FillResult:
+class FillResult(Tabular):
     rows: tuple[FilledRow, ...]
     understood: tuple[str, ...]
     """How the columns were found to relate, a sentence each."""
     exact: bool
     inexact_reason: str
     stats: Stats
+
+    def table(self) -> Table:
+        return tables.of_filled_rows(self)
 
 
 class TreeEdge(NamedTuple):
@@ -188,9 +227,13 @@ class Tree(NamedTuple):
     text_score: float
     structure_score: float
 
+    def __str__(self) -> str:
+        edges = [Edge(self.entities[start], label, self.entities[end]) for start, label, end in self.edges]
+        return "; ".join(map(str, edges)) or self.entities[0].name
+
 
 @dataclass(frozen=True, slots=True)
-class SearchResult:
+class SearchResult(Tabular):
     answers: tuple[Tree, ...]
     terms: tuple[str, ...]
     readings: tuple[Reading, ...]
@@ -201,10 +244,16 @@ class SearchResult:
     inexact_reason: str
     stats: Stats
 
+    def table(self) -> Table:
+        return tables.of_trees(self)
+
 
 @dataclass(frozen=True, slots=True)
-class LookupResult:
+class LookupResult(Tabular):
     entities: tuple[Entity, ...]
+
+    def table(self) -> Table:
+        return tables.of_entities(self)
 
 
 class LabelCount(NamedTuple):
@@ -214,7 +263,7 @@ class LabelCount(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class ShowResult:
+class ShowResult(Tabular):
     entity: Entity
     aliases: tuple[str, ...]
     types: tuple[str, ...]
@@ -222,6 +271,9 @@ class ShowResult:
     """All of the entity's labels, whichever page this is."""
     edges: tuple[Edge, ...]
     next_page_token: str
+
+    def table(self) -> Table:
+        return tables.of_edges(self)
 
 
 class Suggestion(NamedTuple):
@@ -232,7 +284,7 @@ class Suggestion(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class InfoResult:
+class InfoResult(Tabular):
     snapshot_id: str
     shards: int
     entities: int
@@ -242,6 +294,9 @@ class InfoResult:
     size_bytes: int
     commonest_labels: tuple[LabelCount, ...]
     suggestions: tuple[Suggestion, ...]
+
+    def table(self) -> Table:
+        return tables.of_labels(self)
 
 
 @dataclass(frozen=True, slots=True)

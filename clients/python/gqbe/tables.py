@@ -1,0 +1,156 @@
+"""Results as plain tables, for pandas, notebooks and CSV."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from gqbe import explanation
+
+if TYPE_CHECKING:
+    import pandas
+
+    from gqbe.results import (
+        Entity,
+        FillResult,
+        InfoResult,
+        LookupResult,
+        QueryResult,
+        SearchResult,
+        ShowResult,
+    )
+
+NOTEBOOK_ROWS = 100
+
+Value = str | float
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[Value]]
+    caption: str = ""
+
+
+class Tabular:
+    """A result that reads as a table."""
+
+    __slots__ = ()
+
+    def table(self) -> Table:
+        raise NotImplementedError
+
+    def to_pandas(self) -> pandas.DataFrame:
+        try:
+            import pandas
+        except ImportError as error:
+            from gqbe.errors import UnavailableError
+
+            raise UnavailableError("to_pandas needs pandas. Install it with: pip install pandas") from error
+        table = self.table()
+        return pandas.DataFrame(table.rows, columns=table.header)
+
+    def _repr_html_(self) -> str:
+        header, rows, caption = self.table()
+        if len(rows) > NOTEBOOK_ROWS:
+            caption += f"\nThe first {NOTEBOOK_ROWS} of {len(rows):,} rows."
+        lines = "".join(f"<p>{_html(line)}</p>" for line in caption.splitlines() if line)
+        head = "".join(f"<th>{_html(title)}</th>" for title in header)
+        body = "".join(
+            "<tr>" + "".join(f"<td>{_html(value)}</td>" for value in row) + "</tr>"
+            for row in rows[:NOTEBOOK_ROWS]
+        )
+        # The classes keep a notebook from typesetting what lies between two dollar signs.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore">{lines}'
+            f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
+        )
+
+
+def of_answers(result: QueryResult) -> Table:
+    """For each column its names (A), ids (A_id) and attributes (A.population); then score and lacks."""
+    variables = [node.variable for node in result.query.nodes[: result.query.columns]]
+    attributes = attribute_names(result)
+    header = []
+    for variable, names in zip(variables, attributes, strict=True):
+        header += [variable, f"{variable}_id", *(f"{variable}.{name}" for name in names)]
+    lacks: dict[tuple[int, ...], str] = {}
+    rows = []
+    for answer in result.answers:
+        if answer.matched not in lacks:
+            lacks[answer.matched] = "; ".join(condition.text for condition in result.lacks(answer))
+        row: list[Value] = []
+        for entity, names in zip(answer.entities, attributes, strict=True):
+            row += [entity.name, entity.id, *(attribute_value(entity, name) for name in names)]
+        rows.append([*row, answer.score, lacks[answer.matched]])
+    return Table([*header, "score", "lacks"], rows, result.explain())
+
+
+def attribute_names(result: QueryResult) -> list[list[str]]:
+    """For each column, the attributes that any of its entities carries."""
+    return [
+        list({name: None for answer in result.answers for name, _ in answer.entities[column].attributes})
+        for column in range(result.query.columns)
+    ]
+
+
+def attribute_value(entity: Entity, name: str) -> str:
+    return "; ".join(attribute.value for attribute in entity.attributes if attribute.name == name)
+
+
+def of_filled_rows(result: FillResult) -> Table:
+    width = max((len(row.cells) for row in result.rows), default=0)
+    rows: list[list[Value]] = [
+        [*(cell.text for cell in cells), *[""] * (width - len(cells)), note] for cells, note in result.rows
+    ]
+    caption = "\n".join([*result.understood, *explanation.inexactness(result)])
+    return Table([*map(column_letters, range(width)), "note"], rows, caption)
+
+
+def column_letters(position: int) -> str:
+    """A to Z, then AA, as in a spreadsheet."""
+    before, last = divmod(position, 26)
+    return (column_letters(before - 1) if before else "") + chr(ord("A") + last)
+
+
+def of_trees(result: SearchResult) -> Table:
+    rows: list[list[Value]] = [
+        [
+            str(tree),
+            " | ".join(each.id for each in tree.entities),
+            tree.score,
+            tree.text_score,
+            tree.structure_score,
+        ]
+        for tree in result.answers
+    ]
+    notes = [result.note, *explanation.decided_by_context(result.readings), *explanation.inexactness(result)]
+    return Table(
+        ["tree", "ids", "score", "text_score", "structure_score"], rows, "\n".join(filter(None, notes))
+    )
+
+
+def of_entities(result: LookupResult) -> Table:
+    return Table(
+        ["name", "id", "description"], [[each.name, each.id, each.description] for each in result.entities]
+    )
+
+
+def of_edges(result: ShowResult) -> Table:
+    header = ["subject", "subject_id", "label", "label_id", "object", "object_id"]
+    rows: list[list[Value]] = [
+        [start.name, start.id, label.name, label.id, end.name, end.id] for start, label, end in result.edges
+    ]
+    return Table(header, rows, f"{result.entity.name}\n{result.entity.description}")
+
+
+def of_labels(result: InfoResult) -> Table:
+    rows: list[list[Value]] = [
+        [each.label.name, each.label.id, each.edges] for each in result.commonest_labels
+    ]
+    caption = f"{result.entities:,} entities, {result.edges:,} edges and {result.labels:,} labels."
+    return Table(["label", "label_id", "edges"], rows, caption)
+
+
+def _html(value: Value) -> str:
+    from html import escape
+
+    return f"{value:.3f}" if isinstance(value, float) else escape(str(value))

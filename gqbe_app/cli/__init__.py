@@ -1,0 +1,17 @@
+"""The `gqbe` command."""
+
+import gc
+import sys
+
+
+def main() -> None:
+    # Importing numba makes many objects and no garbage, and the last collection only delays the exit.
+    gc.set_threshold(200_000)
+    try:
+        from gqbe_app.cli.app import run
+
+        run(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        gc.freeze()

@@ -1,0 +1,3 @@
+from gqbe_app.cli import main
+
+main()

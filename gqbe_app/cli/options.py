@@ -1,0 +1,99 @@
+"""The options of every command that asks a graph something."""
+
+import os
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from typer import Option
+
+import gqbe
+from gqbe.errors import InvalidRequestError
+
+Style = Literal["text", "json", "csv"]
+K = Annotated[int, Option("-k", "--k", metavar="N", help="How many answers.")]
+IgnoreLabels = Annotated[
+    list[str] | None, Option("--ignore-label", metavar="LABEL", help="A label not to use. Repeatable.")
+]
+
+_RETRY_SECONDS = 1.0
+"""Someone at a prompt would rather hear soon that the server is down."""
+
+
+class Session(NamedTuple):
+    graph: gqbe.Graph
+    style: Style
+    timeout: float | None
+    source: tuple[str, ...]
+    """The arguments that reach the same graph, for the commands that we suggest."""
+
+
+def asks_a_graph(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the parameters of `_open_session` as options, in place of its first parameter."""
+    own = list(signature(command).parameters.values())[1:]
+    shared = signature(_open_session).parameters
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        session = _open_session(**{name: options.pop(name) for name in shared})
+        with session.graph:
+            command(session, **options)
+
+    parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*own, *shared.values())]
+    run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
+
+
+def _file(meaning: str) -> Any:
+    return Option(metavar="FILE", help=meaning)
+
+
+def _open_session(
+    json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    csv: Annotated[bool, Option("--csv", help="Print a CSV table.")] = False,
+    index: Annotated[
+        str | None,
+        Option(metavar="DIR", help="The index to ask. Default: GQBE_INDEX, or else the sample graph."),
+    ] = None,
+    server: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="The server to ask instead. Default: GQBE_SERVER.")
+    ] = None,
+    timeout: Annotated[
+        float | None, Option(metavar="SECONDS", envvar="GQBE_TIMEOUT", help="Give up after this long.")
+    ] = None,
+    tls: Annotated[
+        bool | None, Option("--tls/--no-tls", help="Use TLS. Default: GQBE_TLS, or on with a certificate.")
+    ] = None,
+    ca_cert: Annotated[Path | None, _file("The authority to trust. Default: GQBE_CA_CERT.")] = None,
+    client_cert: Annotated[
+        Path | None, _file("This client's certificate. Default: GQBE_CLIENT_CERT.")
+    ] = None,
+    client_key: Annotated[Path | None, _file("That certificate's key. Default: GQBE_CLIENT_KEY.")] = None,
+    token_file: Annotated[
+        Path | None, _file("Holds the bearer token. Default: GQBE_TOKEN_FILE, or the token in GQBE_TOKEN.")
+    ] = None,
+) -> Session:
+    if json and csv:
+        raise InvalidRequestError("Choose --json or --csv, not both.")
+    style: Style = "json" if json else "csv" if csv else "text"
+    source = ("--server", server) if server else ("--index", index) if index else ()
+    # Either option overrides both variables.
+    if index is None and server is None:
+        index, server = os.environ.get("GQBE_INDEX") or None, os.environ.get("GQBE_SERVER") or None
+    if server is None:
+        return Session(gqbe.open(index), style, timeout, source)
+    if index is not None:
+        raise InvalidRequestError("Choose --index (GQBE_INDEX) or --server (GQBE_SERVER), not both.")
+    graph = gqbe.connect(
+        server,
+        retry_seconds=_RETRY_SECONDS,
+        tls=tls,
+        ca_cert=ca_cert,
+        client_cert=client_cert,
+        client_key=client_key,
+        token_file=token_file,
+    )
+    return Session(graph, style, timeout, source)

@@ -1,0 +1,87 @@
+"""`gqbe search` and `gqbe relate`."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gqbe.results import SearchResult, Tree
+from gqbe_app.cli import formats, terminal
+from gqbe_app.cli.options import K, Session, asks_a_graph
+
+
+@asks_a_graph
+def search(
+    session: Session,
+    words: Annotated[
+        list[str], Argument(metavar="WORD", help='Words, "quoted phrases" and type:word hints.')
+    ],
+    k: K = 10,
+    entity: Annotated[
+        list[str] | None,
+        Option("--entity", metavar="ENTITY", help="An entity that every tree must hold. Repeatable."),
+    ] = None,
+) -> None:
+    """Find the small trees that connect some words.
+
+    \b
+    gqbe search Jerry Yang Stanford
+    gqbe search '"Jerry Yang" university'
+    """
+    _print(session, session.graph.search(" ".join(words), k, entities=entity or (), timeout=session.timeout))
+
+
+@asks_a_graph
+def relate(
+    session: Session,
+    entities: Annotated[list[str], Argument(metavar="ENTITY", help="Names or ids.")],
+    k: K = 10,
+) -> None:
+    """Show how two or more entities are related.
+
+    \b
+    gqbe relate "Tom Hanks" "Steven Spielberg"
+    """
+    names = [name.replace("\\|", "|") for name in entities]
+    _print(session, session.graph.relate(names, k=k, timeout=session.timeout))
+
+
+def _print(session: Session, result: SearchResult) -> None:
+    table = result.table()
+    notes = table.caption.splitlines()
+    if session.style == "json":
+        formats.write_json(formats.as_json(result))
+    elif session.style == "csv":
+        formats.write_csv(table)
+    else:
+        _draw_all(result, notes)
+        return
+    terminal.warn(*notes)
+
+
+def _draw_all(result: SearchResult, notes: list[str]) -> None:
+    terminal.say(*notes or ([] if result.answers else ["No answers."]))
+    for rank, tree in enumerate(result.answers, 1):
+        if notes or rank > 1:
+            terminal.say("")
+        scores = f"score {tree.score:.3f}: text {tree.text_score:.3f}, structure {tree.structure_score:.3f}"
+        terminal.heading(f"{rank}. {_node(tree, 0)}  ({scores})")
+        terminal.say(*draw_branches(tree, 0, None, " " * len(f"{rank}. ")))
+
+
+def draw_branches(tree: Tree, node: int, parent: int | None, indent: str) -> Iterator[str]:
+    """The lines below a node. Each arrow points the way that its edge does in the graph."""
+    branches = [
+        (end, f"─ {label.name} → ") if start == node else (start, f"← {label.name} ─ ")
+        for start, label, end in tree.edges
+        if node in (start, end) and parent not in (start, end)
+    ]
+    for position, (child, arrow) in enumerate(branches, 1):
+        last = position == len(branches)
+        yield f"{indent}{'└' if last else '├'}{arrow}{_node(tree, child)}"
+        yield from draw_branches(tree, child, node, indent + ("   " if last else "│  "))
+
+
+def _node(tree: Tree, node: int) -> str:
+    words = dict.fromkeys(each.term for each in tree.matches if each.node == node and each.field != "entity")
+    return tree.entities[node].name + (f" [{', '.join(words)}]" if words else "")

@@ -1,0 +1,104 @@
+"""A user's table, held so that writing it back changes nothing but the cells that were filled."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gqbe.arguments import BLANK
+from gqbe.errors import InvalidRequestError
+from gqbe_app.cli import formats
+from index_server.readers.dialect import recognise
+
+_QUOTED = r'"(?:[^"]|"")*"'
+_RULE = re.compile(r":?-{2,}:?|")
+"""A cell of the line under a Markdown table's header."""
+
+
+class SheetRow(NamedTuple):
+    line: int
+    """Where the row starts, from 1."""
+    cells: tuple[str, ...]
+    """As many as the table has columns; empty where there is something to fill."""
+    piece: int
+
+
+@dataclass
+class _Piece:
+    """A row or a title as it stands in the file."""
+
+    text: str
+    ending: str
+
+
+class Sheet:
+    def __init__(self, text: str, suffix: str) -> None:
+        self._mark = "\ufeff" if text.startswith("\ufeff") else ""
+        self._dialect = recognise(text, suffix)
+        self._pieces: list[_Piece] = []
+        rows = list(self._read(io.StringIO(text.removeprefix(self._mark), newline="").readlines()))
+        # A row typed as just "Japan" has lost its empty cells.
+        self.width = max((len(row.cells) for row in rows), default=0)
+        self.rows = [row._replace(cells=row.cells + ("",) * (self.width - len(row.cells))) for row in rows]
+        for row in rows:
+            if any(row.cells[max(self._dialect.width, len(rows[0].cells)) :]):
+                raise InvalidRequestError(
+                    f"Line {row.line} has more cells than the other rows. "
+                    f"Put double quotes around a cell that holds {self._dialect.separator!r}."
+                )
+
+    def write(self, row: SheetRow, column: int, value: str) -> None:
+        separator, piece = self._dialect.separator, self._pieces[row.piece]
+        quoted = f" *{_QUOTED}|" if self._dialect.is_quoted else ""
+        escaped = re.escape(separator)
+        cells = re.findall(f"({quoted}[^{escaped}]*){escaped}", piece.text + separator)
+        cells += [""] * (column + 1 - len(cells))
+        cell = self._cell(value)
+        # A spreadsheet takes a quote after a space for an ordinary character.
+        cells[column] = cell if cell.startswith('"') else _in_padding(cells[column], cell)
+        piece.text = separator.join(cells)
+
+    def text(self) -> str:
+        return self._mark + "".join(piece.text + piece.ending for piece in self._pieces)
+
+    def _read(self, lines: list[str]) -> Iterator[SheetRow]:
+        start = self._dialect.title_lines
+        self._pieces.append(_Piece("".join(lines[:start]), ""))
+        taken: list[str] = []
+
+        def take() -> Iterator[str]:
+            for line in lines[self._dialect.title_lines :]:
+                taken.append(line)
+                yield line
+
+        try:
+            for cells in self._dialect.split(take()):
+                raw = "".join(taken)
+                text = raw.rstrip("\r\n")
+                if not self._dialect.is_remark(cells) and not all(map(_RULE.fullmatch, cells)):
+                    yield SheetRow(start + 1, tuple(map(self._value, cells)), len(self._pieces))
+                self._pieces.append(_Piece(text, raw[len(text) :]))
+                start += len(taken)
+                taken.clear()
+        except csv.Error as error:
+            raise InvalidRequestError(
+                f"Line {start + 1} cannot be read ({error}). Check its quotes."
+            ) from None
+
+    def _value(self, cell: str) -> str:
+        # Spreadsheets quote some cells even between tabs.
+        if not self._dialect.is_quoted and re.fullmatch(_QUOTED, cell):
+            cell = cell[1:-1].replace('""', '"')
+        return "" if cell == BLANK else formats.unmarked(cell)
+
+    def _cell(self, value: str) -> str:
+        if self._dialect.is_quoted or value.startswith('"'):
+            return formats.csv_cell(value, self._dialect.separator)
+        return formats.kept_as_text(re.sub(r"[\t\r\n]+", " ", value))
+
+
+def _in_padding(blank: str, cell: str) -> str:
+    """The cell with the spaces that stood around the blank, as in `Japan | ? | Yen`."""
+    return " " * blank.startswith(" ") + cell + " " * (len(blank) > 1 and blank.endswith(" "))
