@@ -1,0 +1,1 @@
+"""The parts of the graph generator, `benchmarks.generate`."""

@@ -1,0 +1,117 @@
+"""The commands that make an index and check one."""
+
+import shlex
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import gqbe
+from gqbe.errors import InvalidRequestError
+from gqbe_app.cli import terminal
+from gqbe_app.cli.formats import as_json, write_json
+from gqbe_app.cli.terminal import counted
+
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+def _side_file(content: str) -> Any:
+    return Option(metavar="FILE", help=f"A table of ids and their {content}.")
+
+
+def build(
+    sources: Annotated[
+        list[str],
+        Argument(
+            metavar="SOURCE...",
+            help="Edge tables, RDF files, SQLite databases, folders of them, or - for standard input.",
+        ),
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder, or an index to replace.")],
+    names: Annotated[Path | None, _side_file("names")] = None,
+    aliases: Annotated[Path | None, _side_file("other names")] = None,
+    descriptions: Annotated[Path | None, _side_file("descriptions")] = None,
+    shards: Annotated[int, Option(metavar="N", help="How many index servers can share the graph.")] = 1,
+    columns: Annotated[
+        str | None,
+        Option(metavar="S,L,O", help="The subject, label and object columns, by name or position from 1."),
+    ] = None,
+    format: Annotated[
+        str | None, Option(metavar="NAME", help="Such as tsv, csv, nt or ttl. Default: by the file's name.")
+    ] = None,
+    language: Annotated[
+        str | None, Option(metavar="TAG", help="The language of the names to show. Default: en.")
+    ] = None,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Of text files. Default: UTF-8.")] = None,
+    skip_bad_lines: Annotated[
+        bool, Option("--skip-bad-lines", help="Count lines that cannot be read, and go on.")
+    ] = False,
+    memory_limit: Annotated[
+        str | None,
+        Option(metavar="SIZE", help="Such as 2GB. Default: half of the machine's memory, up to 8GB."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Build an index from your own files."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up as after Ctrl-C.
+    report = gqbe.build(
+        sources,
+        out,
+        shards=shards,
+        names=names,
+        aliases=aliases,
+        descriptions=descriptions,
+        columns=columns,
+        format=format,
+        language=language,
+        encoding=encoding,
+        skip_bad_lines=skip_bad_lines,
+        memory_limit=memory_limit,
+        progress=sys.stderr.isatty(),
+    )
+    terminal.warn(*(f"Warning: {warning}" for warning in report.warnings))
+    if json:
+        write_json(as_json(report))
+        return
+    entities = f"{report.entities:,} {'entity' if report.entities == 1 else 'entities'}"
+    terminal.say(
+        f"Built {out} in {report.seconds:.1f} s: {entities}, {counted(report.edges, 'edge')}, "
+        f"{counted(report.labels, 'label')}; {_size(report.size_bytes, report.shards)}."
+    )
+    if report.skipped:
+        terminal.say(f"Skipped {counted(report.skipped, 'bad line')}.")
+    terminal.say(f"For queries to try, run: {shlex.join(['gqbe', 'info', '--index', str(out)])}")
+
+
+def verify(
+    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="The same as --index.")] = None,
+    index: Annotated[
+        Path | None,
+        Option(metavar="DIR", envvar="GQBE_INDEX", help="The index to check. Default: GQBE_INDEX."),
+    ] = None,
+    shard: Annotated[int | None, Option(metavar="I", help="Check only this shard.")] = None,
+    json: Json = False,
+) -> None:
+    """Check every byte of an index against its checksums."""
+    from index_server.snapshot.open import open_shard, open_snapshot
+
+    path = folder or index
+    if path is None:
+        raise InvalidRequestError("Name the index to check: gqbe verify --index DIR")
+    shards = open_snapshot(path) if shard is None else [open_shard(path, shard)]
+    for each in shards:
+        each.load()
+    info = shards[0].info
+    if json:
+        write_json({"snapshot_id": info.snapshot_id, "verified_shards": [each.number for each in shards]})
+    else:
+        checked = path if shard is None else f"Shard {shard} of {path}"
+        terminal.say(
+            f"{checked} is intact: snapshot {info.snapshot_id}, {_size(info.size_bytes, info.shard_count)}."
+        )
+
+
+def _size(size_bytes: int, shards: int) -> str:
+    return f"{size_bytes / 1e6:,.1f} MB in {counted(shards, 'shard')}"
