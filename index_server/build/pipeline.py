@@ -23,6 +23,7 @@ from index_server.build.staging import SCHEMA, Staging
 from index_server.build.tables import write_tables
 from index_server.build.texts import attach_texts, choose_shown_texts
 from index_server.build.values import add_value_nodes
+from index_server.keywords.build import write_text_index
 from index_server.names.build import write_names
 from index_server.readers.options import ReadOptions
 from index_server.readers.read import read_sources
@@ -103,7 +104,7 @@ def _write_graph(
     progress(NAMING, 0)
     write_names(context)
     progress(INDEXING, 0)
-    # STAGES
+    write_text_index(context)
 
     kind_starts = np.searchsorted([label.kind for label in labels], range(len(Kind) + 1)).astype(np.int32)
     label_edges = steps.edges[::2]
