@@ -25,6 +25,9 @@ MAX_NAMESAKES = 1000
 """Of the entities that one text fits, only this many are found: the best fits, then the best known."""
 MAX_EDITS = 2
 
+WHOLE_DESCRIPTION = "whole description"
+"""The kind of fact that holds a description which may be too long for its card."""
+
 NODE_BITS, FIT_BITS = 31, 3
 NODE_MASK, FIT_MASK = (1 << NODE_BITS) - 1, (1 << FIT_BITS) - 1
 TEXT_SHIFT = NODE_BITS + FIT_BITS

@@ -4,6 +4,8 @@ Sorted places form a trie without pointers. A search walks it with a row of the 
 each byte, and leaps over every branch that is wholly in or wholly out.
 """
 
+from typing import cast
+
 import numpy as np
 
 from gqbe_protocol.arrays import Bytes, Int64s, UInt32s
@@ -18,6 +20,8 @@ LATER_WORDS = 16
 """How many words of a key, after its first, can begin a search."""
 _SEPARATORS = np.isin(np.arange(256), list(b' "(-/['))
 _FEW = 24
+# Numba would compile a helper once more for a literal 0.
+_ZERO = cast(int, np.int64(0))
 
 
 @kernel
@@ -82,7 +86,7 @@ def _branch_end(places: UInt32s, text: Bytes, first: int, length: int) -> int:
     low, high, stride = first + 1, len(places), 1
     while low < high:
         middle = min(low + stride - 1, (low + high) >> 1)
-        shared = _shared_length(text, places[first], places[middle], 0, length - 1)
+        shared = _shared_length(text, places[first], places[middle], _ZERO, length - 1)
         if shared == length - 1 and text[places[first] + shared] == text[places[middle] + shared]:
             low, stride = middle + 1, stride * 4
         else:
@@ -102,7 +106,7 @@ def matching_ranges(places: UInt32s, text: Bytes, wanted: Bytes, edits: int) -> 
     for column in range(size + 1):
         table[0, column] = column
     ranges = [0][:0]
-    first = depth = 0
+    first = depth = _ZERO
     while first < len(places):
         place = places[first]
         while True:
@@ -124,7 +128,7 @@ def matching_ranges(places: UInt32s, text: Bytes, wanted: Bytes, edits: int) -> 
             ranges.append(first)
             ranges.append(end)
         if end < len(places):
-            depth = _shared_length(text, place, places[end], 0, depth - 1)
+            depth = _shared_length(text, place, places[end], _ZERO, depth - 1)
         first = end
     return np.array(ranges, np.int64)
 

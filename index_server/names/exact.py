@@ -5,7 +5,7 @@ The hash passes over spaces and punctuation, so one look-up finds "Yahoo!" both 
 
 import numpy as np
 
-from gqbe_protocol.arrays import Bytes, Int32s, Int64s, lower_bound
+from gqbe_protocol.arrays import Bytes, Int32s, Int64s, UInt32s
 from gqbe_protocol.kernel import inline, kernel
 from gqbe_protocol.name_probes import (
     BY_ALIAS,
@@ -24,7 +24,7 @@ from index_server.names.layout import Hashes, Keys
 _PUNCTUATION = np.isin(np.arange(256), list(b" !\"&'(),-./:;<>?[]`{}"))
 _DIGITS = np.isin(np.arange(256), list(b"0123456789"))
 _NUMBER_SIGNS = np.isin(np.arange(256), list(b"-."))
-_LOWER_HALF = 0xFFFFFFFF
+_BUCKET_SIZE = 2
 
 
 @kernel
@@ -46,18 +46,40 @@ def _loose_hash(text: Bytes, start: int) -> int:
 
 
 @inline
-def _bucket(hashed: int) -> int:
-    """The least entry that can have this hash."""
-    return ((hashed ^ (hashed >> 29)) * 0x2545F4914F6CDD1D) & ~_LOWER_HALF
+def _short_hash(hashed: int) -> int:
+    return (((hashed ^ (hashed >> 29)) * 0x2545F4914F6CDD1D) >> 32) & 0xFFFFFFFF
+
+
+@inline
+def _bucket(short_hash: int, bucket_count: int) -> int:
+    return (short_hash * bucket_count) >> 32
 
 
 @kernel
-def hash_entries(starts: Int64s, text: Bytes) -> Int64s:
-    """An entry of `Hashes` for the text at each start."""
-    entries = np.empty(len(starts), np.int64)
-    for i in range(len(starts)):
-        entries[i] = _bucket(_loose_hash(text, starts[i])) | i
-    return entries
+def hash_texts(starts: Int64s, text: Bytes) -> UInt32s:
+    """The hash of the first text of each record."""
+    hashes = np.empty(len(starts) - 1, np.uint32)
+    for i in range(len(hashes)):
+        hashes[i] = _short_hash(_loose_hash(text, starts[i]))
+    return hashes
+
+
+@kernel
+def fill_buckets(hashes: UInt32s) -> tuple[UInt32s, UInt32s]:
+    """A table of `Hashes`: the starts of its buckets, and the positions in `hashes` that they hold."""
+    bucket_count = len(hashes) // _BUCKET_SIZE + 1
+    starts, entries = np.empty(bucket_count + 1, np.uint32), np.empty(len(hashes), np.uint32)
+    for bucket in range(len(starts)):
+        starts[bucket] = 0
+    for hashed in hashes:
+        starts[_bucket(hashed, bucket_count)] += 1
+    for bucket in range(bucket_count):
+        starts[bucket + 1] += starts[bucket]
+    for i in range(len(hashes) - 1, -1, -1):
+        bucket = _bucket(hashes[i], bucket_count)
+        starts[bucket] -= 1
+        entries[starts[bucket]] = i
+    return starts, entries
 
 
 @kernel
@@ -69,12 +91,9 @@ def _same(one: Bytes, one_start: int, other: Bytes, other_start: int) -> bool:
 
 
 @inline
-def _entries_with(entries: Int64s, hashed: int) -> tuple[int, int]:
-    bucket = _bucket(hashed)
-    first = end = lower_bound(entries, np.int64(0), len(entries), bucket)
-    if first < len(entries) and entries[first] & ~_LOWER_HALF == bucket:
-        end = lower_bound(entries, first, len(entries), bucket | _LOWER_HALF)
-    return first, end
+def _entries_with(starts: UInt32s, entries: UInt32s, hashed: int) -> UInt32s:
+    bucket = _bucket(_short_hash(hashed), len(starts) - 1)
+    return entries[starts[bucket] : starts[bucket + 1]]
 
 
 @kernel
@@ -91,19 +110,15 @@ def find_texts(
     for number in range(len(starts) // 2):
         typed, folded = starts[2 * number], starts[2 * number + 1]
         earlier, tag = len(matches), number << TEXT_SHIFT
-        first, end = _entries_with(hashes.ids, _loose_hash(texts, typed))
-        for entry in range(first, end):
-            position = hashes.ids[entry] & _LOWER_HALF
+        for position in _entries_with(hashes.id_starts, hashes.ids, _loose_hash(texts, typed)):
             if _same(texts, typed, cards, card_starts[position]):
                 matches.append(tag | BY_ID << NODE_BITS | position * shard_count + shard)
         hashed = _loose_hash(texts, folded)
-        first, end = _entries_with(hashes.keys, hashed)
         # Exact fits, then loose ones. Keys come in the order of their fit and entity, so matches do too.
         for fit in range(BY_NAME, BY_LOOSE_NAME + 1, BY_LOOSE_NAME - BY_NAME):
-            for entry in range(first, end):
+            for key in _entries_with(hashes.key_starts, hashes.keys, hashed):
                 if len(matches) - earlier == MAX_NAMESAKES or texts[folded] == END:
                     break
-                key = hashes.keys[entry] & _LOWER_HALF
                 exact = _same(texts, folded, keys.text, keys.starts[key])
                 if exact != (fit == BY_NAME) or _loose_hash(keys.text, keys.starts[key]) != hashed:
                     continue

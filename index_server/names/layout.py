@@ -41,12 +41,14 @@ class Keys(NamedTuple):
 
 
 class Hashes(NamedTuple):
-    """Sorted entries, each with a text's hash in its upper half."""
+    """Two hash tables. Each is a list of buckets, and each bucket is sorted."""
 
-    ids: Int64s
-    """The lower half is an entity's position."""
-    keys: Int64s
-    """The lower half is the number of a key."""
+    id_starts: UInt32s
+    ids: UInt32s
+    """Positions of entities."""
+    key_starts: UInt32s
+    keys: UInt32s
+    """Numbers of keys."""
 
 
 class Beginnings(NamedTuple):
