@@ -36,8 +36,6 @@ class Clause(NamedTuple):
     required: bool = False
     core: bool = False
     negated: bool = False
-    key: str = ""
-    """What steering calls it, in a ranking that can be steered."""
 
 
 class Pattern(NamedTuple):

@@ -1,0 +1,28 @@
+import itertools
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import gqbe
+
+# Seeded, and without deadlines: the first example of a test may have kernels to compile.
+settings.register_profile(
+    "gqbe", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("gqbe")
+
+
+@pytest.fixture(scope="session")
+def open_graph(tmp_path_factory):
+    """Build a graph from triples or files, and open it."""
+    folder, numbers, opened = tmp_path_factory.mktemp("graphs"), itertools.count(), []
+
+    def build_and_open(source, **options):
+        index = folder / str(next(numbers))
+        gqbe.build(source, index, **options)
+        opened.append(gqbe.open(index))
+        return opened[-1]
+
+    yield build_and_open
+    for graph in opened:
+        graph.close()
