@@ -1,0 +1,22 @@
+"""Small sets as the bits of one integer."""
+
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from gqbe_protocol.kernel import inline
+
+
+@inline
+def first(members: int) -> int:
+    """The lowest member of a set that is not empty."""
+    return int(trailing_zeros(members))
+
+
+@inline
+def rest(members: int) -> int:
+    """A set without its lowest member."""
+    return members & (members - 1)
+
+
+@inline
+def has(members: int, member: int) -> bool:
+    return (members >> member) & 1 != 0

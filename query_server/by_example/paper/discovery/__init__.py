@@ -1,0 +1,1 @@
+"""Section III: from example tuples to a weighted maximal query graph (MQG)."""

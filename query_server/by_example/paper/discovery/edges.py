@@ -1,0 +1,58 @@
+"""Edges as discovery holds them: the rows of one array."""
+
+import numpy as np
+
+from gqbe_protocol.arrays import Flags, Int32s, holds
+from gqbe_protocol.graph import scramble
+from gqbe_protocol.kernel import kernel
+
+Edges = Int32s
+"""A row for each edge: its near end, the step that leads from there, and its far end."""
+NEAR, STEP, FAR = 0, 1, 2
+NO_EDGES = np.empty((0, 3), np.int32)
+
+
+def stack_edges(near: Int32s, steps: Int32s, far: Int32s) -> Edges:
+    edges = np.empty((len(far), 3), np.int32)
+    edges[:, NEAR], edges[:, STEP], edges[:, FAR] = near, steps, far
+    return edges
+
+
+def reverse(edges: Edges) -> Edges:
+    return stack_edges(edges[:, FAR], edges[:, STEP] ^ 1, edges[:, NEAR])
+
+
+def distinct(nodes: Int32s) -> Int32s:
+    """As `np.unique`, which takes several times as long on a small array."""
+    nodes = np.sort(nodes, axis=None)
+    return np.concatenate((nodes[:1], nodes[1:][nodes[1:] != nodes[:-1]]))
+
+
+@kernel
+def ends_among(edges: Edges, nodes: Int32s) -> Flags:
+    """Whether each edge's far end is one of the sorted `nodes`."""
+    found = np.empty(len(edges), np.bool_)
+    for i in range(len(edges)):
+        found[i] = holds(nodes, 0, len(nodes), edges[i, FAR])
+    return found
+
+
+@kernel
+def number_ends(edges: Edges, entities: Int32s) -> tuple[Int32s, int]:
+    """Both ends of each edge, numbered densely with the entities first, and the number of nodes."""
+    size = 3 * (len(edges) + len(entities))
+    slots = np.full(size, -1, np.int32)
+    nodes = np.empty(size, np.int32)
+    ends = np.empty((len(edges), 2), np.int32)
+    count = 0
+    for i in range(-len(entities), 2 * len(edges)):
+        node = entities[i] if i < 0 else edges[i >> 1, FAR if i & 1 else NEAR]
+        slot = (scramble(node) * size) >> 32
+        while slots[slot] >= 0 and nodes[slots[slot]] != node:
+            slot = slot + 1 if slot + 1 < size else 0
+        if slots[slot] < 0:
+            slots[slot], nodes[count] = count, node
+            count += 1
+        if i >= 0:
+            ends[i >> 1, i & 1] = slots[slot]
+    return ends, count

@@ -1,0 +1,78 @@
+"""Section III-A, the maximal query graph of one example: its core, and a part for each entity."""
+
+import numpy as np
+
+from gqbe_protocol.arrays import Int32s, int32s
+from query_server.by_example.paper.discovery.edges import FAR, NEAR, Edges, distinct, ends_among, reverse
+from query_server.by_example.paper.discovery.greedy import grow, heaviest_component
+from query_server.by_example.paper.discovery.neighbourhood import Scope, find_core, read_edges
+from query_server.by_example.paper.discovery.reduction import drop_unimportant
+from query_server.by_example.paper.discovery.rounds import Rounds, together
+from query_server.by_example.paper.discovery.weighting import Weighted, heaviest_first, weigh
+from query_server.by_example.pattern import Numbers
+
+
+def share_of_edges(query_size: int, columns: int) -> int:
+    """m = r / (n + 1), for the core and for each entity."""
+    return max(1, query_size // (columns + 1))
+
+
+def discover(scope: Scope, example: Numbers, query_size: int) -> Rounds[Weighted | None]:
+    """The example's MQG, or None if its entities are not connected."""
+    entities = int32s(example)
+    size = share_of_edges(query_size, len(example))
+    own = yield from read_edges(scope, entities)
+    core = yield from find_core(scope, entities, own)
+    if core is None:
+        return None
+    core_nodes = distinct(np.concatenate((core[:, NEAR], core[:, FAR], entities)))
+    outward = _outside(core_nodes, drop_unimportant(own, core_nodes, core))
+    weighted = yield from weigh(np.concatenate((core, outward)), scope.ief)
+
+    surroundings = _Surroundings(scope, own, distinct(np.append(own[:, FAR], entities)), core_nodes)
+    first_edges = weighted.pick(slice(len(core), None))
+    parts = yield from together([surroundings.find_part(entity, first_edges, size) for entity in example])
+    if len(core):
+        ranked = heaviest_first(weighted.pick(slice(len(core))))
+        parts.append(ranked.pick(heaviest_component(ranked.edges, entities, size, scope.path_length)))
+    return heaviest_first(*parts)
+
+
+def _outside(core_nodes: Int32s, edges: Edges) -> Edges:
+    """The edges that do not lead into the core."""
+    return edges.compress(~ends_among(edges, core_nodes) | (edges[:, NEAR] == edges[:, FAR]), axis=0)
+
+
+class _Surroundings:
+    """The reduced neighbourhood graph of an example, read only where the greedy search goes."""
+
+    def __init__(self, scope: Scope, own: Edges, nearby: Int32s, core_nodes: Int32s) -> None:
+        self._scope = scope
+        self._own = own
+        self._nearby = nearby
+        self._core_nodes = core_nodes
+
+    def find_part(self, entity: int, first_edges: Weighted, size: int) -> Rounds[Weighted]:
+        root, reach = int32s([entity]), self._scope.path_length
+        # One edge more than the part can hold tells whether its last component is complete.
+        pool = heaviest_first(first_edges.pick(first_edges.edges[:, NEAR] == entity)).pick(slice(size + 1))
+        floor = float(pool.weights[size]) if len(pool.weights) > size else 0.0
+        opened = {entity}
+        while not self._scope.reader.out_of_time():
+            growth = grow(pool.edges, root, size, reach)
+            taken = pool.edges[growth.taken]
+            reached = set(taken[:, [NEAR, FAR]][growth.depths < reach].tolist()) - opened
+            if not reached:
+                break
+            opened |= reached
+            pool = heaviest_first(pool, (yield from self._open(int32s(sorted(reached)), taken, floor)))
+        return pool.pick(heaviest_component(pool.edges, root, size, reach))
+
+    def _open(self, nodes: Int32s, taken: Edges, floor: float) -> Rounds[Weighted]:
+        edges = yield from read_edges(self._scope, nodes, floor)
+        # The way back is important even where a hub's run is not read that far.
+        arrivals = np.concatenate((self._own, taken, reverse(taken)))
+        ways_back = reverse(arrivals.compress(ends_among(arrivals, nodes), axis=0))
+        edges = _outside(self._core_nodes, drop_unimportant(edges, self._nearby, ways_back))
+        weighted = yield from weigh(edges, self._scope.ief)
+        return weighted.pick(weighted.weights >= floor)

@@ -1,0 +1,54 @@
+"""Section III-B, edge weighting: rare labels weigh more, and crowded ones less."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gqbe_protocol.arrays import Flags, Floats, Int32s, Int64s
+from gqbe_protocol.graph import GraphInfo, Kind
+from gqbe_protocol.table_probes import Join
+from query_server.by_example.paper.discovery.edges import FAR, NEAR, STEP, Edges, reverse
+from query_server.by_example.paper.discovery.rounds import Rounds
+
+
+class Weighted(NamedTuple):
+    edges: Edges
+    weights: Floats
+
+    def pick(self, picks: Flags | Int64s | slice) -> "Weighted":
+        return Weighted(self.edges[picks], self.weights[picks])
+
+
+def inverse_edge_label_frequency(info: GraphInfo) -> Floats:
+    """ief = log(edges in the graph / edges with the label), for each label between entities."""
+    label_edges = np.maximum(info.label_edges[: info.steps_through(Kind.LINK) // 2], 1)
+    ief: Floats = np.log(label_edges.sum() / label_edges)
+    return ief
+
+
+def participation_degree(at_subject: Int32s, at_object: Int32s) -> Int32s:
+    """p = edges of the same label that share the subject or the object. The edge itself does both."""
+    return at_subject + at_object - 1
+
+
+def weigh(edges: Edges, ief: Floats) -> Rounds[Weighted]:
+    """w = ief / p."""
+    if not len(edges):
+        return Weighted(edges, np.empty(0))
+    steps = edges[:, STEP]
+    ends = np.concatenate((edges[:, NEAR], edges[:, FAR]))
+    (joined,) = yield [Join(ends, np.concatenate((steps, steps ^ 1)), limit=0)]
+    degrees = participation_degree(joined.counts[: len(edges)], joined.counts[len(edges) :])
+    return Weighted(edges, ief[steps >> 1] / degrees)
+
+
+def heaviest_first(*groups: Weighted) -> Weighted:
+    """The distinct edges, each from its subject, by falling weight and then subject, label and object."""
+    edges = np.concatenate([group.edges for group in groups])
+    weights = np.concatenate([group.weights for group in groups])
+    edges = np.where(edges[:, STEP, None] & 1, reverse(edges), edges)
+    order = np.lexsort((edges[:, FAR], edges[:, STEP], edges[:, NEAR], -weights))
+    edges = edges.take(order, axis=0)
+    new = np.ones(len(edges), np.bool_)
+    new[1:] = (edges[1:] != edges[:-1]).any(axis=1)
+    return Weighted(edges[new], weights[order[new]])

@@ -1,0 +1,1 @@
+"""Section V: from a maximal query graph to its best answers."""

@@ -1,0 +1,155 @@
+"""Fetches the parts of the label tables that a query needs, many in each round.
+
+Small tables come whole at the start. Of a large one come only the runs that a kernel missed, until those
+have cost as much as the whole table would. So the work follows the selective side of a query, and is
+never much more than reading everything.
+"""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gqbe_protocol.arrays import Int32s, Int64s, Ragged, int32s
+from gqbe_protocol.branch_probes import Branches, ReadTables
+from gqbe_protocol.probe import Probe
+from gqbe_protocol.table_probes import Join, Scan
+from query_server.by_example.paper.processing.tables import (
+    ANYONE,
+    COUNTS,
+    MISS,
+    ROW,
+    RUN,
+    UNREAD_RUN,
+    Tables,
+    add_runs,
+    rehash,
+)
+from query_server.by_example.paper.query_graph import QueryGraph, Records
+from query_server.shards.reader import GraphReader
+
+Item = TypeVar("Item", bound=np.generic)
+
+# Costs are in keys read from a whole table.
+SMALL_TABLE = 8_000
+_ROUND_COST = 8_000
+_LOOKUP_COST = 4
+_NEIGHBOURS_PER_KEY = 8
+
+FIRST_NEIGHBOURS = 32
+"""Enough to match a leaf, however many other nodes the query graph has."""
+FIRST_KEYS = 512
+GROWTH = 4
+MAX_MISSES = 1 << 15
+FUEL = 1 << 20
+"""How many candidates a kernel tries, at first, between two looks at the clock."""
+_MOST_FUEL = 1 << 26
+
+
+class Pager:
+    def __init__(self, reader: GraphReader, graph: QueryGraph) -> None:
+        self.reader = reader
+        self._steps = graph.steps
+        self._keys = reader.info.step_keys[graph.steps]
+        self._edges = reader.info.label_edges[graph.steps >> 1]
+        self._price = self._keys + self._edges // _NEIGHBOURS_PER_KEY
+        """What each table costs whole, less what has been spent on parts of it."""
+        self._fuel = FUEL
+        self.tables = Tables(
+            np.array([(1, 2, 0, 0, 0, 0, FUEL)], COUNTS),
+            np.zeros(2, np.int32),
+            np.zeros(1, ROW),
+            np.zeros(2, RUN),
+            np.zeros(0, np.int32),
+            np.empty(MAX_MISSES, MISS),
+        )
+        self.tables.runs[UNREAD_RUN]["count"] = 1
+        used = np.flatnonzero(np.bitwise_or.reduce(graph.nodes["steps"]) >> np.arange(len(graph.steps)) & 1)
+        self._fetch(used[self._price[used] <= SMALL_TABLE], [])
+
+    def refill(self, progressed: bool) -> bool:
+        """Fetch what a kernel missed and give it fuel. False means that the budget is spent."""
+        counts = self.tables.counts[0]
+        misses = self.tables.misses[: counts["misses"]]
+        if not len(misses) and not progressed:
+            self._fuel *= GROWTH
+        if self._fuel > _MOST_FUEL:
+            self.reader.cut_short("one candidate had too many partial matches")
+            return False
+        counts["misses"], counts["fuel"] = 0, self._fuel
+        return not self.reader.out_of_time() and (not len(misses) or self._serve(misses))
+
+    def _serve(self, misses: Records) -> bool:
+        which, steps = np.nonzero(misses["steps"][:, None] >> np.arange(len(self._steps)) & 1)
+        keys, held = misses["entity"][which], misses["held"][which]
+        limits = np.where(held, GROWTH * held, np.where(keys == ANYONE, FIRST_KEYS, FIRST_NEIGHBOURS))
+        # The same run is often missed many times.
+        _, once = np.unique(keys << 6 | steps, return_index=True)
+        keys, steps, limits = keys[once], steps[once], limits[once]
+
+        costs = _LOOKUP_COST + held[once] * GROWTH // _NEIGHBOURS_PER_KEY
+        spent = np.bincount(steps, costs, len(self._steps)).astype(np.int64)
+        self._price -= spent + (spent > 0) * (_ROUND_COST // np.count_nonzero(spent))
+        room = self.reader.budget.rows - int(self.tables.counts[0]["neighbours"])
+        whole = (spent > 0) & (self._price <= 0) & (self._keys + self._edges <= room // len(self._steps))
+        parts = []
+        for limit in np.unique(limits).tolist():
+            picks = (limits == limit) & ~whole[steps]
+            parts.append((int32s(keys[picks]), int32s(steps[picks]), limit))
+        self._fetch(np.flatnonzero(whole), parts)
+        used = self.tables.counts[0]
+        return not self.reader.out_of_room(int(max(used["neighbours"], used["runs"], used["rows"])))
+
+    def _fetch(self, whole: Int64s, parts: list[tuple[Int32s, Int32s, int]]) -> None:
+        """Read some tables whole, and the first neighbours of some (key, step) pairs."""
+        probes: list[Probe[Any]] = [ReadTables(self._steps[whole])] if len(whole) else []
+        asked = [int32s(whole)] if len(whole) else []
+        for keys, steps, limit in parts:
+            for step in steps[keys == ANYONE].tolist():
+                probes.append(Scan(int(self._steps[step]), limit=limit))
+                asked.append(int32s([step]))
+            if (keyed := keys != ANYONE).any():
+                probes.append(Join(keys[keyed], self._steps[steps[keyed]], limit))
+                asked.append(steps[keyed])
+        for probe, steps, reply in zip(probes, asked, self.reader.ask_all(probes), strict=True):
+            if isinstance(probe, Join):
+                self._add(probe.keys, steps, *reply)
+            elif isinstance(probe, Scan):
+                self._add_keys(steps, Ragged(np.array([0, len(reply.keys)]), reply.keys))
+            else:
+                self._add_whole(steps, reply)
+
+    def _add_whole(self, steps: Int32s, branches: Branches) -> None:
+        keys, neighbours = branches
+        self._add(
+            keys.values, steps.repeat(self._keys[steps]), int32s(np.diff(neighbours.starts)), neighbours
+        )
+        self._add_keys(steps, keys)
+        self.tables.counts[0]["whole_steps"] |= sum(1 << step for step in steps.tolist())
+
+    def _add_keys(self, steps: Int32s, keys: Ragged[np.int32]) -> None:
+        self._add(np.full(len(steps), ANYONE, np.int32), steps, int32s(self._keys[steps]), keys)
+
+    def _add(self, keys: Int32s, steps: Int32s, counts: Int32s, neighbours: Ragged[np.int32]) -> None:
+        tables = self.tables
+        row_count, run_count, start, *_ = tables.counts[0].tolist()
+        row_count = min(row_count + len(keys), self.reader.info.entity_count + 2)
+        self.tables = tables = tables._replace(
+            rows=with_room(tables.rows, row_count),
+            runs=with_room(tables.runs, run_count + len(keys)),
+            neighbours=with_room(tables.neighbours, start + len(neighbours.values)),
+        )
+        if len(tables.slots) < 2 * row_count:
+            self.tables = tables = tables._replace(slots=np.zeros(4 << row_count.bit_length() - 1, np.int32))
+            rehash(tables)
+        tables.neighbours[start : start + len(neighbours.values)] = neighbours.values
+        add_runs(tables, keys, steps, counts, neighbours.starts)
+
+
+def with_room(array: NDArray[Item], size: int) -> NDArray[Item]:
+    """The array, or a copy with zeros appended if it is shorter than `size`."""
+    if size <= len(array):
+        return array
+    larger = np.zeros(2 * size, array.dtype)
+    larger.view(np.uint8)[: array.nbytes] = array.view(np.uint8)  # NumPy copies records field by field.
+    return larger
