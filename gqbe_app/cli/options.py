@@ -1,6 +1,7 @@
 """The options of every command that asks a graph something."""
 
 import os
+import sys
 from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, signature
@@ -47,6 +48,12 @@ def asks_a_graph(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def _hide_from_numba() -> None:
+    """Numba loads these wherever they are installed, which is slow, and no kernel uses them."""
+    for module in ("scipy.linalg.cython_blas", "cffi"):
+        sys.modules.setdefault(module, None)  # type: ignore[arg-type]
+
+
 def _file(meaning: str) -> Any:
     return Option(metavar="FILE", help=meaning)
 
@@ -84,6 +91,7 @@ def _open_session(
     if index is None and server is None:
         index, server = os.environ.get("GQBE_INDEX") or None, os.environ.get("GQBE_SERVER") or None
     if server is None:
+        _hide_from_numba()
         return Session(gqbe.open(index), style, timeout, source)
     if index is not None:
         raise InvalidRequestError("Choose --index (GQBE_INDEX) or --server (GQBE_SERVER), not both.")
