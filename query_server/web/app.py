@@ -1,0 +1,64 @@
+"""Serves the page and the JSON API."""
+
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from gqbe.errors import InvalidRequestError
+from gqbe_serving.address import Address, cannot_listen
+from gqbe_serving.security import ServerSecurity
+from query_server.dispatch import Dispatcher
+from query_server.web.api import MAX_BODY_BYTES, api_routes, error_response
+from query_server.web.guards import add_headers, check_host, check_origin
+
+_PAGE = Path(__file__).with_name("page")
+
+
+@asynccontextmanager
+async def serve_http(
+    dispatcher: Dispatcher, address: str, security: ServerSecurity, names: Collection[str] = ()
+) -> AsyncIterator[str]:
+    """Listen at HOST:PORT, and give the page's URL. `names` are further host names to answer to."""
+    host, port = Address.parse(address)
+    app = _application(dispatcher, security, [host, *names])
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
+    await runner.setup()
+    try:
+        tls = security.ssl_context()
+        try:
+            await web.TCPSite(runner, host, port, ssl_context=tls).start()
+        except OSError:
+            raise cannot_listen(Address(host, port)) from None
+        yield f"{'https' if tls else 'http'}://{Address(host, runner.addresses[0][1])}/"
+    finally:
+        await runner.cleanup()
+
+
+def _application(dispatcher: Dispatcher, security: ServerSecurity, names: Collection[str]) -> web.Application:
+    app = web.Application(middlewares=[check_origin, _errors_as_json], client_max_size=MAX_BODY_BYTES)
+    if not security.needs_token:  # A token already shuts out other sites, which cannot know it.
+        app.middlewares.insert(0, check_host(names))
+    app.on_response_prepare.append(add_headers)
+    app.add_routes(api_routes(dispatcher, security))
+    app.router.add_get("/", _index)
+    app.router.add_static("/page", _PAGE)
+    return app
+
+
+async def _index(request: web.Request) -> web.FileResponse:
+    return web.FileResponse(_PAGE / "index.html")
+
+
+@web.middleware
+async def _errors_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except web.HTTPRequestEntityTooLarge as error:
+        message = f"The body is larger than {MAX_BODY_BYTES >> 20} MiB. Send it in several calls."
+        return error_response(InvalidRequestError(message), error.status)
+    except web.HTTPClientError as error:
+        message = f"{error.reason}. The page is at /, and methods take POST at paths such as /v1/query."
+        return error_response(InvalidRequestError(message), error.status)

@@ -1,0 +1,104 @@
+// Draws a small graph as SVG. dagre places the boxes and routes the edges.
+
+import { Graph, layout } from "../vendor/dagre.esm.js";
+import { svg } from "./dom.js";
+import { fitText, FONTS } from "./text_fit.js";
+
+const PADDING = { x: 10, y: 7 };
+const BOX_TEXT_WIDTH = 128;
+const LABEL_WIDTH = 84;
+const SMALLEST_SCALE = 0.75;
+
+/**
+ * A node is `{ name, caption, title, class }`. An edge is `{ from, to, label, class, flipped, click }`,
+ * where `flipped` puts `to` first in reading order. The picture turns upright where that fits better.
+ */
+export function drawDiagram(nodes, edges, { width, description }) {
+  const boxes = nodes.map(({ caption = "", name }) => [
+    ...fitText(caption, "caption", BOX_TEXT_WIDTH, 1),
+    ...fitText(name, "name", BOX_TEXT_WIDTH, 3),
+  ]);
+  const labels = edges.map(({ label }) => fitText(label, "label", LABEL_WIDTH, 3));
+  let graph = arrange(boxes, edges, labels, "LR");
+  if (graph.graph().width * SMALLEST_SCALE > width) {
+    const upright = arrange(boxes, edges, labels, "TB");
+    if (upright.graph().width < graph.graph().width) graph = upright;
+  }
+  const size = graph.graph();
+  const scale = Math.max(SMALLEST_SCALE, Math.min(1, width / size.width));
+  return svg(
+    "svg",
+    {
+      class: "diagram",
+      role: "img",
+      "aria-label": description,
+      viewBox: `0 0 ${size.width} ${size.height}`,
+      width: Math.floor(size.width * scale),
+      height: Math.floor(size.height * scale),
+    },
+    graph.edges().map((id) => drawEdge(edges[id.name], labels[id.name], graph.edge(id))),
+    nodes.map((node, position) => drawNode(node, boxes[position], graph.node(position))),
+  );
+}
+
+function arrange(boxes, edges, labels, rankdir) {
+  const graph = new Graph({ multigraph: true });
+  graph.setGraph({ rankdir, nodesep: 12, edgesep: 12, ranksep: 44, marginx: 10, marginy: 10 });
+  for (const [position, lines] of boxes.entries()) graph.setNode(position, sizeOf(lines, PADDING));
+  for (const [position, { from, to, flipped }] of edges.entries()) {
+    const label = { ...sizeOf(labels[position], { x: 3, y: 1 }), labelpos: "c" };
+    graph.setEdge(flipped ? to : from, flipped ? from : to, label, String(position));
+  }
+  layout(graph);
+  return graph;
+}
+
+const sizeOf = (lines, padding) => ({
+  width: Math.max(8, ...lines.map((line) => line.width)) + 2 * padding.x,
+  height: lines.reduce((sum, line) => sum + FONTS[line.kind].height, 0) + 2 * padding.y,
+});
+
+const drawNode = (node, lines, place) =>
+  svg("g", { class: `node ${node.class}` }, svg("title", {}, node.title), drawBox(lines, place, PADDING.y));
+
+function drawEdge(edge, lines, place) {
+  const points = edge.flipped ? place.points.toReversed() : place.points;
+  const [before, tip] = points.slice(-2);
+  const angle = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
+  return svg(
+    "g",
+    { class: `edge ${edge.class}`, click: edge.click },
+    svg("title", {}, edge.title ?? edge.label),
+    svg("path", { class: "stroke", d: curve(points) }),
+    svg("path", {
+      class: "head",
+      d: "M0 0L-8 -4V4Z",
+      transform: `translate(${tip.x} ${tip.y}) rotate(${angle})`,
+    }),
+    drawBox(lines, place, 1),
+  );
+}
+
+/** Rounds each corner of a polyline, from the middle of one stretch to the middle of the next. */
+function curve(points) {
+  const at = ({ x, y }) => `${x} ${y}`;
+  const middle = (a, b) => at({ x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 });
+  const corners = points
+    .slice(1, -1)
+    .map((point, index) => `Q${at(point)} ${middle(point, points[index + 2])}`);
+  return `M${at(points[0])}L${middle(points[0], points[1])}${corners.join("")}L${at(points.at(-1))}`;
+}
+
+function drawBox(lines, { x, y, width, height }, padding) {
+  let top = y - height / 2 + padding;
+  const texts = lines.map(({ text, kind }) => {
+    const { size, weight, height: lineHeight } = FONTS[kind];
+    top += lineHeight;
+    return svg(
+      "text",
+      { class: kind, x, y: top - lineHeight / 2, "font-size": size, "font-weight": weight },
+      text,
+    );
+  });
+  return svg("g", {}, svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 7 }), texts);
+}

@@ -1,0 +1,71 @@
+// The understood query as a graph, with an answer's match laid over it.
+
+import { drawDiagram } from "./diagram.js";
+import { byId, classes, redraw } from "./dom.js";
+import { depthsFrom, neighbourLists } from "./walk.js";
+import { names } from "./wording.js";
+
+const TEXT_KINDS = ["LABEL_KIND_TYPE", "LABEL_KIND_VALUE", "LABEL_KIND_WORD"];
+
+export function drawQuery(query, answer, toggle) {
+  const order = readingOrder(query);
+  const edges = query.conditions.flatMap((condition, position) => {
+    const met = answer?.matched.includes(position);
+    return condition.edges.map(({ subject, label, object }) => ({
+      from: subject,
+      to: object,
+      label: condition.negated ? `not: ${label.name}` : label.name,
+      title: toggle ? `${condition.text} (click to switch off)` : condition.text,
+      class: classes({ required: condition.required, met, unmet: met === false, switchable: toggle }),
+      flipped: order.get(subject) > order.get(object),
+      click: toggle && (() => toggle(condition)),
+      toText: TEXT_KINDS.includes(label.kind),
+      met,
+    }));
+  });
+  const nodes = query.nodes.map((_, position) => describeNode(query, position, answer, edges));
+  const place = byId("query-picture");
+  const description = query.conditions.map(({ text }) => text).join("; ");
+  redraw(place, drawDiagram(nodes, edges, { width: place.clientWidth, description }));
+  place.scrollLeft = (place.scrollWidth - place.clientWidth) / 2;
+  byId("picture-caption").textContent = answer
+    ? `${names(answer.entities)} meets ${answer.matched.length} of ${query.conditions.length} conditions. What it lacks is dashed.`
+    : "Select an answer to lay its match over the query.";
+}
+
+function describeNode(query, position, answer, edges) {
+  const { variable, entity: original } = query.nodes[position];
+  const column = position < query.columns;
+  const touching = edges.filter(({ from, to }) => from === position || to === position);
+  const bound = answer?.entities[position] ?? answer?.bindings.find(({ node }) => node === position)?.entity;
+  const entity = variable && answer ? bound : original;
+  const isText = touching.some(({ to, toText }) => toText && to === position);
+  const met = answer && (column || touching.some((edge) => edge.met));
+  return {
+    caption: column || entity ? variable : "",
+    name: (entity && isText ? `“${entity.name}”` : entity?.name) ?? "anything",
+    title: entity ? [entity.name, entity.description].filter(Boolean).join("\n") : variable,
+    class: classes({ column, variable: variable && !column, met, unmet: met === false }),
+  };
+}
+
+/**
+ * A number for each node, rising from left to right. What hangs off the first column goes to its left
+ * and all else to its right; with a single column, the branches take turns.
+ */
+function readingOrder({ columns, nodes, conditions }) {
+  const neighbours = neighbourLists(
+    nodes.length,
+    conditions.flatMap(({ edges }) => edges),
+  );
+  const order = new Map([[0, 0]]);
+  let turn = -1;
+  for (const start of neighbours[0]) {
+    if (order.has(start)) continue;
+    const depths = depthsFrom(start, neighbours, 0);
+    if (columns === 1) turn = -turn;
+    const side = [...depths.keys()].some((node) => node < columns) ? 1 : turn;
+    for (const [node, depth] of depths) order.set(node, side * (depth + 1));
+  }
+  return order;
+}

@@ -1,0 +1,48 @@
+"""A real HTTP server on a free loopback port, and a real browser."""
+
+import asyncio
+import os
+import shutil
+from contextlib import contextmanager
+from threading import Thread
+
+from playwright.sync_api import sync_playwright
+
+from gqbe_app.local import open_shards
+from gqbe_serving.security import ServerSecurity
+from gqbe_serving.workers import Workers
+from query_server.dispatch import Dispatcher
+from query_server.shards.reader import Budget
+from query_server.web.app import serve_http
+
+CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+@contextmanager
+def serving(index=None, security=None, address="127.0.0.1:0", names=()):
+    """Gives the page's URL. The index is the sample graph's unless one is given."""
+    shards = open_shards(index)
+    # The first request may have kernels to compile.
+    dispatcher = Dispatcher(lambda: shards, Workers(2, 16), Budget(seconds=120))
+    server = serve_http(dispatcher, address, security or ServerSecurity(), names)
+    loop = asyncio.new_event_loop()
+    thread = Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+    try:
+        url = asyncio.run_coroutine_threadsafe(server.__aenter__(), loop).result()
+        try:
+            yield url
+        finally:
+            asyncio.run_coroutine_threadsafe(server.__aexit__(None, None, None), loop).result()
+    finally:
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
+        yield browser
+        browser.close()
