@@ -1,0 +1,1 @@
+"""The text index, and a shard's part in keyword search."""

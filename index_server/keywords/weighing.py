@@ -1,0 +1,104 @@
+"""Weighs nodes and edges for a query, from the tables and the documents. No weight is stored."""
+
+import numpy as np
+
+from gqbe_protocol.arrays import Flags, Floats, Int32s, Int64s
+from gqbe_protocol.kernel import inline, kernel
+from gqbe_protocol.keyword_probes import DEGREE, FIRST_TERM, LIGHTEST_END, OWN_WEIGHT
+from gqbe_protocol.keyword_weights import (
+    FIELD_COUNT,
+    UNREACHABLE,
+    end_points,
+    keyword_points,
+    node_points,
+    text_likelihood,
+)
+from index_server.keywords.documents import LocalTerms, count_terms_in, entity_of
+from index_server.keywords.layout import TextIndex
+from index_server.tables.layout import Tables, span
+
+
+@inline
+def edge_runs(tables: Tables, position: int, step_end: int) -> tuple[int, int, int]:
+    """Where a node's runs of edges start and end, and its degree."""
+    first_run, end_run = span(tables.node_starts, position)
+    while end_run > first_run and tables.run_steps[end_run - 1] >= step_end:
+        end_run -= 1
+    return first_run, end_run, int(np.int64(tables.run_starts[end_run]) - tables.run_starts[first_run])
+
+
+@inline
+def survey_runs(tables: Tables, first_run: int, end_run: int) -> tuple[int, int]:
+    """A node's in-degree, and the length of its shortest run."""
+    in_degree, shortest = 0, UNREACHABLE
+    for run in range(first_run, end_run):
+        start, end = span(tables.run_starts, run)
+        in_degree += (end - start) * (tables.run_steps[run] & 1)
+        shortest = min(shortest, end - start)
+    return in_degree, shortest
+
+
+@kernel
+def weigh_nodes(
+    tables: Tables,
+    index: TextIndex,
+    shard_count: int,
+    step_end: int,
+    keys: Int32s,
+    terms: LocalTerms,
+    best_likelihoods: Floats,
+    collection_shares: Floats,
+) -> Int32s:
+    """The rows of `NodeWeights`."""
+    term_count = len(best_likelihoods)
+    rows = np.empty((len(keys), FIRST_TERM + term_count), np.int32)
+    counts, lengths = np.empty(term_count * FIELD_COUNT), np.empty(FIELD_COUNT)
+    for i, key in enumerate(keys):
+        first_run, end_run, degree = edge_runs(tables, key // shard_count, step_end)
+        in_degree, shortest = survey_runs(tables, first_run, end_run)
+        rows[i, OWN_WEIGHT], rows[i, DEGREE] = node_points(in_degree), degree
+        rows[i, LIGHTEST_END] = end_points(shortest, degree) if degree else UNREACHABLE
+        start, end = span(index.document_starts, key // shard_count)
+        count_terms_in(index.tokens, start, end, terms, counts, lengths)
+        for term in range(term_count):
+            likelihood = text_likelihood(counts, lengths, term)
+            if likelihood:
+                points = keyword_points(likelihood, best_likelihoods[term], collection_shares[term])
+            else:
+                points = 0 if entity_of(terms, term) == key else UNREACHABLE
+            rows[i, FIRST_TERM + term] = points
+    return rows
+
+
+@kernel
+def open_edges(
+    tables: Tables,
+    shard_count: int,
+    step_end: int,
+    keys: Int32s,
+    lightest: Int32s,
+    heaviest: Int32s,
+    limit: int,
+    edges: Int32s,
+) -> tuple[Int64s, Int32s, Flags]:
+    """The starts and the flat fields of `Opened`. Its lists fill the rows of `edges`, as far as they fit."""
+    starts = np.zeros(len(keys) + 1, np.int64)
+    next_ends = np.full(len(keys), UNREACHABLE, np.int32)
+    truncated = np.zeros(len(keys), np.bool_)
+    size = 0
+    for i, key in enumerate(keys):
+        first_run, end_run, degree = edge_runs(tables, key // shard_count, step_end)
+        for run in range(first_run, end_run):
+            start, end = span(tables.run_starts, run)
+            weight = end_points(end - start, degree)
+            if weight > heaviest[i]:
+                next_ends[i] = min(next_ends[i], weight)
+            elif weight >= lightest[i]:
+                taken = min(end - start, starts[i] + limit - size)
+                truncated[i] |= taken < end - start
+                for j in range(min(taken, edges.shape[1] - size)):
+                    edges[0, size + j] = tables.neighbours[start + j]
+                    edges[1, size + j], edges[2, size + j] = tables.run_steps[run], weight
+                size += taken
+        starts[i + 1] = size
+    return starts, next_ends, truncated

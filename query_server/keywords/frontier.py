@@ -1,0 +1,77 @@
+"""Chooses the edges to read next.
+
+An exit that is too light to ignore goes away if the trees' side opens it, or if its term's radius grows.
+The two sides share that gap so that the fewest edges are read, which is why hubs are met and not opened.
+"""
+
+import math
+
+import numpy as np
+
+from gqbe_protocol.arrays import Flags, Floats, Int32s, Int64s
+from gqbe_protocol.kernel import kernel
+from gqbe_protocol.keyword_probes import DEGREE, LIGHTEST_END
+from gqbe_protocol.keyword_weights import LEAST_END_POINTS, POINTS, UNREACHABLE
+from query_server.keywords.subgraph import MOST_EDGES_OF_A_NODE
+
+_STRIDES = 12
+_USUAL_LABELS = 2
+
+
+@kernel
+def plan_reading(
+    rows: Int32s,
+    exits: Int32s,
+    entries: Int32s,
+    radii: Int64s,
+    unlisted_holders: Floats,
+    ceiling: int,
+    quota: int,
+) -> tuple[Int64s, Int32s, Flags, float]:
+    """The nodes to open and up to what weight, the terms to list, and about how many edges that takes.
+
+    For each term that has an exit up to `ceiling`, something is read, and then more within `quota`.
+    """
+    heaviest = np.zeros(len(rows), np.int32)
+    to_list = np.zeros(len(radii), np.bool_)
+    total = 0.0
+    for term in range(len(radii)):
+        first_exit = np.int64(exits[term].min())
+        if first_exit > ceiling:
+            continue
+        stride = (ceiling - first_exit) // _STRIDES + 1
+        outward = _edges_by_strides(rows, exits[term], first_exit, stride)
+        inward = _edges_by_strides(rows, entries[term], radii[term], stride)
+        inward[1:] += unlisted_holders[term]
+        out = back = 0
+        while out + back < _STRIDES:
+            is_outward = outward[out + 1] <= inward[back + 1]
+            if out + back and outward[out + is_outward] + inward[back + (not is_outward)] > quota:
+                break
+            out, back = out + is_outward, back + (not is_outward)
+        for place in range(len(rows)):
+            beyond = max(
+                first_exit + out * stride - exits[term, place],
+                radii[term] + back * stride - entries[term, place],
+            )
+            if beyond > 0:
+                heaviest[place] = max(heaviest[place], rows[place, LIGHTEST_END] + beyond - 1)
+        to_list[term] = back > 0 and unlisted_holders[term] > 0
+        total += outward[out] + inward[back]
+    places = np.flatnonzero(heaviest)
+    return places, heaviest[places], to_list, total
+
+
+@kernel
+def _edges_by_strides(rows: Int32s, weights: Int32s, least: int, stride: int) -> Floats:
+    """About how many edges must be read to raise the least of `weights` by each number of strides."""
+    edges = np.zeros(_STRIDES + 1)
+    growth = math.exp(stride / POINTS)
+    for place in range(len(rows)):
+        first = (weights[place] - least) // stride + 1
+        if first <= _STRIDES and weights[place] < UNREACHABLE:
+            count = _USUAL_LABELS * math.exp((rows[place, LIGHTEST_END] - LEAST_END_POINTS) / POINTS)
+            for strides in range(first, _STRIDES + 1):
+                edges[strides] += min(count, rows[place, DEGREE], MOST_EDGES_OF_A_NODE)
+                count *= growth
+    return edges
