@@ -5,6 +5,7 @@ The hash passes over spaces and punctuation, so one look-up finds "Yahoo!" both 
 
 import numpy as np
 
+from gqbe.errors import InvalidRequestError
 from gqbe_protocol.arrays import Bytes, Int32s, Int64s, UInt32s
 from gqbe_protocol.kernel import inline, kernel
 from gqbe_protocol.name_probes import (
@@ -25,6 +26,7 @@ _PUNCTUATION = np.isin(np.arange(256), list(b" !\"&'(),-./:;<>?[]`{}"))
 _DIGITS = np.isin(np.arange(256), list(b"0123456789"))
 _NUMBER_SIGNS = np.isin(np.arange(256), list(b"-."))
 _BUCKET_SIZE = 2
+_MOST_BYTES = 1 << 30
 
 
 @kernel
@@ -134,12 +136,19 @@ def find_texts(
 
 
 @kernel
+def refuse_past_limit(size: int) -> None:
+    if size > _MOST_BYTES:
+        raise InvalidRequestError("The result's texts would pass 1 GiB. Ask for fewer answers or attributes.")
+
+
+@kernel
 def gather_cards(card_starts: Int64s, cards: Bytes, nodes: Int32s, shard_count: int) -> tuple[Int64s, Bytes]:
     starts = np.empty(len(nodes) + 1, np.int64)
     starts[0] = 0
     for i in range(len(nodes)):
         position = nodes[i] // shard_count
         starts[i + 1] = starts[i] + card_starts[position + 1] - card_starts[position]
+    refuse_past_limit(starts[-1])
     gathered = np.empty(starts[-1], np.uint8)
     for i in range(len(nodes)):
         source, target = cards[card_starts[nodes[i] // shard_count] :], gathered[starts[i] : starts[i + 1]]

@@ -18,7 +18,7 @@ from gqbe_protocol.name_probes import (
 )
 from index_server.handlers import answers
 from index_server.names.beginnings import LONGEST_BEGINNING, earliest_places, matching_ranges, spans
-from index_server.names.exact import find_texts, gather_cards
+from index_server.names.exact import find_texts, gather_cards, refuse_past_limit
 from index_server.names.layout import Beginnings, Cards, Facts, Hashes, Keys
 from index_server.snapshot.shard import Shard
 
@@ -43,6 +43,7 @@ def _read_facts(shard: Shard, probe: ReadFacts) -> Texts:
     facts = shard.arrays(Facts)
     positions = probe.keys // shard.count
     firsts, ends = facts.entity_starts[positions], facts.entity_starts[positions + 1]
+    refuse_past_limit(8 * (ends - firsts).sum())
     numbers = spans(firsts, ends)
     fields, field_of_fact = np.unique(facts.fields[numbers], return_inverse=True)
     described = _read(facts.field_starts, facts.field_text, fields)
@@ -86,4 +87,5 @@ def _complete(shard: Shard, probe: Complete) -> Completions:
 
 
 def _read(starts: Int64s, text: Bytes, picks: NDArray[np.integer]) -> list[str]:
+    refuse_past_limit((starts[picks + 1] - starts[picks]).sum())
     return unpack_texts(take_lists(starts, text, picks.astype(np.int64))[1].tobytes())

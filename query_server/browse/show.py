@@ -1,5 +1,6 @@
 """Describes one entity: its texts, a count for each of its labels, and a page of its edges."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -87,11 +88,8 @@ def _read_edges(
     for join, neighbours in zip(joins, found, strict=True):
         label_number, incoming = divmod(int(join.steps[0]), 2)
         label = describe_label(reader.info, label_number)
-        for neighbour, other in zip(neighbours.tolist(), others, strict=False):
-            if not incoming:
-                edges.append(Edge(entity, label, other))
-            elif neighbour != node:  # A loop is listed once.
-                edges.append(Edge(other, label, entity))
+        for other in islice(others, len(neighbours)):
+            edges.append(Edge(other, label, entity) if incoming else Edge(entity, label, other))
     return edges
 
 

@@ -27,7 +27,7 @@ class _Cell(NamedTuple):
     text: str
     """What means this entity and no other."""
     is_readable: bool
-    """It is a short name with a word in it, unlike Q42."""
+    """It is a short name with a word in it, unlike Q42 or orders/7."""
 
 
 def suggest_queries(reader: GraphReader) -> list[Suggestion]:
@@ -45,14 +45,15 @@ def suggest_queries(reader: GraphReader) -> list[Suggestion]:
         if some
     ]
     offers.sort(key=lambda offer: readable_cells(offer[1][0]), reverse=True)
-    suggestions: list[Suggestion] = []
+    suggestions: dict[str, Suggestion] = {}
     used: set[int] = set()
     for label, some in offers:
-        wanted = 2 if reader.info.label_edges[label] > 4 else 1
+        name = reader.info.label_names[label]
+        wanted = 0 if name in suggestions else 2 if reader.info.label_edges[label] > 4 else 1
         examples = [(cells[one].text, cells[other].text) for one, other in _unused(some, used, wanted)]
         if examples:
-            suggestions.append(Suggestion(reader.info.label_names[label], tuple(examples)))
-    return suggestions[:_SUGGESTIONS]
+            suggestions[name] = Suggestion(name, tuple(examples))
+    return list(suggestions.values())[:_SUGGESTIONS]
 
 
 def _varied_labels(info: GraphInfo) -> list[int]:
@@ -88,7 +89,7 @@ def _cells_for(reader: GraphReader, nodes: list[int]) -> dict[int, _Cell]:
     for node, entity, fits in zip(nodes, entities, search.fits(reader.ask(search.probe)), strict=True):
         if [other for other, fit in fits.items() if fit <= BY_ALIAS] == [node]:
             has_word = any(len(word) > 2 and word.isalpha() for word in entity.name.split())
-            cells[node] = _Cell(entity.name, has_word)
+            cells[node] = _Cell(entity.name, has_word and "/" not in entity.name)
         else:
             cells[node] = _Cell(entity.id, False)
     return cells

@@ -13,7 +13,7 @@ from query_server.names.matching import Fits
 from query_server.shards.reader import GraphReader
 
 _MOST_OPENED = 256
-"""Among more candidates than this, paths of two edges are not looked for."""
+"""Among more open candidates than this, paths of two edges are not looked for."""
 _MOST_PEERS = 16
 """How many of a column's other cells a candidate is compared with, and how many candidates of each."""
 # By what factors a candidate must lead to rule another out.
@@ -44,6 +44,15 @@ class _Table:
 
     def nodes_in(self, cells: Iterable[int]) -> list[int]:
         return sorted({node for cell in cells for node in self.cells[cell]})
+
+    def partners(self) -> dict[int, set[int]]:
+        """For each candidate, those of the other cells in its rows."""
+        partners: dict[int, set[int]] = {}
+        for cell, candidates in enumerate(self.cells):
+            beside = self.nodes_in(other for other in self.row_of(cell) if other != cell)
+            for node in candidates:
+                partners.setdefault(node, set()).update(beside)
+        return partners
 
     def ways_out(self, cell: int, node: int) -> Ways:
         ways: Ways = {}
@@ -76,17 +85,15 @@ def narrow_by_context(reader: GraphReader, cells: list[Fits], width: int) -> lis
 
 def _weigh_evidence(reader: GraphReader, table: _Table) -> Iterator[None]:
     """Strongest first, with a pause after each kind."""
-    all_cells = range(len(table.cells))
     if table.width > 1:
-        add_edges(reader, table.nodes_in(all_cells), table.paths)
+        add_edges(reader, table.nodes_in(range(len(table.cells))), table.paths)
         yield
         _keep_connected_like_other_rows(table)
         yield
     table.keep_best(lambda cell, node: -table.cells[cell][node])  # A name outranks an alias.
     yield
-    unconnected = any(not table.ways_out(cell, next(iter(table.cells[cell]))) for cell in table.open_cells())
-    if table.width > 1 and unconnected and len(nodes := table.nodes_in(all_cells)) <= _MOST_OPENED:
-        add_two_edge_paths(reader, nodes, table.paths)
+    if table.width > 1 and _needs_longer_paths(table):
+        add_two_edge_paths(reader, table.partners(), table.paths)
         _keep_connected_like_other_rows(table)
         yield
     if len(table.cells) > table.width:
@@ -94,6 +101,13 @@ def _weigh_evidence(reader: GraphReader, table: _Table) -> Iterator[None]:
         yield
     _keep_closest(table)
     yield
+
+
+def _needs_longer_paths(table: _Table) -> bool:
+    candidates = [(cell, node) for cell in table.open_cells() for node in table.cells[cell]]
+    return len(candidates) <= _MOST_OPENED and not all(
+        table.ways_out(cell, node) for cell, node in candidates
+    )
 
 
 def _keep_connected(table: _Table) -> None:
@@ -139,21 +153,22 @@ def _keep_like_their_column(reader: GraphReader, table: _Table) -> None:
 
 
 def _keep_closest(table: _Table) -> None:
-    """Prefer more edges or, without any, paths through middles that are no hubs."""
+    ways = {
+        cell: {node: table.ways_out(cell, node) for node in table.cells[cell]} for cell in table.open_cells()
+    }
+    for cell, candidates in ways.items():
+        table.cells[cell] = {node: table.cells[cell][node] for node in _closest(candidates)}
 
-    def edges(cell: int, node: int) -> int:
-        return sum(len(path) == 1 for _, path in table.ways_out(cell, node))
 
-    table.keep_best(edges)
-    for cell in table.open_cells():
-        ways = {node: table.ways_out(cell, node) for node in table.cells[cell]}
-        closest = max(ways.values(), key=lambda own: sum(own.values()))
-        if not closest or any(len(path) == 1 for _, path in closest):
-            continue
-        enough, best_way = sum(closest.values()) / _CLOSENESS_LEAD, max(closest, key=closest.__getitem__)
-        # Two towns that lie in states of one country are equally good, whatever the states' sizes.
-        table.cells[cell] = {
-            node: fit
-            for node, fit in table.cells[cell].items()
-            if sum(ways[node].values()) >= enough or best_way in ways[node]
-        }
+def _closest(candidates: dict[int, Ways]) -> list[int]:
+    """The best known, if it also has the most edges. Without edges, those whose paths avoid hubs."""
+    edges = [sum(len(path) == 1 for _, path in ways) for ways in candidates.values()]
+    if any(edges):
+        return list(candidates)[: 1 if edges[0] > max(edges[1:]) else None]
+    closest = max(candidates.values(), key=lambda ways: sum(ways.values()))
+    enough, best_way = (
+        sum(closest.values()) / _CLOSENESS_LEAD,
+        max(closest, key=closest.__getitem__, default=None),
+    )
+    # Two towns that lie in states of one country are equally good, whatever the states' sizes.
+    return [node for node, ways in candidates.items() if sum(ways.values()) >= enough or best_way in ways]

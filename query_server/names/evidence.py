@@ -1,6 +1,7 @@
 """What the graph says about candidates: how they are connected, and what sort of thing each is."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -25,20 +26,21 @@ def add_edges(reader: GraphReader, nodes: list[int], paths: Paths) -> None:
         paths.setdefault(source, {}).setdefault(target, {})[step,] = 1.0
 
 
-def add_two_edge_paths(reader: GraphReader, nodes: list[int], paths: Paths) -> None:
-    """A path ties the more closely, the fewer edges its middle has."""
-    keys = int32s(nodes)
+def add_two_edge_paths(reader: GraphReader, partners: dict[int, set[int]], paths: Paths) -> None:
+    """From each entity to its partners. A path ties the more closely, the fewer edges its middle has."""
+    keys = int32s(sorted(partners))
     around = reader.ask(Neighbourhood(keys, reader.info.steps_through(Kind.LINK), _NEIGHBOURS_PER_STEP))
-    middles = np.unique(around.neighbours.values)
-    arrivals: dict[int, list[tuple[int, int]]] = {}
-    for source, step, middle in _edges(reader, keys, middles):
-        arrivals.setdefault(middle, []).append((source, step))
-    shared = [middle for middle, ends in arrivals.items() if ends[0][0] != ends[-1][0]]
-    for middle, degree in zip(shared, reader.info.degrees_of(int32s(shared)).tolist(), strict=True):
-        for source, step in arrivals[middle]:
-            for target, step_back in arrivals[middle]:
-                if source != target and middle not in (source, target):
-                    ties = paths.setdefault(source, {}).setdefault(target, {})
+    arrivals: dict[int, dict[int, list[int]]] = {}
+    for source, step, middle in _edges(reader, keys, np.unique(around.neighbours.values)):
+        if middle != source:
+            arrivals.setdefault(middle, {}).setdefault(source, []).append(step)
+    middles = sorted(middle for middle, sources in arrivals.items() if len(sources) > 1)
+    for middle, degree in zip(middles, reader.info.degrees_of(int32s(middles)).tolist(), strict=True):
+        steps = arrivals[middle]
+        for source in steps:
+            for target in partners[source] & steps.keys():
+                ties = paths.setdefault(source, {}).setdefault(target, {})
+                for step, step_back in product(steps[source], steps[target]):
                     path = (step, step_back ^ 1)
                     ties[path] = ties.get(path, 0.0) + 1 / max(degree, 2)
 

@@ -49,7 +49,7 @@ def _near_matches(reader: GraphReader, folded: str) -> list[int]:
 
 
 def _edits_allowed(text: str) -> int:
-    return 0 if len(text) < 3 else 1 if len(text) < 7 else 2
+    return 1 if len(text.encode()) < 7 else 2
 
 
 def _rank(folded: str, completions: Sequence[Completions]) -> list[int]:
@@ -64,7 +64,7 @@ def _rank(folded: str, completions: Sequence[Completions]) -> list[int]:
 
 def _similarity(typed: str, name: str) -> float:
     """From 0 to 100. A likeness to the whole name counts for more than one to a part of it."""
-    from rapidfuzz import fuzz  # Only a miss pays for the import.
+    from rapidfuzz import fuzz, utils  # Only a miss pays for the import.
     from rapidfuzz.distance import OSA
 
     words = name.split()
@@ -72,6 +72,6 @@ def _similarity(typed: str, name: str) -> float:
     return max(
         100 * OSA.normalized_similarity(typed, name),
         90 * max((OSA.normalized_similarity(typed, part) for part in parts), default=0),
-        0.9 * fuzz.token_sort_ratio(typed, name),
-        0.7 * fuzz.token_set_ratio(typed, name),
+        0.9 * fuzz.token_sort_ratio(typed, name, processor=utils.default_process),
+        0.7 * fuzz.token_set_ratio(typed, name, processor=utils.default_process),
     )

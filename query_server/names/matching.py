@@ -47,7 +47,7 @@ def search_names(info: GraphInfo, texts: Sequence[str]) -> NameSearch:
         forms += (text, fold(text))
         other_id = text.strip()
         if ":" in other_id:
-            other_id = _full_iri(info, other_id)
+            other_id = full_iri(info, other_id)
         if other_id != text:
             other_forms += (other_id, "")
             other_ids.append(position)
@@ -67,10 +67,12 @@ def leading_entities(reply: Matches) -> dict[int, Entity]:
     return dict(zip(reply.leaders.tolist(), read_cards(reply.cards), strict=True))
 
 
-def _full_iri(info: GraphInfo, text: str) -> str:
-    """What `<iri>` or `prefix:name` stands for."""
+def full_iri(info: GraphInfo, text: str) -> str:
+    """What `<iri>` or `prefix:name` stands for. Any other text stands for itself."""
     if text.startswith("<") and text.endswith(">"):
         return text[1:-1]
-    prefix, _, local_name = text.partition(":")
+    prefix, colon, local_name = text.partition(":")
     prefixes = info.prefixes[::2]
-    return info.prefixes[2 * prefixes.index(prefix) + 1] + local_name if prefix in prefixes else text
+    if not colon or prefix not in prefixes:
+        return text
+    return info.prefixes[2 * prefixes.index(prefix) + 1] + local_name
