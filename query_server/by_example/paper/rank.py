@@ -14,7 +14,7 @@ from query_server.by_example.paper.discovery.rounds import run, together
 from query_server.by_example.paper.discovery.weighting import Weighted
 from query_server.by_example.paper.lattice import ALL_EDGES
 from query_server.by_example.paper.processing.best_first import best_first
-from query_server.by_example.paper.processing.paging import Pager
+from query_server.by_example.paper.processing.paging import Pager, Tuning
 from query_server.by_example.paper.processing.reranking import rerank
 from query_server.by_example.paper.query_graph import MAX_EDGES, compile_pattern
 from query_server.by_example.paper.scoring import scoring_weight
@@ -33,17 +33,17 @@ def rank(
     pattern = _merged_pattern(graphs, request)
     reader.end_stage("discovery")
 
-    ranked = top_answers(reader, pattern, examples, request.k, request.rerank_depth)
+    ranked = top_answers(reader, pattern, examples, request.k, request.rerank_depth, Tuning())
     ranked.roles = ["used" if example in graphs else "unconnected" for example in examples]
     return ranked
 
 
 def top_answers(
-    reader: GraphReader, pattern: Pattern, examples: Sequence[Numbers], k: int, depth: int
+    reader: GraphReader, pattern: Pattern, examples: Sequence[Numbers], k: int, depth: int, tuning: Tuning
 ) -> Ranked:
     """The top `k` by full score, among the top `depth` by structure score."""
     graph = compile_pattern(pattern, reader.info)
-    pager = Pager(reader, graph)
+    pager = Pager(reader, graph, tuning)
     frontier, top, _ = best_first(pager, graph, max(k, depth), examples)
     reader.end_stage("lattice")
     rerank(pager, graph, top, k)

@@ -7,7 +7,7 @@ the *reason* for every rejection: a part of the query graph that has no new answ
 
 from typing import NamedTuple
 
-from gqbe_protocol.arrays import Int32s, Int64s
+from gqbe_protocol.arrays import Int64s
 from gqbe_protocol.kernel import inline, kernel
 from query_server.by_example.paper.bits import first, has, rest
 from query_server.by_example.paper.lattice import IDENTICAL

@@ -5,7 +5,7 @@ have cost as much as the whole table would. So the work follows the selective si
 never much more than reading everything.
 """
 
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from gqbe_protocol.arrays import Int32s, Int64s, Ragged, int32s
 from gqbe_protocol.branch_probes import Branches, ReadTables
 from gqbe_protocol.probe import Probe
 from gqbe_protocol.table_probes import Join, Scan
+from query_server.by_example.paper.processing.join import FIRST_WINDOW
 from query_server.by_example.paper.processing.tables import (
     ANYONE,
     COUNTS,
@@ -25,54 +26,58 @@ from query_server.by_example.paper.processing.tables import (
     add_runs,
     rehash,
 )
-from query_server.by_example.paper.query_graph import QueryGraph, Records
+from query_server.by_example.paper.query_graph import MAX_EDGES, QueryGraph, Records
 from query_server.shards.reader import GraphReader
 
 Item = TypeVar("Item", bound=np.generic)
 
-# Costs are in keys read from a whole table.
-SMALL_TABLE = 8_000
-_ROUND_COST = 8_000
 _LOOKUP_COST = 4
 _NEIGHBOURS_PER_KEY = 8
-
-FIRST_NEIGHBOURS = 32
-"""Enough to match a leaf, however many other nodes the query graph has."""
-FIRST_KEYS = 512
-GROWTH = 4
-MAX_MISSES = 1 << 15
-FUEL = 1 << 20
-"""How many candidates a kernel tries, at first, between two looks at the clock."""
+_GROWTH = 4
 _MOST_FUEL = 1 << 26
 
 
+class Tuning(NamedTuple):
+    """Sizes that change the speed and never the answers. Costs are in keys read from a whole table."""
+
+    small_table: int = 8_000
+    round_cost: int = 8_000
+    first_neighbours: int = MAX_EDGES + 1
+    """Enough to match a leaf, whatever the other nodes have taken."""
+    first_keys: int = FIRST_WINDOW
+    misses: int = 1 << 15
+    fuel: int = 1 << 20
+    """How many candidates a kernel tries, at first, between two looks at the clock."""
+
+
 class Pager:
-    def __init__(self, reader: GraphReader, graph: QueryGraph) -> None:
+    def __init__(self, reader: GraphReader, graph: QueryGraph, tuning: Tuning) -> None:
         self.reader = reader
+        self._tuning = tuning
         self._steps = graph.steps
         self._keys = reader.info.step_keys[graph.steps]
         self._edges = reader.info.label_edges[graph.steps >> 1]
         self._price = self._keys + self._edges // _NEIGHBOURS_PER_KEY
         """What each table costs whole, less what has been spent on parts of it."""
-        self._fuel = FUEL
+        self._fuel = tuning.fuel
         self.tables = Tables(
-            np.array([(1, 2, 0, 0, 0, 0, FUEL)], COUNTS),
+            np.array([(1, 2, 0, 0, 0, 0, tuning.fuel)], COUNTS),
             np.zeros(2, np.int32),
             np.zeros(1, ROW),
             np.zeros(2, RUN),
             np.zeros(0, np.int32),
-            np.empty(MAX_MISSES, MISS),
+            np.empty(tuning.misses, MISS),
         )
         self.tables.runs[UNREAD_RUN]["count"] = 1
         used = np.flatnonzero(np.bitwise_or.reduce(graph.nodes["steps"]) >> np.arange(len(graph.steps)) & 1)
-        self._fetch(used[self._price[used] <= SMALL_TABLE], [])
+        self._fetch(used[self._price[used] <= tuning.small_table], [])
 
     def refill(self, progressed: bool) -> bool:
         """Fetch what a kernel missed and give it fuel. False means that the budget is spent."""
         counts = self.tables.counts[0]
         misses = self.tables.misses[: counts["misses"]]
         if not len(misses) and not progressed:
-            self._fuel *= GROWTH
+            self._fuel *= _GROWTH
         if self._fuel > _MOST_FUEL:
             self.reader.cut_short("one candidate had too many partial matches")
             return False
@@ -82,14 +87,15 @@ class Pager:
     def _serve(self, misses: Records) -> bool:
         which, steps = np.nonzero(misses["steps"][:, None] >> np.arange(len(self._steps)) & 1)
         keys, held = misses["entity"][which], misses["held"][which]
-        limits = np.where(held, GROWTH * held, np.where(keys == ANYONE, FIRST_KEYS, FIRST_NEIGHBOURS))
+        first_limits = np.where(keys == ANYONE, self._tuning.first_keys, self._tuning.first_neighbours)
+        limits = np.where(held, _GROWTH * held, first_limits)
         # The same run is often missed many times.
         _, once = np.unique(keys << 6 | steps, return_index=True)
         keys, steps, limits = keys[once], steps[once], limits[once]
 
-        costs = _LOOKUP_COST + held[once] * GROWTH // _NEIGHBOURS_PER_KEY
+        costs = _LOOKUP_COST + held[once] * _GROWTH // _NEIGHBOURS_PER_KEY
         spent = np.bincount(steps, costs, len(self._steps)).astype(np.int64)
-        self._price -= spent + (spent > 0) * (_ROUND_COST // np.count_nonzero(spent))
+        self._price -= spent + (spent > 0) * (self._tuning.round_cost // np.count_nonzero(spent))
         room = self.reader.budget.rows - int(self.tables.counts[0]["neighbours"])
         whole = (spent > 0) & (self._price <= 0) & (self._keys + self._edges <= room // len(self._steps))
         parts = []
