@@ -1,0 +1,1 @@
+"""Puts the servers together from their options."""

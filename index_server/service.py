@@ -1,0 +1,159 @@
+"""gqbe.v1.IndexService: one shard, over gRPC."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import grpc
+import structlog
+from prometheus_client import Counter, Histogram
+
+from gqbe.errors import Error, OverloadedError, UnavailableError
+from gqbe.v1.index_pb2 import DESCRIPTOR, ProbeRequest, ProbeResponse, WatchResponse
+from gqbe_protocol import wire
+from gqbe_protocol.probe import Call, Probe, demand
+from gqbe_protocol.validation import validate
+from gqbe_serving.logs import request_id_from
+from gqbe_serving.messages import parse
+from gqbe_serving.server import Service
+from gqbe_serving.status import Context, abort, internal_error
+from gqbe_serving.tracing import Trace
+from gqbe_serving.workers import Workers
+from index_server.handlers import HANDLERS
+from index_server.pacing import Pacing
+from index_server.probing import HANDLER_MODULES, answer_probes
+from index_server.snapshot.shard import Shard
+
+log = structlog.get_logger()
+
+SERVICE_NAME: str = DESCRIPTOR.services_by_name["IndexService"].full_name
+
+_DEFAULT_SECONDS = 60.0
+_SMALL_BATCH_BYTES = 1 << 16
+_MAX_HELD_BYTES = 4 * wire.MAX_PROBES_BYTES
+
+_ROUND_SECONDS = Histogram(
+    "gqbe_index_round_seconds", "Time to answer a batch of probes.", buckets=[4**n / 1e4 for n in range(9)]
+)
+_ERRORS = Counter("gqbe_index_errors", "Batches of probes that failed.", ["code"])
+
+
+def probe_types() -> dict[int, type[Probe[Any]]]:
+    """Every probe that a shard answers, by its kind on the wire."""
+    for module in HANDLER_MODULES.values():
+        import_module(module)
+    return {wire.kind_of(probe_type): probe_type for probe_type in HANDLERS}
+
+
+def answer_batch(shard: Shard, probes: Sequence[Probe[Any]], call: Call) -> bytes:
+    """The encoded replies to probes from the network."""
+    for probe in probes:
+        validate(probe, shard.info, shard.number)
+    # One at a time, so that the limit on their total size stops the work.
+    return wire.encode_replies(answer_probes(shard, (probe,), call)[0] for probe in probes)
+
+
+class IndexService:
+    def __init__(self, shard: Shard, workers: Workers, trace: Trace) -> None:
+        self._shard = shard
+        self._workers = workers
+        self._trace = trace
+        self._probe_types = probe_types()
+        self._pacing = Pacing()
+        self._held_bytes = 0
+        self._serving_since = time.time()
+        self._leaving = asyncio.Event()
+
+    def as_grpc(self) -> Service:
+        methods = {
+            "Watch": grpc.unary_stream_rpc_method_handler(self._watch),
+            "Probe": grpc.stream_stream_rpc_method_handler(self._probe),
+        }
+        return Service(SERVICE_NAME, methods)
+
+    def leave(self) -> None:
+        """Tell the query servers to use other replicas."""
+        self._leaving.set()
+
+    async def _watch(self, request: bytes, context: Context) -> None:
+        holding = WatchResponse(
+            snapshot_id=self._shard.info.snapshot_id,
+            shard=self._shard.number,
+            shard_count=self._shard.count,
+            serving_since=self._serving_since,
+        )
+        await context.write(holding.SerializeToString())
+        await self._leaving.wait()
+
+    async def _probe(self, requests: object, context: Context) -> None:
+        logged_id = None
+        while isinstance(data := await context.read(), bytes):
+            call = Call()
+            try:
+                replies = await self._answer_round(parse(ProbeRequest, data), context, call)
+            except Error as error:
+                _ERRORS.labels(error.code).inc()
+                log.warning("probes refused", request_id=call.request_id, code=error.code, why=str(error))
+                await abort(context, error)
+            for chunk, more in wire.cut_into_chunks(replies):
+                await context.write(ProbeResponse(chunk=chunk, more=more).SerializeToString())
+            del data, replies  # The stream may now lie idle for long.
+            if call.request_id != logged_id:  # A request's rounds mostly follow each other on one stream.
+                logged_id = call.request_id
+                log.info("probed", request_id=call.request_id, shard=self._shard.number)
+
+    async def _answer_round(self, request: ProbeRequest, context: Context, call: Call) -> bytes:
+        call.request_id = request_id_from(request.request_id)
+        timeout = request.timeout_seconds
+        call.deadline = time.monotonic() + (timeout if timeout > 0 else _DEFAULT_SECONDS)
+        call.metadata = list(request.trace_context.items()) if request.trace_context else []
+        info, number = self._shard.info, self._shard.number
+        if (request.snapshot_id, request.shard) != (info.snapshot_id, number):
+            raise UnavailableError(f"This server holds shard {number} of snapshot {info.snapshot_id}.")
+        chunks: list[bytes] = []
+        try:
+            self._hold(request.chunk, chunks, call)
+            while request.more:
+                data = await context.read()
+                demand(isinstance(data, bytes) and request.chunk, "a chunk is missing or empty")
+                request = parse(ProbeRequest, data)
+                self._hold(request.chunk, chunks, call)
+            with self._trace("Probe", call):
+                return await self._answer(chunks, call)
+        except Error:
+            raise
+        except Exception:
+            raise internal_error(call) from None
+        finally:
+            self._held_bytes -= call.bytes_moved
+
+    def _hold(self, chunk: bytes, chunks: list[bytes], call: Call) -> None:
+        chunks.append(chunk)
+        call.bytes_moved += len(chunk)
+        self._held_bytes += len(chunk)
+        demand(call.bytes_moved <= wire.MAX_PROBES_BYTES, "the batch is too large")
+        if self._held_bytes > _MAX_HELD_BYTES:
+            raise OverloadedError("The index server holds too many large probes. Try again in a moment.")
+
+    async def _answer(self, chunks: list[bytes], call: Call) -> bytes:
+        decode = partial(wire.decode_probes, chunks, self._probe_types)
+        if call.bytes_moved > _SMALL_BATCH_BYTES:
+            with _ROUND_SECONDS.time():
+                return await self._workers.run(lambda: answer_batch(self._shard, decode(), call), call)
+        probes = decode()
+        kinds = set(map(type, probes))
+        if self._pacing.expects_quick(kinds):
+            return self._answer_paced(probes, kinds, call)
+        return await self._workers.run(partial(self._answer_paced, probes, kinds, call), call)
+
+    def _answer_paced(self, probes: list[Probe[Any]], kinds: set[type[Probe[Any]]], call: Call) -> bytes:
+        start = time.perf_counter()
+        try:
+            return answer_batch(self._shard, probes, call)
+        finally:
+            seconds = time.perf_counter() - start
+            self._pacing.record(kinds, seconds)
+            _ROUND_SECONDS.observe(seconds)

@@ -1,0 +1,31 @@
+"""What a query server counts. The router and the remote shards add their own."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+from gqbe.results import Stats
+
+_SECONDS = [2**n / 4000 for n in range(17)]
+
+PENDING = Gauge("gqbe_pending_requests", "Requests that run or wait in the queue.")
+_REQUESTS = Counter("gqbe_requests", "Requests, by status code.", ["method", "code"])
+_LATENCY = Histogram("gqbe_request_seconds", "Time to answer, queue included.", ["method"], buckets=_SECONDS)
+_STAGES = Histogram("gqbe_stage_seconds", "Time in each stage.", ["method", "stage"], buckets=_SECONDS)
+_ROUNDS = Histogram(
+    "gqbe_rounds", "Rounds to the shards in one request.", ["method"], buckets=(2, 4, 6, 8, 12, 16, 32, 128)
+)
+_BYTES = Counter("gqbe_shard_bytes", "Bytes of probes and replies.", ["method"])
+_INEXACT = Counter("gqbe_inexact_results", "Results that a budget cut short.", ["method"])
+
+
+def count_request(method: str, code: str, seconds: float) -> None:
+    _REQUESTS.labels(method, code).inc()
+    if code == "OK":
+        _LATENCY.labels(method).observe(seconds)
+
+
+def count_search(method: str, stats: Stats, exact: bool) -> None:
+    _ROUNDS.labels(method).observe(stats.rounds)
+    _BYTES.labels(method).inc(stats.bytes_moved)
+    _INEXACT.labels(method).inc(not exact)
+    for stage in stats.stages:
+        _STAGES.labels(method, stage.name).observe(stage.milliseconds / 1e3)
