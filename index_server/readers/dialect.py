@@ -3,9 +3,11 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from operator import length_hint
+from typing import Literal
 
 from index_server.readers.options import MAX_VALUE_BYTES
 
@@ -33,20 +35,22 @@ class Dialect:
 
     def split(self, lines: Iterable[str]) -> Iterator[list[str]]:
         """Rows of cells without their padding. Raises `csv.Error` at a misplaced quote."""
-        quoting = csv.QUOTE_MINIMAL if self.is_quoted else csv.QUOTE_NONE
+        quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if self.is_quoted else csv.QUOTE_NONE
         rows = csv.reader(
             lines, delimiter=self.separator, quoting=quoting, skipinitialspace=True, strict=True
         )
         return ([cell.strip(PADDING) for cell in row] for row in rows)
 
-    def split_each(self, lines: Iterable[str]) -> list[list[str]]:
-        """One row for each line, taken alone: a rough view, for recognising things."""
-        rows = []
-        for line in lines:
+    def split_each(self, lines: Sequence[str]) -> list[list[str]]:
+        """The row that starts on each line, if any, whatever its quotes: a view for recognising things."""
+        rows: list[list[str]] = []
+        while (start := len(rows)) < len(lines):
+            rest = iter(lines[start:])
             try:
-                rows.append(next(self.split([line]), []))
+                rows.append(next(self.split(rest)))
+                rows += [[]] * (len(lines) - len(rows) - length_hint(rest))
             except csv.Error:
-                rows.append(next(replace(self, is_quoted=False).split([line]), []))
+                rows.append(next(replace(self, is_quoted=False).split([lines[start]])))
         return rows
 
     def is_remark(self, row: list[str]) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from gqbe.errors import BuildError
 from index_server.readers.formats import SUFFIXES
 from index_server.readers.options import FilePath, ReadOptions
-from index_server.readers.source import plain_name
+from index_server.readers.source import plain_name, topic
 from index_server.snapshot.manifest import MANIFEST, SHARED
 
 _PAPERWORK = re.compile(
@@ -102,9 +102,9 @@ def _is_index(folder: Path) -> bool:
     return (folder / MANIFEST).exists() and (folder / SHARED).is_dir()
 
 
-def _header_first(path: Path) -> tuple[str, str]:
+def _header_first(path: Path) -> tuple[str, bool, str]:
     """`movies_header.csv` sorts before `movies.csv` and `movies_part1.csv`."""
-    return re.sub(r"[-_.]?headers?\..*", "", path.name.lower()), path.name
+    return topic(path), topic(path) == plain_name(path).stem, path.name
 
 
 def _side_kind(file: File) -> str | None:

@@ -92,11 +92,7 @@ class _FileReader:
             done_before, rows_before = done, self._sink.rows_taken
             with closing(Source(file.path, self._sink.options.encoding, advance)) as source:
                 self._read(file, source)
-            if (
-                self._sink.rows_taken == rows_before
-                and "header" not in source.plain_name.stem
-                and len(files) > 1
-            ):
+            if self._sink.rows_taken == rows_before and not source.is_header_file and len(files) > 1:
                 self._sink.warn(f"{source.name} holds no data.")
             if size:  # A database is not read through `source`.
                 advance(done_before + size - done)

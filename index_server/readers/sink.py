@@ -5,10 +5,11 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gqbe.errors import BuildError
 from index_server.build.staging import Staging
-from index_server.readers.options import ReadOptions
+from index_server.readers.options import MAX_VALUE_BYTES, ReadOptions
 
 Item = TypeVar("Item")
 
@@ -36,6 +37,10 @@ class Sink:
     def execute(self, statement: str, parameters: Sequence[object] = ()) -> None:
         self.staging.db.execute(statement, parameters)
 
+    def add_prefixes(self, prefixes: dict[str, str]) -> None:
+        """A prefix keeps its first meaning."""
+        self.staging.prefixes = prefixes | self.staging.prefixes
+
     def warn(self, message: str) -> None:
         if message not in self.staging.warnings:
             self.staging.warnings.append(message)
@@ -59,6 +64,11 @@ def in_batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     remaining = iter(items)
     while batch := list(islice(remaining, BATCH_ROWS)):
         yield batch
+
+
+def has_long_value(table: pa.Table) -> bool:
+    texts = (cells for cells in table.columns if cells.type == pa.string() and cells.nbytes > MAX_VALUE_BYTES)
+    return any(pc.max(pc.binary_length(cells)).as_py() > MAX_VALUE_BYTES for cells in texts)
 
 
 def text_table(rows: Sequence[Sequence[Any]], names: Sequence[str]) -> pa.Table:

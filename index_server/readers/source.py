@@ -40,11 +40,20 @@ class Block(NamedTuple):
     data: bytes
     first_line: int
 
+    def from_line(self, line: int) -> "Block":
+        dropped = max(line - self.first_line, 0)
+        return Block(b"".join(self.data.split(b"\n", dropped)[dropped:]), self.first_line + dropped)
+
 
 def plain_name(path: Path) -> Path:
     """The file's name in lower case, without the suffix of its compression."""
     name = Path(path.name.lower())
     return name.with_suffix("") if name.suffix in _COMPRESSED_SUFFIXES else name
+
+
+def topic(path: Path) -> str:
+    """What a file's name says that it holds: `films`, for `Films.csv.gz` and `films_header.csv` alike."""
+    return re.sub(r"[-_.]?headers?$", "", plain_name(path).stem)
 
 
 class Source:
@@ -53,6 +62,8 @@ class Source:
     def __init__(self, path: Path | None, encoding: str | None, on_bytes: Callable[[int], None]) -> None:
         self.name = str(path) if path else "standard input"
         self.plain_name = plain_name(path or Path())
+        self.topic = topic(path or Path())
+        self.is_header_file = self.topic != self.plain_name.stem
         self._path = path
         self._encoding = encoding or "utf-8"
         self._on_bytes = on_bytes

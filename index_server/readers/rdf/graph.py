@@ -3,19 +3,20 @@
 import pyoxigraph as ox
 
 from gqbe_protocol.folding import name_from_id
-from index_server.readers.rdf.documents import read_document
+from index_server.readers.rdf.documents import parse_document
 from index_server.readers.rdf.lines import LineReader
-from index_server.readers.rdf.statements import stage_statements
+from index_server.readers.rdf.statements import from_quads, stage_statements
+from index_server.readers.rdf.turtle import parse_turtle
 from index_server.readers.rdf.vocabulary import RDF, WELL_KNOWN_PREFIXES, WIKIDATA_DIRECT, WIKIDATA_ENTITY
-from index_server.readers.sink import Sink
+from index_server.readers.sink import Sink, in_batches
 from index_server.readers.source import Source, read_ahead
 
 _LINE_SYNTAXES = {"nt": ox.RdfFormat.N_TRIPLES, "nq": ox.RdfFormat.N_QUADS}
-_DOCUMENT_SYNTAXES = {
-    "ttl": ox.RdfFormat.TURTLE,
-    "trig": ox.RdfFormat.TRIG,
-    "rdfxml": ox.RdfFormat.RDF_XML,
-    "jsonld": ox.RdfFormat.JSON_LD,
+_PARSERS = {
+    "ttl": (parse_turtle, ox.RdfFormat.TURTLE),
+    "trig": (parse_turtle, ox.RdfFormat.TRIG),
+    "rdfxml": (parse_document, ox.RdfFormat.RDF_XML),
+    "jsonld": (parse_document, ox.RdfFormat.JSON_LD),
 }
 
 
@@ -23,7 +24,9 @@ def read_rdf(source: Source, sink: Sink, format: str, file_number: int) -> None:
     if format in _LINE_SYNTAXES:
         batches = read_ahead(LineReader(source, sink, _LINE_SYNTAXES[format]).batches())
     else:
-        batches = read_document(source, sink, _DOCUMENT_SYNTAXES[format])
+        parse, syntax = _PARSERS[format]
+        quads = enumerate(parse(source, sink, syntax))
+        batches = (from_quads(batch, sink, source.name) for batch in in_batches(quads))
     stage_statements(batches, sink, file_number)
 
 
@@ -80,9 +83,9 @@ def _add_well_known_prefixes(sink: Sink, predicates: list[str]) -> None:
     # A namespace that matters shows in the predicates or in a sample, so the whole graph is not searched.
     sample = sink.staging.db.execute(
         """SELECT DISTINCT regexp_extract(unnest([subject, object]), '^.*[/#]')
-           FROM edges WHERE rowid < 2000 OR rowid % 1009 = 0"""
+           FROM ((FROM edges LIMIT 2000) UNION ALL FROM edges WHERE rowid % 1009 = 0)"""
     ).fetchall()
     iris = (*predicates, *(namespace for (namespace,) in sample))
     for prefix, namespace in WELL_KNOWN_PREFIXES:
         if any(iri.startswith(namespace) for iri in iris):
-            sink.staging.prefixes.setdefault(prefix, namespace)
+            sink.add_prefixes({prefix: namespace})

@@ -10,7 +10,8 @@ import pyoxigraph as ox
 
 from gqbe_protocol.arrays import Int32s
 from index_server.readers.rdf import scanner
-from index_server.readers.rdf.statements import SCHEMA, Statements, describe_syntax_error, from_quads
+from index_server.readers.rdf.parsing import explain
+from index_server.readers.rdf.statements import SCHEMA, Statements, from_quads
 from index_server.readers.sink import Sink
 from index_server.readers.source import Block, Source
 
@@ -73,7 +74,7 @@ class LineReader:
         try:
             quads = list(ox.parse(line, self.syntax, lenient=True))
         except SyntaxError as error:
-            cause = describe_syntax_error(error) if _is_utf8(line) else self.sink.wrong_encoding
+            cause = explain(error, self.sink) if _is_utf8(line) else self.sink.wrong_encoding
         else:
             iris = (term.value for quad in quads for term in quad if isinstance(term, ox.NamedNode))
             if not any("<" in iri for iri in iris):

@@ -159,7 +159,7 @@ def copy_terms(data: Bytes, spans: Int32s, has_escapes: bool, texts: Bytes, offs
     """Lay the spans' texts end to end, as an Arrow array holds them, and resolve their escapes."""
     filled = offsets[0] = 0
     for row in range(len(spans)):
-        at, end = np.int64(spans[row, 0]), np.int64(spans[row, 1])
+        at, end = spans[row, 0], spans[row, 1]
         while at < end:
             plain_end = end
             if has_escapes:

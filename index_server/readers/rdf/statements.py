@@ -1,6 +1,5 @@
 """Stages parsed RDF: statements between things are edges, and literals are text."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,8 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyoxigraph as ox
 
+from gqbe.errors import BuildError
+from index_server.readers.options import TOO_LONG
 from index_server.readers.rdf.vocabulary import PREDICATE_RANKS, classify, rank_language
-from index_server.readers.sink import Sink
+from index_server.readers.sink import Sink, has_long_value
 
 SCHEMA = pa.schema(
     [
@@ -45,12 +46,10 @@ def from_quads(quads: Iterable[tuple[int, ox.Quad]], sink: Sink, name: str) -> S
         has_blank = isinstance(subject, ox.BlankNode) or isinstance(object_, ox.BlankNode)
         rows = with_blanks if has_blank else edges if language is None else literals
         rows.append((position, _term(subject), quad.predicate.value, _term(object_), language))
-    return Statements(*map(_as_table, (edges, literals, with_blanks)))
-
-
-def describe_syntax_error(error: SyntaxError) -> str:
-    """The parser's complaint without its position."""
-    return re.sub(r"^Parser error [^:]*: ", "", error.msg)[:300].rstrip(".")
+    statements = Statements(*map(_as_table, (edges, literals, with_blanks)))
+    if any(map(has_long_value, statements)):
+        raise BuildError(f"{name}: a value is {TOO_LONG}.")
+    return statements
 
 
 def _term(term: ox.NamedNode | ox.BlankNode | ox.Literal) -> str:

@@ -8,11 +8,10 @@ from itertools import combinations
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from gqbe.errors import BuildError
-from index_server.readers.options import MAX_VALUE_BYTES, TOO_LONG
-from index_server.readers.sink import Sink, in_batches, text_table
+from index_server.readers.options import TOO_LONG
+from index_server.readers.sink import Sink, has_long_value, in_batches, text_table
 from index_server.readers.source import Source
 from index_server.readers.sqlite.naming import Naming, choose_naming
 from index_server.readers.sqlite.schema import ForeignKey, Table, quote, read_schema
@@ -123,7 +122,7 @@ class _Database:
         try:
             for rows in in_batches(self._db.execute(query)):
                 batch = text_table(rows, names)
-                if any((pc.max(pc.binary_length(cells)).as_py() or 0) > MAX_VALUE_BYTES for cells in batch):
+                if has_long_value(batch):
                     raise BuildError(f"{self._name}, table {table.name}: a value is {TOO_LONG}.")
                 yield batch
         except (sqlite3.OperationalError, UnicodeError) as error:

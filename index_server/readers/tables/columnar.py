@@ -26,7 +26,7 @@ def read_parquet(source: Source, sink: Sink, kind: str | None) -> None:
         try:
             with ParquetFile(path) as file:
                 names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-                meaning = Meaning(sink, source.name, source.plain_name.stem, kind)
+                meaning = Meaning(sink, source.name, source.topic, kind)
                 _read_batches(file.iter_batches(_BATCH_ROWS, columns=names), meaning)
         except (pa.ArrowException, OSError) as error:
             raise BuildError(f"{source.name} is not Parquet, or is cut off or damaged ({error}).") from None

@@ -33,6 +33,7 @@ LABEL_COLUMNS = (
     "interaction",
     "label",
     "type",
+    "kind",
 )
 """Most telling first: where there is also a `label`, Gephi's `type` only says "Directed"."""
 _LABEL_FORMS = ("{}", "{}type", "{}id", "{}name", "edge{}")
@@ -57,7 +58,12 @@ def edge_header(header: Sequence[str], rows: Sequence[Sequence[str]]) -> EdgeLay
             spellings = (form.format(word) for word in LABEL_COLUMNS for form in _LABEL_FORMS)
             labels = [places[spelling] for spelling in spellings if spelling in places]
             in_use = [place for place in labels if any(any(row[place : place + 1]) for row in rows)]
-            return edge_layout([places[subject + suffix], *in_use[:1], places[object_ + suffix]])
+            ends = [places[subject + suffix], places[object_ + suffix]]
+            if not labels and len(header) == 3 and ends == [0, 2]:
+                # In a flow network `source, feeds, target` is an edge, and then `feeds` comes again.
+                is_edge = any(row is not header and row[1:2] == header[1:2] for row in rows)
+                return None if is_edge else edge_layout([0, 1, 2])
+            return edge_layout([ends[0], *in_use[:1], ends[1]])
     return None
 
 

@@ -43,4 +43,6 @@ def neo4j_header(header: Sequence[str], default_label: str) -> Layout | None:
 def _parse_field(column: int, text: str) -> _Field:
     parts = _FIELD.fullmatch(text)
     assert parts is not None  # Every part but the name is optional.
-    return _Field(column, parts["name"], (parts["type"] or "").upper(), parts["space"] or "")
+    # With a name before it, only capitals make a keyword: `schema:id` in a first row is a label.
+    type_ = (parts["type"] or "") if parts["name"] else (parts["type"] or "").upper()
+    return _Field(column, parts["name"], type_, parts["space"] or "")
