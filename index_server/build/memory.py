@@ -2,6 +2,8 @@
 
 import os
 import re
+import resource
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +15,9 @@ LARGEST_DEFAULT = 8 * 10**9
 
 # The interpreter, with NumPy, numba, Arrow and DuckDB loaded.
 _LIBRARY_BYTES = 250 * 10**6
-_BYTES_PER_THREAD = 125 * 10**6
+# With less, DuckDB's joins fail instead of spilling.
+_LEAST_DATABASE_BYTES = 200 * 10**6
+_BYTES_PER_THREAD = 160 * 10**6
 # Larger blocks sort no faster.
 _LARGEST_BLOCK = 256 * 10**6
 
@@ -25,9 +29,13 @@ class MemoryPlan(NamedTuple):
     limit: int
 
     @property
+    def _room(self) -> int:
+        return max(self.limit, LEAST_LIMIT) - _LIBRARY_BYTES
+
+    @property
     def database_bytes(self) -> int:
         """Half of what there is, since DuckDB counts only its buffers and the allocator keeps some more."""
-        return (self.limit - _LIBRARY_BYTES) // 2
+        return max(self._room // 2, _LEAST_DATABASE_BYTES)
 
     @property
     def threads(self) -> int:
@@ -36,16 +44,28 @@ class MemoryPlan(NamedTuple):
     @property
     def block_bytes(self) -> int:
         """What one block of rows may take while it is worked on."""
-        return min((self.limit - _LIBRARY_BYTES) // 8, _LARGEST_BLOCK)
+        return min(self._room // 8, _LARGEST_BLOCK)
+
+    def overrun_warnings(self, earlier_peak: int) -> list[str]:
+        """Say so if the build itself took the process past the limit. `earlier_peak` is from before it."""
+        peak = peak_bytes()
+        if peak <= self.limit or earlier_peak > _LIBRARY_BYTES:
+            return []
+        return [
+            f"The build needed {peak // 10**6:,}MB of memory, which is above its limit. It needs at least "
+            f"{LEAST_LIMIT // 10**6}MB, and room for one shard's names and words: use more shards."
+        ]
 
 
 def plan_memory(limit: int | str | None) -> MemoryPlan:
-    if limit is None:
-        return MemoryPlan(max(LEAST_LIMIT, min(_machine_bytes() // 2, LARGEST_DEFAULT)))
-    size = _parse_size(str(limit))
-    if size < LEAST_LIMIT:
-        raise BuildError(f"The memory limit {limit} is too low: a build needs {LEAST_LIMIT // 10**6}MB.")
-    return MemoryPlan(size)
+    return MemoryPlan(
+        min(_machine_bytes() // 2, LARGEST_DEFAULT) if limit is None else _parse_size(str(limit))
+    )
+
+
+def peak_bytes() -> int:
+    """The most memory that this process has held."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def _parse_size(text: str) -> int:

@@ -32,7 +32,8 @@ CREATE TABLE label_ids AS
 
 _RANK_ENTITIES = """
 CREATE TABLE node_rows AS
-    SELECT id, name, description, provisional.rowid::INTEGER AS provisional_number
+    SELECT id, name, name_attribute, description, description_attribute,
+        provisional.rowid::INTEGER AS provisional_number
     FROM provisional POSITIONAL JOIN degrees
     LEFT JOIN shown_names USING (id) LEFT JOIN shown_descriptions USING (id)
     ORDER BY degree DESC, id;

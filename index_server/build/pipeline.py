@@ -14,7 +14,7 @@ from index_server.build.context import BuildContext
 from index_server.build.failures import explained_failures
 from index_server.build.labels import name_labels
 from index_server.build.limits import check_shards
-from index_server.build.memory import MemoryPlan
+from index_server.build.memory import MemoryPlan, peak_bytes
 from index_server.build.numbering import number_graph
 from index_server.build.queries import count_rows
 from index_server.build.runs import GraphSize
@@ -53,7 +53,7 @@ def build_snapshot(
     memory: MemoryPlan,
     progress: Progress,
 ) -> BuildReport:
-    start = time.monotonic()
+    start, earlier_peak = time.monotonic(), peak_bytes()
     check_shards(shard_count)
     with explained_failures(out, memory), work_folder(out) as work:
         writer = SnapshotWriter(work / "snapshot", shard_count)
@@ -77,7 +77,7 @@ def build_snapshot(
         shards=shard_count,
         size_bytes=info.size_bytes,
         seconds=time.monotonic() - start,
-        warnings=tuple(staging.warnings),
+        warnings=(*staging.warnings, *memory.overrun_warnings(earlier_peak)),
     )
 
 

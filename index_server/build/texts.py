@@ -6,23 +6,45 @@ from index_server.build.queries import count_rows
 
 # Most ids have one name. Only the others are ranked, which costs far more than counting.
 _CHOOSE_SHOWN = """
+CREATE TABLE contested AS
+    SELECT id, kind FROM texts WHERE kind IN ('name', 'description') GROUP BY ALL HAVING count(*) > 1;
 CREATE TABLE shown AS
-    WITH contested AS (
-        SELECT id, kind FROM texts WHERE kind IN ('name', 'description') GROUP BY ALL HAVING count(*) > 1)
-    SELECT id, kind, text FROM texts ANTI JOIN contested USING (id, kind)
+    SELECT id, kind, attribute, text FROM texts ANTI JOIN contested USING (id, kind)
     WHERE kind IN ('name', 'description')
     UNION ALL
-    SELECT id, kind, text FROM texts SEMI JOIN contested USING (id, kind)
-    QUALIFY row_number() OVER (PARTITION BY id, kind ORDER BY rank, text) = 1;
-CREATE VIEW shown_names AS SELECT id, text AS name FROM shown WHERE kind = 'name';
-CREATE VIEW shown_descriptions AS SELECT id, text AS description FROM shown WHERE kind = 'description';
+    SELECT id, kind, attribute, text FROM texts SEMI JOIN contested USING (id, kind)
+    QUALIFY row_number() OVER (PARTITION BY id, kind ORDER BY rank, text, attribute) = 1;
+CREATE VIEW shown_names AS
+    SELECT id, text AS name, attribute AS name_attribute FROM shown WHERE kind = 'name';
+CREATE VIEW shown_descriptions AS
+    SELECT id, text AS description, attribute AS description_attribute FROM shown WHERE kind = 'description';
 """
 
+# The shown texts are in `node_rows` already. Joining and removing repeats are two statements, since
+# DuckDB needs the memory for both at once where they are one.
 _ATTACH_TEXTS = """
-CREATE TABLE entity_texts AS
-    SELECT DISTINCT number, attribute, text,
+CREATE TABLE repeated_texts AS
+    SELECT node_rows.rowid::INTEGER AS number, attribute, text,
         CASE WHEN kind = 'name' AND text <> name THEN 'alias'::text_kind ELSE kind END AS kind
-    FROM texts JOIN nodes USING (id) WHERE kind <> 'alias' OR text IS DISTINCT FROM name;
+    FROM (FROM texts WHERE kind NOT IN ('name', 'description')
+        UNION ALL FROM texts SEMI JOIN contested USING (id, kind))
+    JOIN node_rows USING (id)
+    WHERE CASE kind
+        WHEN 'name' THEN text <> name OR attribute <> name_attribute
+        WHEN 'description' THEN text <> description OR attribute <> description_attribute
+        WHEN 'alias' THEN text IS DISTINCT FROM name
+        ELSE true END;
+CREATE TABLE other_texts AS SELECT DISTINCT * FROM repeated_texts;
+CREATE VIEW entity_texts AS
+    SELECT number, kind, attribute, text FROM other_texts
+    UNION ALL
+    SELECT rowid::INTEGER, 'name'::text_kind, name_attribute, name
+    FROM node_rows WHERE name_attribute IS NOT NULL
+    UNION ALL
+    SELECT rowid::INTEGER, 'description'::text_kind, description_attribute, description
+    FROM node_rows WHERE description_attribute IS NOT NULL;
+DROP TABLE repeated_texts;
+DROP TABLE contested;
 """
 
 _SIDE_TEXTS = {"name": "names", "alias": "aliases", "description": "descriptions"}
@@ -35,14 +57,11 @@ def choose_shown_texts(db: DuckDBPyConnection) -> None:
 def attach_texts(db: DuckDBPyConnection) -> list[str]:
     """Replace the table `texts` by `entity_texts`. Returns warnings."""
     db.execute(_ATTACH_TEXTS)
-    offered, attached = (
-        {kind for (kind,) in db.execute(f"SELECT DISTINCT kind FROM {table}").fetchall()}
-        for table in ("texts", "entity_texts")
-    )
+    unused = db.execute("SELECT DISTINCT kind FROM texts EXCEPT SELECT DISTINCT kind FROM entity_texts")
     warnings = [
         f"None of the {_SIDE_TEXTS[kind]} belongs to an entity. Are their ids written as in the edges?"
-        for kind in sorted((offered - attached) & _SIDE_TEXTS.keys())
-        if not count_rows(db, f"texts WHERE kind = '{kind}' AND id IN (SELECT id FROM nodes)")
+        for (kind,) in sorted(unused.fetchall())
+        if kind in _SIDE_TEXTS and not count_rows(db, f"texts JOIN nodes USING (id) WHERE kind = '{kind}'")
     ]
     db.execute("DROP TABLE texts")
     return warnings

@@ -1,0 +1,198 @@
+"""Time `gqbe build` against its peers, and measure what it makes.
+
+    python -m benchmarks.build DATA/genes
+
+The folder holds edges.tsv.gz. Every job runs in a process of its own, after a warm-up on a few edges,
+so that no time includes loading a library. The last line printed is JSON.
+"""
+
+import argparse
+import gzip
+import json
+import multiprocessing
+import shutil
+import time
+import timeit
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple, TypeVar
+from urllib.parse import quote
+
+import gqbe
+from index_server.build.memory import peak_bytes
+
+Job = Callable[[Path, Path], object]
+"""Reads a file and fills a folder."""
+Figures = dict[str, float]
+Result = TypeVar("Result")
+
+_WARM_UP_LINES = 100
+
+_NUMBER_AND_SORT = """
+CREATE TABLE terms AS SELECT term, (row_number() OVER ())::INTEGER AS id
+    FROM (SELECT s AS term FROM raw UNION SELECT p FROM raw UNION SELECT o FROM raw);
+CREATE TABLE edges AS SELECT s.id AS s, p.id AS p, o.id AS o FROM raw
+    JOIN terms s ON s.term = raw.s JOIN terms p ON p.term = raw.p JOIN terms o ON o.term = raw.o
+    ORDER BY 2, 1;
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+
+
+def number_and_sort(edges: Path, out: Path) -> None:
+    """What DuckDB does to be ready for hand-written joins: read the edges, number the ids, and sort."""
+    import duckdb
+
+    with duckdb.connect(config={"temp_directory": str(out)}) as db:
+        db.execute("SET enable_progress_bar = false")
+        db.execute(
+            "CREATE TABLE raw AS FROM read_csv(?, delim = '\t', header = false, quote = '',"
+            " columns = {s: 'VARCHAR', p: 'VARCHAR', o: 'VARCHAR'})",
+            [str(edges)],
+        )
+        db.execute(_NUMBER_AND_SORT)
+
+
+def bulk_load(triples: Path, out: Path) -> None:
+    from pyoxigraph import RdfFormat, Store
+
+    Store(out).bulk_load(path=triples, format=RdfFormat.N_TRIPLES)
+
+
+def against_peers(edges: Path, scratch: Path, runs: int) -> Figures:
+    triples = _as_n_triples(edges, scratch / "edges.nt")
+    figures: Figures = {}
+    for form, source, name, peer in (
+        ("edge_list", edges, "duckdb", number_and_sort),
+        ("n_triples", triples, "pyoxigraph", bulk_load),
+    ):
+        pairs = [(measure(gqbe.build, source, scratch), measure(peer, source, scratch)) for _ in range(runs)]
+        ours, theirs = map(min, zip(*pairs, strict=True))
+        figures |= _named(form, ours) | _named(name, theirs)
+        figures[f"{form}_over_{name}"] = ours.seconds / theirs.seconds
+    return figures
+
+
+def growth(edge_count: int, memory_limit: str, scratch: Path) -> Figures:
+    """Generated graphs with their names: a tenth of the edges, all, and all within a memory limit."""
+    figures: Figures = {}
+    small, large = scratch / "small", scratch / "large"
+    _in_new_process(partial(_generate, small, edge_count // 10))
+    _in_new_process(partial(_generate, large, edge_count))
+    for name, folder, limit in (
+        ("tenth", small, None),
+        ("limited", large, memory_limit),
+        ("whole", large, None),
+    ):
+        job = partial(_build_with_names, memory_limit=limit)
+        figures |= _named(name, measure(job, folder / "edges.tsv.gz", scratch))
+        if limit is None:
+            figures |= {f"{name}_{key}": value for key, value in describe(scratch / "out").items()}
+    return figures | {"whole_over_tenth": figures["whole_seconds"] / figures["tenth_seconds"]}
+
+
+def describe(index: Path) -> Figures:
+    """The size of a snapshot, and how long it takes to open."""
+    from index_server.snapshot.manifest import read_manifest
+    from index_server.snapshot.open import open_snapshot
+
+    manifest, edge_count = read_manifest(index), open_snapshot(index)[0].info.edge_count
+    arrays = [item for extents in manifest.parts.values() for item in extents.items()]
+    table_bytes = sum(extent.end - extent.start for name, extent in arrays if name.startswith("Tables."))
+    return {
+        "table_bytes_per_edge": table_bytes / edge_count,
+        "all_bytes_per_edge": manifest.size_bytes / edge_count,
+        "open_ms": 1e3 * min(timeit.repeat(partial(open_snapshot, index), number=1, repeat=50)),
+    }
+
+
+def shard_balance(edges: Path, shard_count: int, scratch: Path) -> Figures:
+    """What the host of the largest shard needs, where 1 is an even share of the unsharded snapshot."""
+    from index_server.snapshot.manifest import SHARED, read_manifest
+
+    whole = _in_new_process(partial(gqbe.build, edges, scratch / "balance")).size_bytes
+    _in_new_process(partial(gqbe.build, edges, scratch / "balance", shards=shard_count))
+    manifest = read_manifest(scratch / "balance")
+    needed = manifest.size_of(SHARED) + max(map(manifest.size_of, manifest.parts))
+    return {f"largest_of_{shard_count}_shards": needed * shard_count / whole}
+
+
+def measure(job: Job, source: Path, scratch: Path) -> Cost:
+    """Leaves the job's result in `scratch / "out"`."""
+    return _in_new_process(partial(_measure_here, job, source, scratch))
+
+
+def _measure_here(job: Job, source: Path, scratch: Path) -> Cost:
+    with TemporaryDirectory(dir=scratch) as folder:
+        few = Path(folder, source.name)
+        open_file = gzip.open if source.suffix == ".gz" else open
+        with open_file(source, "rb") as lines, open_file(few, "wb") as file:
+            file.writelines(islice(lines, _WARM_UP_LINES))
+        job(few, Path(folder, "out"))
+    shutil.rmtree(scratch / "out", ignore_errors=True)
+    start, cpu_start = time.perf_counter(), time.process_time()
+    job(source, scratch / "out")
+    seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
+    return Cost(seconds, cpu_seconds, peak_bytes() / 1e6)
+
+
+def _in_new_process(work: Callable[[], Result]) -> Result:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work).result()
+
+
+def _generate(folder: Path, edge_count: int) -> None:
+    from benchmarks.generate import generate
+
+    generate(folder, edge_count)
+
+
+def _build_with_names(edges: Path, out: Path, memory_limit: str | None) -> None:
+    names = edges.with_name("names.tsv.gz")
+    gqbe.build(edges, out, names=names if names.exists() else None, memory_limit=memory_limit)
+
+
+def _as_n_triples(edges: Path, triples: Path) -> Path:
+    with gzip.open(edges, "rt", encoding="utf-8") as lines, triples.open("w", encoding="utf-8") as file:
+        for line in lines:
+            terms = (
+                f"<http://example.org/{quote(cell, safe=':')}>" for cell in line.rstrip("\n").split("\t")
+            )
+            file.write(f"{' '.join(terms)} .\n")
+    return triples
+
+
+def _named(name: str, cost: Cost) -> Figures:
+    return {f"{name}_{field}": value for field, value in cost._asdict().items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--runs", type=int, default=3, help="the best of so many counts against the peers")
+    parser.add_argument("--edges", type=int, default=5_000_000, help="of the generated graph; 0 for none")
+    parser.add_argument("--memory-limit", default="1GB", help="for one build of the generated graph")
+    arguments = parser.parse_args()
+    edges = arguments.folder / "edges.tsv.gz"
+    figures: Figures = {}
+    with TemporaryDirectory() as folder:
+        if arguments.runs:
+            figures |= against_peers(edges, Path(folder), arguments.runs)
+        figures |= shard_balance(edges, 4, Path(folder))
+        if arguments.edges:
+            figures |= growth(arguments.edges, arguments.memory_limit, Path(folder))
+    for name, value in figures.items():
+        print(f"{name:32} {value:10.2f}")
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()
