@@ -10,8 +10,8 @@ from query_server.by_example.default.feature import Feature, Weighted
 
 _CORE_WEIGHT = 1.0
 _MOST_RIVALS = 4
-_LEAST_RIVAL_ODDS = 0.01
-_RIVAL_SCALE = 8.0
+_LEAST_RIVAL_ODDS = 0.02
+_RIVAL_SCALE = 4.0
 """A tuple that is related in the wrong way is further off than one that lacks a shared feature."""
 
 

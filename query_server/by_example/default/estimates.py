@@ -8,8 +8,8 @@ from gqbe_protocol.kernel import kernel
 def onward_fanout(label_edges: Int64s, step_keys: Int64s, step_pairs: Int64s, known: int, step: int) -> float:
     """How many neighbours by `step` a node has, on average over the edges that leave it by `known`.
 
-    This is the textbook estimate, raised by the lesser skew of the two steps, as hubs tend to be hubs of both.
-    It is exact when the steps are the same.
+    This is the textbook estimate, raised by the lesser skew of the two steps, as hubs tend to be hubs of
+    both. It is exact when the steps are the same.
     """
     known_skew = step_pairs[known] / label_edges[known >> 1] * step_keys[known] / label_edges[known >> 1]
     skew = step_pairs[step] / label_edges[step >> 1] * step_keys[step] / label_edges[step >> 1]

@@ -19,6 +19,8 @@ _EXTRA_STEP_PRIOR = 0.1
 """How likely a path is, beforehand, beside one that is a step shorter."""
 _COUNTER_EXAMPLE_FACTOR = 0.2
 """Mild, since a counter-example is usually a wrong answer, and so has the right path."""
+_CONFIDENCE = 0.5
+"""The sizes of paths are only estimates, so their odds are tempered."""
 _MAX_SIGHTINGS = 1 << 18
 
 # A path is a row: its two columns and its steps. In a sighting the example follows; in a tally, the counts.
@@ -60,6 +62,12 @@ class Paths:
         return np.bincount(rows, minlength=count)[:count] > 0
 
 
+@inline
+def _label_prior(edges: int, mean_edges: float) -> float:
+    """An obscure label is less often the one that is meant."""
+    return math.sqrt(min(1.0, edges / mean_edges))
+
+
 @kernel
 def _weigh_paths(
     paths: Int32s,
@@ -72,16 +80,20 @@ def _weigh_paths(
 ) -> Floats:
     """An example is one of a path's answers, drawn at random, or else a stray: any two entities."""
     log_odds = np.empty(len(paths))
+    mean_edges = label_edges.mean()
     for i in range(len(paths)):
         prior, answers = 1.0, float(label_edges[paths[i, _STEPS] >> 1])
-        for place in range(_STEPS + 1, _PATH_END):
-            if paths[i, place] != NONE:
+        for place in range(_STEPS, _PATH_END):
+            if paths[i, place] == NONE:
+                break
+            prior *= _label_prior(label_edges[paths[i, place] >> 1], mean_edges)
+            if place > _STEPS:
                 prior *= _EXTRA_STEP_PRIOR
                 back = paths[i, place - 1] ^ 1
                 answers *= onward_fanout(label_edges, step_keys, step_pairs, back, paths[i, place])
         support, counters = paths[i, _PATH_END], paths[i, _PATH_END + 1]
         stray = STRAY_RATE / float(entity_count) ** 2
-        log_odds[i] = (
+        log_odds[i] = _CONFIDENCE * (
             math.log(prior * table_prior(answers, entity_count))
             + support * math.log(stray + 1 / max(answers, support))
             + (example_count - support) * math.log(stray)

@@ -16,7 +16,6 @@ from query_server.by_example.default.rows import tally
 from query_server.by_example.default.walks import CELL, END, FIRST_STEP, NONE, SECOND_STEP, Cells
 from query_server.by_example.default.weights import NEGLIGIBLE, log_evidence
 
-_PINS_PER_STEP = 64
 _PIN_PRIOR = 0.1
 _LABEL_PRIOR = 0.002
 _WORD_DISCOUNT = 0.2
@@ -77,12 +76,11 @@ def pin_prior(holders: int, degree: int) -> float:
 @kernel
 def _find_shared(walks: Int32s, entities: Int32s, width: int, example_count: int) -> Int32s:
     sightings = np.empty((2 * len(walks), 4), np.int32)
-    size = place = 0
+    size = 0
     for i in range(len(walks)):
         cell, step = walks[i, CELL], walks[i, FIRST_STEP]
         if step == NONE or walks[i, SECOND_STEP] != NONE:
             continue
-        place = place + 1 if walks[i - 1, FIRST_STEP] == step else 0
         for target in (np.int32(ANY), walks[i, END]):
             sightings[size, _COLUMN], sightings[size, _STEP], sightings[size, _TARGET] = (
                 cell % width,
@@ -90,7 +88,7 @@ def _find_shared(walks: Int32s, entities: Int32s, width: int, example_count: int
                 target,
             )
             sightings[size, 3] = cell // width
-            size += place < (1 if target == ANY else _PINS_PER_STEP)
+            size += target != ANY or walks[i - 1, FIRST_STEP] != step
 
     features = tally(sightings[:size], example_count)
     counter_count = len(entities) // width - example_count

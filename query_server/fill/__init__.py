@@ -1,0 +1,1 @@
+"""Completing the empty cells of a table from its full rows."""
