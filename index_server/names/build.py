@@ -74,7 +74,8 @@ class _ShardWriter:
                     names = pc.coalesce(names.cast(pa.large_string()), names_from_ids(ids))
                 self._add_keys(names[: max(0, self._entity_count - done)])
                 joined = _join(ids, names, descriptions)
-                id_hashes[done : done + len(ids)] = hash_texts(*map(_frozen, as_ragged(joined)))
+                starts, text = as_ragged(joined)
+                id_hashes[done : done + len(ids)] = hash_texts(_frozen(starts), _frozen(text))
                 done += len(ids)
                 yield joined
 

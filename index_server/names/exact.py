@@ -34,7 +34,7 @@ def _loose_hash(text: Bytes, start: int) -> int:
     """FNV-1a, over the bytes that tell names apart."""
     hashed = mark = last = 0
     while text[start] != END:
-        byte = np.int64(text[start])
+        byte = text[start] + 0  # As a 64-bit number.
         start += 1
         if _PUNCTUATION[byte]:
             mark = mark * 257 + byte

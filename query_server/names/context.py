@@ -31,6 +31,7 @@ class _Table:
     cells: list[Fits]
     width: int
     paths: Paths = field(default_factory=dict)
+    has_longer_paths: bool = False
 
     def open_cells(self) -> list[int]:
         return [cell for cell, candidates in enumerate(self.cells) if len(candidates) > 1]
@@ -64,6 +65,12 @@ class _Table:
                         ways[way] = max(ways.get(way, 0.0), closeness)
         return ways
 
+    def shortest_ways(self, cell: int) -> set[tuple[int, Path]]:
+        """Those of any of a cell's candidates, without paths to a column that an edge reaches."""
+        ways = {way for node in self.cells[cell] for way in self.ways_out(cell, node)}
+        direct = {column for column, path in ways if len(path) == 1}
+        return {(column, path) for column, path in ways if len(path) == 1 or column not in direct}
+
     def keep_best(self, score: Callable[[int, int], float], lead: float = 1.0) -> None:
         """All cells are scored before any is narrowed, so that their order does not matter."""
         scores = {cell: {node: score(cell, node) for node in self.cells[cell]} for cell in self.open_cells()}
@@ -87,13 +94,14 @@ def _weigh_evidence(reader: GraphReader, table: _Table) -> Iterator[None]:
     """Strongest first, with a pause after each kind."""
     if table.width > 1:
         add_edges(reader, table.nodes_in(range(len(table.cells))), table.paths)
-        yield
+        # Where other rows have no edge, the examples are about a path, which a chance edge must not hide.
+        _look_further(reader, table, [peer for cell in table.open_cells() for peer in table.peers_of(cell)])
         _keep_connected_like_other_rows(table)
         yield
     table.keep_best(lambda cell, node: -table.cells[cell][node])  # A name outranks an alias.
     yield
-    if table.width > 1 and _needs_longer_paths(table):
-        add_two_edge_paths(reader, table.partners(), table.paths)
+    if table.width > 1:
+        _look_further(reader, table, table.open_cells())
         _keep_connected_like_other_rows(table)
         yield
     if len(table.cells) > table.width:
@@ -103,11 +111,13 @@ def _weigh_evidence(reader: GraphReader, table: _Table) -> Iterator[None]:
     yield
 
 
-def _needs_longer_paths(table: _Table) -> bool:
-    candidates = [(cell, node) for cell in table.open_cells() for node in table.cells[cell]]
-    return len(candidates) <= _MOST_OPENED and not all(
-        table.ways_out(cell, node) for cell, node in candidates
-    )
+def _look_further(reader: GraphReader, table: _Table, cells: list[int]) -> None:
+    """Find the paths of two edges, once, if one of the cells has no edge into its row."""
+    if table.has_longer_paths or all(map(table.shortest_ways, cells)):
+        return
+    if len(table.nodes_in(table.open_cells())) <= _MOST_OPENED:
+        add_two_edge_paths(reader, table.partners(), table.paths)
+        table.has_longer_paths = True
 
 
 def _keep_connected(table: _Table) -> None:
@@ -122,10 +132,7 @@ def _keep_connected(table: _Table) -> None:
 
 
 def _keep_connected_like_other_rows(table: _Table) -> None:
-    ways = [
-        {way for node in candidates for way in table.ways_out(cell, node)}
-        for cell, candidates in enumerate(table.cells)
-    ]
+    ways = {peer: table.shortest_ways(peer) for cell in table.open_cells() for peer in table.peers_of(cell)}
 
     def agreement(cell: int, node: int) -> int:
         own = table.ways_out(cell, node).keys()

@@ -42,7 +42,9 @@ class NameSearch(NamedTuple):
 
 
 def search_names(info: GraphInfo, texts: Sequence[str]) -> NameSearch:
-    forms, other_forms, other_ids = [], [], []
+    forms: list[str] = []
+    other_forms: list[str] = []
+    other_ids = []
     for position, text in enumerate(texts):
         forms += (text, fold(text))
         other_id = text.strip()

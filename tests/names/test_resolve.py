@@ -53,6 +53,7 @@ def test_one_cell_takes_one_round(atlas, text, meant, by):
         (["Chicago | Springfield"], "@chicago"),
         (["Lincoln | @springfield_il"], "@lincoln"),
         (["Henry Ford | Ford", "Jerry Yang | Yahoo!"], "@ford_jr"),
+        (["Georgia | Atlanta", "Ohio | @springfield_oh"], "@georgia_us"),
         (["Georgia", "Armenia"], "@georgia"),
         (["Georgia", "Texas"], "@georgia_us"),
     ],
@@ -78,6 +79,13 @@ def test_nothing_is_guessed(atlas, rows):
         read(atlas, *rows)
     assert raised.value.text == rows[0].split(" | ")[0]
     assert len(raised.value.candidates) == 2
+
+
+def test_the_path_of_the_other_rows_outranks_an_edge(tmp_path):
+    edges = [("Ann", "born", "nyc"), ("nyc", "in", "ny"), ("Bo", "born", "Hilo"), ("Hilo", "in", "Hawaii")]
+    index = build_index(tmp_path, edges, names=[("ny", "New York"), ("nyc", "New York")])
+    assert read(index, "Ann | New York")[0][1].entity.id == "nyc"
+    assert read(index, "Ann | New York", "Bo | Hawaii")[0][1].entity.id == "ny"
 
 
 def test_an_ambiguous_name_lists_ids_and_descriptions(atlas):
