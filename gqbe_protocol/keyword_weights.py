@@ -7,6 +7,7 @@ A tree's weight is a sum of whole *points*, so that it does not depend on the or
 import math
 
 from gqbe_protocol.arrays import Floats
+from gqbe_protocol.graph import GraphInfo
 from gqbe_protocol.kernel import inline
 
 POINTS = 100
@@ -21,9 +22,20 @@ COLLECTION_WEIGHT = 0.1
 # Added to a field's length. Without it, an entity would lose by having a description.
 _LENGTH_PRIORS = (0.0, 10.0, 0.0)
 
-LEAST_END_POINTS = POINTS
+LEAST_END_POINTS = 4 * POINTS
+_NODE_POINTS = 2 * POINTS
+# Of namesakes, the better known is more likely meant, although its edges weigh more.
+_HOLDER_POINTS = 10 * POINTS
+_KEYWORD_POINTS = 16 * POINTS
+
+_LARGEST_HUB_SIZE = 256.0
+_HUB_STEEPNESS = 3
 _HUB_DIVISOR = 32
-_KEYWORD_POINTS = 8 * POINTS
+
+
+def hub_size_of(info: GraphInfo) -> float:
+    """How many similar edges make a hub. In a small graph it takes fewer."""
+    return min(math.sqrt(max(info.entity_count, 1)), _LARGEST_HUB_SIZE)
 
 
 @inline
@@ -38,18 +50,28 @@ def node_weight(in_degree: int) -> float:
 
 
 @inline
-def node_points(in_degree: int) -> int:
-    return round(POINTS * node_weight(in_degree))
+def node_points(in_degree: int, holds_a_term: bool) -> int:
+    return round((_HOLDER_POINTS if holds_a_term else _NODE_POINTS) * node_weight(in_degree))
 
 
 @inline
-def end_points(similar_edges: int, degree: int) -> int:
+def end_points(similar_edges: int, degree: int, hub_size: float) -> int:
     """What one of its ends adds to an edge's weight: by fdg at the subject, and by tdg at the object.
 
     The logarithm makes the edges within a given weight few, which is what bounds a search.
     Even the rarest label of a hub counts as a share of all its edges.
     """
-    return LEAST_END_POINTS + round(POINTS * math.log(max(similar_edges, degree / _HUB_DIVISOR)))
+    crowd = max(similar_edges, degree / _HUB_DIVISOR)
+    if crowd > hub_size:
+        crowd = hub_size * (crowd / hub_size) ** _HUB_STEEPNESS
+    return LEAST_END_POINTS + round(POINTS * math.log(crowd))
+
+
+@inline
+def similar_edges_at(points: int, hub_size: float) -> float:
+    """The inverse of `end_points`."""
+    crowd = math.exp((points - LEAST_END_POINTS) / POINTS)
+    return float(hub_size * (crowd / hub_size) ** (1 / _HUB_STEEPNESS)) if crowd > hub_size else crowd
 
 
 @inline

@@ -19,6 +19,7 @@ from gqbe_protocol.keyword_probes import (
     TermCounts,
     WeighNodes,
 )
+from gqbe_protocol.keyword_weights import hub_size_of
 from gqbe_protocol.probe import MAX_REPLY_VALUES, demand
 from index_server.handlers import answers
 from index_server.keywords.documents import count_terms_of_nodes, localise, rarest_postings
@@ -65,12 +66,12 @@ def _weigh_nodes(shard: Shard, probe: WeighNodes) -> NodeWeights:
 
 @answers(OpenEdges)
 def _open_edges(shard: Shard, probe: OpenEdges) -> Opened:
-    tables, step_end = shard.arrays(Tables), shard.info.steps_through(Kind.EDGE)
+    graph = shard.arrays(Tables), shard.count, shard.info.steps_through(Kind.EDGE), hub_size_of(shard.info)
     size = _USUAL_EDGES
     while True:
         edges = np.empty((3, size), np.int32)
         starts, next_ends, truncated = open_edges(
-            tables, shard.count, step_end, probe.keys, probe.lightest, probe.heaviest, probe.limit, edges
+            *graph, probe.keys, probe.lightest, probe.heaviest, probe.limit, edges
         )
         size = int(starts[-1])
         if size <= edges.shape[1]:
@@ -102,6 +103,7 @@ def _weigh(shard: Shard, nodes: Int32s, probe: WeighNodes | RankHolders) -> Int3
         index,
         shard.count,
         shard.info.steps_through(Kind.EDGE),
+        hub_size_of(shard.info),
         nodes,
         localise(index, *probe.terms),
         probe.best_likelihoods,

@@ -78,4 +78,4 @@ def promising_entries(nodes: Int32s, rows: Int32s, term: int, worst: int) -> Int
 @kernel
 def least_entry(node: int, degree: int) -> int:
     """No node from this one on has a better entry, since degrees fall with the number."""
-    return node_points(degree) << NODE_BITS | node
+    return node_points(degree, True) << NODE_BITS | node

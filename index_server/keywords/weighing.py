@@ -44,6 +44,7 @@ def weigh_nodes(
     index: TextIndex,
     shard_count: int,
     step_end: int,
+    hub_size: float,
     keys: Int32s,
     terms: LocalTerms,
     best_likelihoods: Floats,
@@ -56,10 +57,11 @@ def weigh_nodes(
     for i, key in enumerate(keys):
         first_run, end_run, degree = edge_runs(tables, key // shard_count, step_end)
         in_degree, shortest = survey_runs(tables, first_run, end_run)
-        rows[i, OWN_WEIGHT], rows[i, DEGREE] = node_points(in_degree), degree
-        rows[i, LIGHTEST_END] = end_points(shortest, degree) if degree else UNREACHABLE
+        rows[i, DEGREE] = degree
+        rows[i, LIGHTEST_END] = end_points(shortest, degree, hub_size) if degree else UNREACHABLE
         start, end = span(index.document_starts, key // shard_count)
         count_terms_in(index.tokens, start, end, terms, counts, lengths)
+        holds_a_term = False
         for term in range(term_count):
             likelihood = text_likelihood(counts, lengths, term)
             if likelihood:
@@ -67,6 +69,8 @@ def weigh_nodes(
             else:
                 points = 0 if entity_of(terms, term) == key else UNREACHABLE
             rows[i, FIRST_TERM + term] = points
+            holds_a_term |= points < UNREACHABLE
+        rows[i, OWN_WEIGHT] = node_points(in_degree, holds_a_term)
     return rows
 
 
@@ -75,6 +79,7 @@ def open_edges(
     tables: Tables,
     shard_count: int,
     step_end: int,
+    hub_size: float,
     keys: Int32s,
     lightest: Int32s,
     heaviest: Int32s,
@@ -90,7 +95,7 @@ def open_edges(
         first_run, end_run, degree = edge_runs(tables, key // shard_count, step_end)
         for run in range(first_run, end_run):
             start, end = span(tables.run_starts, run)
-            weight = end_points(end - start, degree)
+            weight = end_points(end - start, degree, hub_size)
             if weight > heaviest[i]:
                 next_ends[i] = min(next_ends[i], weight)
             elif weight >= lightest[i]:

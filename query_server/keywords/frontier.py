@@ -4,14 +4,12 @@ An exit that is too light to ignore goes away if the trees' side opens it, or if
 The two sides share that gap so that the fewest edges are read, which is why hubs are met and not opened.
 """
 
-import math
-
 import numpy as np
 
 from gqbe_protocol.arrays import Flags, Floats, Int32s, Int64s
 from gqbe_protocol.kernel import kernel
 from gqbe_protocol.keyword_probes import DEGREE, LIGHTEST_END
-from gqbe_protocol.keyword_weights import LEAST_END_POINTS, POINTS, UNREACHABLE
+from gqbe_protocol.keyword_weights import UNREACHABLE, similar_edges_at
 from query_server.keywords.subgraph import MOST_EDGES_OF_A_NODE
 
 _STRIDES = 12
@@ -27,6 +25,7 @@ def plan_reading(
     unlisted_holders: Floats,
     ceiling: int,
     quota: int,
+    hub_size: float,
 ) -> tuple[Int64s, Int32s, Flags, float]:
     """The nodes to open and up to what weight, the terms to list, and about how many edges that takes.
 
@@ -40,8 +39,8 @@ def plan_reading(
         if first_exit > ceiling:
             continue
         stride = (ceiling - first_exit) // _STRIDES + 1
-        outward = _edges_by_strides(rows, exits[term], first_exit, stride)
-        inward = _edges_by_strides(rows, entries[term], radii[term], stride)
+        outward = _edges_by_strides(rows, exits[term], first_exit, stride, hub_size)
+        inward = _edges_by_strides(rows, entries[term], radii[term], stride, hub_size)
         inward[1:] += unlisted_holders[term]
         out = back = 0
         while out + back < _STRIDES:
@@ -63,15 +62,16 @@ def plan_reading(
 
 
 @kernel
-def _edges_by_strides(rows: Int32s, weights: Int32s, least: int, stride: int) -> Floats:
+def _edges_by_strides(rows: Int32s, weights: Int32s, least: int, stride: int, hub_size: float) -> Floats:
     """About how many edges must be read to raise the least of `weights` by each number of strides."""
     edges = np.zeros(_STRIDES + 1)
-    growth = math.exp(stride / POINTS)
     for place in range(len(rows)):
         first = (weights[place] - least) // stride + 1
         if first <= _STRIDES and weights[place] < UNREACHABLE:
-            count = _USUAL_LABELS * math.exp((rows[place, LIGHTEST_END] - LEAST_END_POINTS) / POINTS)
+            count, most = 0.0, min(rows[place, DEGREE], MOST_EDGES_OF_A_NODE)
             for strides in range(first, _STRIDES + 1):
-                edges[strides] += min(count, rows[place, DEGREE], MOST_EDGES_OF_A_NODE)
-                count *= growth
+                if count < most:
+                    heaviest = rows[place, LIGHTEST_END] + (strides - first) * stride
+                    count = min(_USUAL_LABELS * similar_edges_at(heaviest, hub_size), most)
+                edges[strides] += count
     return edges

@@ -1,14 +1,15 @@
 """Generates the lightest trees of the whole graph, reading only what could change them."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from gqbe_protocol.keyword_probes import LIGHTEST_END, NODE_BITS, RankHolders
-from gqbe_protocol.keyword_weights import UNREACHABLE
+from gqbe_protocol.keyword_weights import POINTS, UNREACHABLE
 from query_server.keywords.bounds import ANCHOR, Bounds, find_bounds
 from query_server.keywords.frontier import plan_reading
-from query_server.keywords.growing import Growth, Trees, grow_trees, horizon
+from query_server.keywords.growing import Growth, Trees, grow_trees
 from query_server.keywords.subgraph import Subgraph
 from query_server.keywords.terms import FIRST_HOLDERS, FoundTerm, model_terms
 from query_server.shards.reader import GraphReader
@@ -18,6 +19,14 @@ _IDS_OF_AN_EDGE = 8
 """About how many numbers a search holds for each edge or holder that it has read."""
 _ANCHOR_GROWTH = 8
 _MOST_HASTE = 4
+
+
+def slack_of(edge_count: int) -> int:
+    """How much heavier than the lightest tree an answer may be.
+
+    The larger a graph, the more ways connect any nodes by chance, and the more it costs to seek them.
+    """
+    return round(POINTS * max(130 - 8 * math.log(edge_count + 1), 24))
 
 
 class Generator:
@@ -35,6 +44,7 @@ class Generator:
         self._next_anchor = UNREACHABLE
         """The least weight of a tree whose anchor is not in the subgraph."""
         self._ceiling = UNREACHABLE - 1
+        self._slack = slack_of(reader.info.edge_count)
         self._haste = 0
 
     def lightest_trees(self, wanted: int) -> Trees:
@@ -57,7 +67,14 @@ class Generator:
         bounds = Bounds(*find_bounds(rows, adjacency, self._unlisted == 0))
         while True:
             growth = grow_trees(
-                rows, adjacency, bounds.remaining, bounds.radii, wanted, self._ceiling, self._haste
+                rows,
+                adjacency,
+                bounds.remaining,
+                bounds.radii,
+                wanted,
+                self._ceiling,
+                self._slack,
+                self._haste,
             )
             if growth.is_complete or self._haste == _MOST_HASTE:
                 break
@@ -65,7 +82,7 @@ class Generator:
             self._haste, self._ceiling = max(1, 2 * self._haste), UNREACHABLE - 1
         weights = growth.trees.weights
         if len(weights) and not self._haste:
-            self._ceiling = int(weights[-1]) if len(weights) == wanted else horizon(int(weights[0]))
+            self._ceiling = int(weights[-1]) if len(weights) == wanted else int(weights[0]) + self._slack
         return bounds, growth
 
     def _read_more(self, bounds: Bounds, growth: Growth) -> bool:
@@ -86,6 +103,7 @@ class Generator:
             self._unlisted,
             growth.ceiling,
             max(_LEAST_QUOTA, held),
+            self.subgraph.hub_size,
         )
         if self._reader.out_of_room(_IDS_OF_AN_EDGE * (held + int(expected))):
             return False

@@ -20,12 +20,7 @@ from query_server.keywords.bounds import ANCHOR
 from query_server.keywords.heap import pop, push
 from query_server.keywords.subgraph import Adjacency
 
-# An answer weighs at most HORIZON, or at most SLACK more than the lightest. Almost any two nodes are
-# connected somehow, and seeking such trees would take a search over the whole graph.
-HORIZON = 26 * POINTS
-SLACK = 8 * POINTS
-
-LOOKAHEAD = 6 * POINTS
+LOOKAHEAD = 10 * POINTS
 """How far a search looks past the first weight at which an unread edge could matter."""
 
 _MOST_SPROUTS = 1 << 19
@@ -59,11 +54,6 @@ class Growth(NamedTuple):
     """Only exits up to this weight matter for now. If there is none, the trees are the lightest of all."""
     is_complete: bool
     """False if there were too many sprouts."""
-
-
-@inline
-def horizon(lightest: int) -> int:
-    return max(HORIZON, lightest + SLACK)
 
 
 @inline
@@ -179,6 +169,7 @@ def _grow(
     radii: Int64s,
     wanted: int,
     ceiling: int,
+    slack: int,
     haste: int,
 ) -> tuple[Int64s, Int32s, Int32s, Int64s, Int64s, Int32s, int, int, bool]:
     arc_starts, neighbours, arc_weights, arc_edges = adjacency
@@ -225,7 +216,7 @@ def _grow(
                     structure,
                     least,
                 )
-                ceiling = min(ceiling, least - 1 if count + 1 == wanted else horizon(least))
+                ceiling = min(ceiling, least - 1 if count + 1 == wanted else least + slack)
                 count += 1
             continue
 
@@ -272,11 +263,12 @@ def grow_trees(
     radii: Int64s,
     wanted: int,
     ceiling: int,
+    slack: int,
     haste: int,
 ) -> Growth:
-    """Up to `wanted` trees that weigh at most `ceiling`, lightest first.
+    """Up to `wanted` trees that weigh at most `ceiling`, and at most `slack` more than the first.
 
     With `haste`, the way to the missing terms is overrated that many times, which finds good trees sooner.
     """
-    grown = _grow(rows, adjacency, remaining, radii, wanted, ceiling, haste)
+    grown = _grow(rows, adjacency, remaining, radii, wanted, ceiling, slack, haste)
     return Growth(Trees(*grown[:5]), *grown[5:])

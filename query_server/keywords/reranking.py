@@ -7,12 +7,20 @@ import numpy as np
 from gqbe_protocol.arrays import Floats, Int32s, Int64s
 from gqbe_protocol.kernel import inline, kernel
 from gqbe_protocol.keyword_probes import CountTerms
-from gqbe_protocol.keyword_weights import FIELD_COUNT, field_likelihood, l_score, relevance, text_likelihood
-from query_server.keywords.growing import HORIZON, Trees
+from gqbe_protocol.keyword_weights import (
+    FIELD_COUNT,
+    POINTS,
+    field_likelihood,
+    l_score,
+    relevance,
+    text_likelihood,
+)
+from query_server.keywords.growing import Trees
 from query_server.keywords.terms import TermModels
 from query_server.shards.reader import GraphReader
 
-TEXT_WEIGHT = 0.3
+TEXT_WEIGHT = 0.2
+_STRUCTURE_SCALE = 100 * POINTS
 
 
 class Scores(NamedTuple):
@@ -71,7 +79,7 @@ def _score(
     for tree in range(tree_count):
         text[tree], structure[tree] = (
             l_score(relevances[tree], best_relevance),
-            structure_weights[tree] / HORIZON,
+            structure_weights[tree] / _STRUCTURE_SCALE,
         )
         total[tree] = final_score(text[tree], structure[tree])
     return total, text, structure, holders, fields

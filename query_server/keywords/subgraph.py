@@ -8,7 +8,7 @@ from gqbe_protocol.arrays import Int32s, Int64s
 from gqbe_protocol.graph import scramble
 from gqbe_protocol.kernel import kernel
 from gqbe_protocol.keyword_probes import DEGREE, FIRST_TERM, LIGHTEST_END, OpenEdges, WeighNodes
-from gqbe_protocol.keyword_weights import UNREACHABLE, end_points
+from gqbe_protocol.keyword_weights import UNREACHABLE, end_points, hub_size_of
 from gqbe_protocol.table_probes import Join
 from query_server.keywords.terms import TermModels
 from query_server.shards.reader import GraphReader
@@ -38,6 +38,7 @@ class Subgraph:
     def __init__(self, reader: GraphReader, models: TermModels) -> None:
         self._reader = reader
         self._models = models
+        self.hub_size = hub_size_of(reader.info)
         self.nodes: Int32s = np.empty(0, np.int32)
         self.rows: Int32s = np.empty((0, FIRST_TERM + len(models.best_likelihoods)), np.int32)
         self.edges: Int32s = np.empty((0, 4), np.int32)
@@ -60,7 +61,14 @@ class Subgraph:
         )
         self._append(new, weights.rows)
         edges = _weigh_edges(
-            self.rows, places, starts, targets, steps, opened.end_weights.values, far_ends.counts
+            self.rows,
+            places,
+            starts,
+            targets,
+            steps,
+            opened.end_weights.values,
+            far_ends.counts,
+            self.hub_size,
         )
         self.edges = np.concatenate((self.edges, edges))
 
@@ -102,12 +110,13 @@ def _weigh_edges(
     steps: Int32s,
     near_ends: Int32s,
     far_counts: Int32s,
+    hub_size: float,
 ) -> Int32s:
     edges = np.empty((len(targets), 4), np.int32)
     for i, source in enumerate(sources):
         for j in range(starts[i], starts[i + 1]):
             edges[j, SOURCE], edges[j, TARGET], edges[j, STEP] = source, targets[j], steps[j]
-            edges[j, WEIGHT] = near_ends[j] + end_points(far_counts[j], rows[targets[j], DEGREE])
+            edges[j, WEIGHT] = near_ends[j] + end_points(far_counts[j], rows[targets[j], DEGREE], hub_size)
     return edges
 
 
