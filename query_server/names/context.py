@@ -136,9 +136,9 @@ def _keep_connected_like_other_rows(table: _Table) -> None:
 
     def agreement(cell: int, node: int) -> int:
         own = table.ways_out(cell, node).keys()
-        return sum(len({column for column, _ in own & ways[peer]}) for peer in table.peers_of(cell))
+        return sum(len(own & ways[peer]) for peer in table.peers_of(cell))
 
-    table.keep_best(agreement)
+    table.keep_best(agreement, _LIKENESS_LEAD)
 
 
 def _keep_like_their_column(reader: GraphReader, table: _Table) -> None:

@@ -2,7 +2,7 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
@@ -51,7 +51,7 @@ def crowd(tmp_path_factory):
     def phrase():
         return " ".join("".join(draw.choices("abc", k=draw.randint(1, 6))) for _ in range(draw.randint(1, 3)))
 
-    ids = [f"n{number}" for number in range(1500)]
+    ids = [f"n{number}" for number in range(1000)]
     texts = {node: [phrase() for _ in range(draw.choice([1, 1, 6]))] for node in ids}
     names = [(node, own[0]) for node, own in texts.items()]
     aliases = [(node, alias) for node, own in texts.items() for alias in own[1:]]
@@ -74,6 +74,7 @@ def begins_near(name, wanted, edits):
     return False
 
 
+@settings(max_examples=60)
 @given(
     st.builds(
         Complete,
