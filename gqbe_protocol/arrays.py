@@ -10,7 +10,7 @@ from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gqbe_protocol.kernel import kernel
+from gqbe_protocol.kernel import inline, kernel
 
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
@@ -54,7 +54,7 @@ def take_lists(starts: Int64s, values: NDArray[Value], picks: Int64s) -> tuple[I
     return new_starts, taken
 
 
-@kernel
+@inline
 def lower_bound(values: NDArray[Any], start: int, end: int, wanted: int) -> int:
     """The first position in the sorted `values[start:end]` that holds at least `wanted`."""
     while start < end:
@@ -66,7 +66,7 @@ def lower_bound(values: NDArray[Any], start: int, end: int, wanted: int) -> int:
     return start
 
 
-@kernel
+@inline
 def holds(values: NDArray[Any], start: int, end: int, wanted: int) -> bool:
     """Whether the sorted `values[start:end]` holds `wanted`."""
     position = lower_bound(values, start, end, wanted)

@@ -17,5 +17,8 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a small helper into the kernels that call it."""
-    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
+    """Compile a small helper into the kernels that call it. It can neither make nor return an array.
+
+    In return it counts no references, which would otherwise take three quarters of a hash probe's time.
+    """
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy", _nrt=False)(function))

@@ -95,7 +95,7 @@ class Scan(BroadcastProbe[Keys]):
 
     def check(self, info: GraphInfo) -> None:
         demand(0 <= self.step < len(info.step_keys), "an unknown step")
-        demand(self.limit >= 0, "a negative limit")
+        demand(0 <= self.limit <= UNLIMITED and 0 <= self.start <= UNLIMITED, "a limit out of range")
 
     def merge(self, replies: Sequence[Keys]) -> Keys:
         return Keys(np.sort(np.concatenate([reply.keys for reply in replies]))[: self.limit])

@@ -58,7 +58,7 @@ def _semi_join(shard: Shard, probe: SemiJoin) -> Meetings:
 def _scan(shard: Shard, probe: Scan) -> Keys:
     tables = shard.arrays(Tables)
     start, end = tables.key_starts[probe.step : probe.step + 2].tolist()
-    start = lower_bound(tables.keys, start, end, probe.start)
+    start += int(tables.keys[start:end].searchsorted(np.int32(probe.start)))
     return Keys(tables.keys[start : min(end, start + probe.limit)].copy())
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gqbe_protocol.arrays import Flags, Int32s, Int64s, UInt64s, holds, int32s
 from gqbe_protocol.feature_probes import HasFeatures
-from gqbe_protocol.kernel import kernel
+from gqbe_protocol.kernel import inline, kernel
 from gqbe_protocol.probe import Probe
 from gqbe_protocol.table_probes import HasEdge
 from query_server.by_example.default.candidates import follow
@@ -94,7 +94,7 @@ def _overlap(
     return shared
 
 
-@kernel
+@inline
 def _holds_any(values: Int32s, start: int, end: int, wanted: Int32s, first: int, last: int) -> bool:
     while first < last and not holds(values, start, end, wanted[first]):
         first += 1

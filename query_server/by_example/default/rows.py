@@ -6,7 +6,7 @@ from gqbe_protocol.arrays import Int32s
 from gqbe_protocol.kernel import inline, kernel
 
 
-@inline
+@kernel
 def hash_table(entries: int) -> Int32s:
     """Empty slots, a power of two of them and at most half to be filled."""
     size = 16
