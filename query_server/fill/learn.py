@@ -34,7 +34,7 @@ def learn_rules(
     named = [
         column
         for column, cells in enumerate(zip(*examples, strict=True))
-        if 2 * sum(bool(candidates[cell]) for cell in cells) >= len(cells)
+        if 2 * sum(bool(candidates[cell]) for cell in cells) >= max(1, sum(map(bool, cells)))
     ]
     for source in named:
         rows = [row for row in examples if candidates[row[source]]]
