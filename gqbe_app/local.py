@@ -2,9 +2,12 @@
 
 import math
 import time
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+from numba.core import event
 
 from gqbe.errors import Error
 from gqbe.requests import Request
@@ -24,6 +27,26 @@ def open_shards(path: str | PathLike[str] | None) -> ShardSet:
     return LocalShards(open_snapshot(Path(path)))
 
 
+class _Compilations(event.Listener):  # type: ignore[misc]
+    """Counts the kernels that this process has compiled. Loading one from the cache does not count."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.before_first: Callable[[], None] | None = None
+
+    def on_start(self, _: object) -> None:
+        announce, self.before_first = self.before_first, None
+        if announce:
+            announce()
+
+    def on_end(self, _: object) -> None:
+        self.count += 1
+
+
+compilations = _Compilations()
+event.register("numba:compile", compilations)
+
+
 class LocalEngine:
     """The SDK's transport for `gqbe.open`."""
 
@@ -40,7 +63,12 @@ class LocalEngine:
     def answer(self, request: Request, call: Call) -> Any:
         try:
             call.check()
-            return answer(request, self._shards, call, self._budget)
+            while True:
+                compiled = compilations.count
+                result = answer(request, self._shards, call, self._budget)
+                # Compiling on first use can take the whole budget, which is meant for searching.
+                if compilations.count == compiled or getattr(result, "exact", True):
+                    return result
         except Error:
             raise
         except Exception as fault:

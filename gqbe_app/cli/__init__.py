@@ -7,6 +7,9 @@ import sys
 def main() -> None:
     # Importing numba makes many objects and no garbage, and the last collection only delays the exit.
     gc.set_threshold(200_000)
+    # Numba loads these wherever they are installed, which is slow, and no kernel uses them.
+    for module in ("scipy.linalg.cython_blas", "cffi"):
+        sys.modules.setdefault(module, None)  # type: ignore[arg-type]
     try:
         from gqbe_app.cli.app import run
 

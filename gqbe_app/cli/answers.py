@@ -16,7 +16,7 @@ _NO_ANSWERS = "No answers: nothing else in the graph is like the examples."
 def print_briefly(result: QueryResult) -> None:
     conditions = explanation.by_importance(result)
     terminal.heading("Understood")
-    terminal.say(*(f"  {each.text}{_if_required(each)}" for each in conditions[:_BRIEF_CONDITIONS]))
+    terminal.say(*(f"  {_sentence(result, each)}" for each in conditions[:_BRIEF_CONDITIONS]))
     if len(conditions) > _BRIEF_CONDITIONS:
         terminal.say(f"  and {len(conditions) - _BRIEF_CONDITIONS} more, which --explain lists")
     terminal.say(*explanation.caveats(result), "")
@@ -45,7 +45,7 @@ def print_in_full(result: QueryResult) -> None:
     ]
     terminal.say(*terminal.columns(read), *explanation.caveats(result), "")
     conditions = [
-        [f"{each.weight:.2f}", each.text + _if_required(each), each.key]
+        [f"{each.weight:.2f}", _sentence(result, each), each.key]
         for each in explanation.by_importance(result)
     ]
     # Keys are for copying, so they are never cut to fit.
@@ -94,8 +94,14 @@ def _namer(result: QueryResult) -> Callable[[Entity], str]:
     return lambda entity: f"{entity.name} [{entity.id}]" if len(ids[entity.name]) > 1 else entity.name
 
 
-def _if_required(condition: Condition) -> str:
-    return " (in every answer)" if condition.required else ""
+def _sentence(result: QueryResult, condition: Condition) -> str:
+    """A condition, with what its unnamed nodes were in an example."""
+    ends = dict.fromkeys(end for edge in condition.edges for end in (edge.subject, edge.object))
+    inner = (result.query.nodes[end] for end in ends if end >= result.query.columns)
+    words = condition.text.split()
+    asides = [f"{variable} like {entity.name}" for variable, entity in inner if entity and variable in words]
+    asides += ["in every answer"] * condition.required
+    return f"{condition.text} ({', '.join(asides)})" if asides else condition.text
 
 
 def _briefly(lacks: list[Condition]) -> str:

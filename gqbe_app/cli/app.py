@@ -36,7 +36,7 @@ def run(arguments: Sequence[str]) -> None:
         try:
             _app(arguments)(arguments, prog_name="gqbe", auto_envvar_prefix="GQBE")
         finally:
-            sys.stdout.flush()
+            _flush()
     except Error as error:
         _report(error)
         sys.exit(1)
@@ -44,9 +44,16 @@ def run(arguments: Sequence[str]) -> None:
         if not isinstance(error, BrokenPipeError):
             place = f"{error.filename}: " if error.filename else ""
             terminal.warn(f"Error: {place}{error.strerror or error}.")
-        # Python would flush again on its way out, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
+
+
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would try again on its way out, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 class _Command(TyperCommand):

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,16 +11,20 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gqbe import explanation
-from gqbe.errors import InvalidRequestError, NotConnectedError, UnknownNameError
+from gqbe.batches import split_table
+from gqbe.errors import InvalidRequestError
 from gqbe.requests import Row
-from gqbe.results import FilledRow, FillResult
+from gqbe.results import Cell, FilledRow, FillResult
+from gqbe.tables import column_letters
 from gqbe_app.cli import formats, terminal
 from gqbe_app.cli.answers import remarks
 from gqbe_app.cli.options import IgnoreLabels, Session, asks_a_graph
 from gqbe_app.cli.sheet import Sheet, SheetRow
+from gqbe_protocol.folding import fold
 
 _MAX_BYTES = 200_000_000
 _REMARKS_SHOWN = 10
+_LINES_NAMED = 5
 
 
 @asks_a_graph
@@ -37,16 +42,13 @@ def fill(
     The rest of the table stays as it is, and a cell stays empty where the graph has no evidence.
     """
     sheet = Sheet(_read(table, out, encoding), table.suffix)
-    columns = [column for column in range(sheet.width) if any(row.cells[column] for row in sheet.rows[1:])]
-    if len(columns) < 2 and sheet.rows:
-        columns = [column for column in range(sheet.width) if any(row.cells[column] for row in sheet.rows)]
-    if len(columns) < 2:
-        raise InvalidRequestError(f"{table} is not a table of two or more columns, with a full row.")
+    columns = _columns_in_use(sheet)
     ask = partial(session.graph.fill, ignore_labels=ignore_label or (), timeout=session.timeout)
     cells = [tuple(row.cells[column] for column in columns) for row in sheet.rows]
-    skipped = int(_starts_with_header(cells, ask))
-    result = ask(cells[skipped:])
-    rows = list(zip(sheet.rows[skipped:], result.rows, strict=True))
+    start = sheet.doubtful_rows + 1 if _starts_with_header(cells[sheet.doubtful_rows :], ask) else 0
+    header = cells[start - 1] if start else ()
+    result = ask(cells[start:])
+    rows = list(zip(sheet.rows[start:], result.rows, strict=True))
     for row, filled in rows:
         for column, cell in zip(columns, filled.cells, strict=True):
             if cell.filled:
@@ -55,11 +57,13 @@ def fill(
         out.write_bytes(_encoded(sheet.text(), encoding))
     if session.style == "json":
         lines = [{"line": row.line, **formats.as_json(filled)} for row, filled in rows]
-        formats.write_json(formats.as_json(result) | {"rows": lines})
+        formats.write_json(
+            formats.as_json(result) | {"rows": lines, "columns": [each + 1 for each in columns]}
+        )
     elif not out:
         text = terminal.visible(sheet.text()) if sys.stdout.isatty() else sheet.text()
         formats.write_bytes(_encoded(text, encoding))
-    _report(result, rows)
+    _report(result, header, rows)
 
 
 def _read(table: Path, out: Path | None, encoding: str) -> str:
@@ -90,32 +94,52 @@ def _encoded(text: str, encoding: str) -> bytes:
         ) from None
 
 
+def _columns_in_use(sheet: Sheet) -> list[int]:
+    """Those with a cell in any row. Even the first row counts, since it may be the only example."""
+    columns = [column for column in range(sheet.width) if any(row.cells[column] for row in sheet.rows)]
+    if len(columns) < 2:
+        raise InvalidRequestError("The table needs two or more columns, and a full row to learn from.")
+    return columns
+
+
 def _starts_with_header(rows: Sequence[Row], ask: Callable[..., FillResult]) -> bool:
-    """A full first row is a header unless the graph, taught by the other rows, would have written it."""
+    """A full first row is a header if the other rows follow a rule, and it does not."""
+    # A column of row numbers often has no title.
+    if sum(sum(map(bool, row)) > 1 for row in rows) < 2 or not all(rows[0][len(rows[0]) > 2 :]):
+        return False
     first, *rest = rows
-    examples = [row for row in rest if all(row)][:20]
-    if not all(first) or not examples:
-        return False
-    with_gaps = [(*first[:gap], "", *first[gap + 1 :]) for gap in range(len(first))]
-    try:
-        result = ask(examples, with_gaps)
-    except (UnknownNameError, NotConnectedError):
-        return False
-    return not any(
-        first[gap].casefold() in map(str.casefold, (row.cells[gap].text, *row.cells[gap].alternatives))
-        for gap, row in enumerate(result.rows)
+    examples, _ = split_table(rest)
+    result = ask(examples, [(*first[:gap], "", *first[gap + 1 :]) for gap in range(len(first))])
+    return bool(result.understood) and not any(
+        _agrees(row.cells[gap], first[gap]) for gap, row in enumerate(result.rows)
     )
 
 
-def _report(result: FillResult, rows: Sequence[tuple[SheetRow, FilledRow]]) -> None:
+def _agrees(cell: Cell, given: str) -> bool:
+    fitting = ("", cell.text, *cell.alternatives, cell.entity.id if cell.entity else "")
+    return cell.filled and fold(given) in map(fold, fitting)
+
+
+def _report(result: FillResult, header: Row, rows: Sequence[tuple[SheetRow, FilledRow]]) -> None:
+    lines_by_remark = defaultdict(list)
+    for row, completed in rows:
+        if remark := remarks(completed):
+            lines_by_remark[remark].append(row.line)
+    notes = [f"{_name_lines(lines)}: {remark}" for remark, lines in lines_by_remark.items()]
+    if len(notes) > _REMARKS_SHOWN:
+        notes[_REMARKS_SHOWN:] = [f"And {len(notes) - _REMARKS_SHOWN:,} more, which --json lists."]
+    legend = ", ".join(f"{column_letters(column)} is {title}" for column, title in enumerate(header) if title)
     filled = sum(cell.filled for row in result.rows for cell in row.cells)
     empty = sum(not cell.text for row in result.rows for cell in row.cells)
-    lines = [f"Line {row.line}: {remark}" for row, completed in rows if (remark := remarks(completed))]
-    if len(lines) > _REMARKS_SHOWN:
-        lines[_REMARKS_SHOWN:] = [f"And {len(lines) - _REMARKS_SHOWN:,} more, which --json lists."]
     terminal.warn(
+        *([f"Columns: {legend}"] if header else []),
         *(f"Understood: {sentence}" for sentence in result.understood),
-        *lines,
+        *notes,
         *explanation.inexactness(result),
         f"Filled {terminal.counted(filled, 'cell')}; left {empty:,} empty.",
     )
+
+
+def _name_lines(lines: Sequence[int]) -> str:
+    more = f" and {len(lines) - _LINES_NAMED:,} more" if len(lines) > _LINES_NAMED else ""
+    return f"Line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:_LINES_NAMED]))}{more}"

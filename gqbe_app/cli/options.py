@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -12,6 +12,7 @@ from typer import Option
 
 import gqbe
 from gqbe.errors import InvalidRequestError
+from gqbe_app.cli import terminal
 
 Style = Literal["text", "json", "csv"]
 K = Annotated[int, Option("-k", "--k", metavar="N", help="How many answers.")]
@@ -48,10 +49,14 @@ def asks_a_graph(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _hide_from_numba() -> None:
-    """Numba loads these wherever they are installed, which is slow, and no kernel uses them."""
-    for module in ("scipy.linalg.cython_blas", "cffi"):
-        sys.modules.setdefault(module, None)  # type: ignore[arg-type]
+def _open_here(index: str | None) -> gqbe.Graph:
+    from gqbe_app.local import compilations
+
+    if sys.stderr.isatty():
+        compilations.before_first = partial(
+            terminal.warn, "Compiling this kind of search, which happens once…"
+        )
+    return gqbe.open(index)
 
 
 def _file(meaning: str) -> Any:
@@ -91,8 +96,7 @@ def _open_session(
     if index is None and server is None:
         index, server = os.environ.get("GQBE_INDEX") or None, os.environ.get("GQBE_SERVER") or None
     if server is None:
-        _hide_from_numba()
-        return Session(gqbe.open(index), style, timeout, source)
+        return Session(_open_here(index), style, timeout, source)
     if index is not None:
         raise InvalidRequestError("Choose --index (GQBE_INDEX) or --server (GQBE_SERVER), not both.")
     graph = gqbe.connect(

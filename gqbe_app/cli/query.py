@@ -102,12 +102,11 @@ def _document(result: QueryResult) -> dict[str, Any]:
 
 
 def _fill(session: Session, rows: list[Row], ignore_labels: list[str]) -> None:
-    result = session.graph.fill(
-        [row for row in rows if BLANK not in row],
-        [row for row in rows if BLANK in row],
-        ignore_labels=ignore_labels,
-        timeout=session.timeout,
-    )
+    examples, wanted = [row for row in rows if BLANK not in row], [row for row in rows if BLANK in row]
+    result = session.graph.fill(examples, wanted, ignore_labels=ignore_labels, timeout=session.timeout)
+    if not result.understood:
+        # Filling passes over examples that it cannot use; a query says what is wrong with them.
+        session.graph.query(examples, 1, ignore_labels=ignore_labels, timeout=session.timeout)
     if session.style == "text":
         answers.print_filled(result)
         return

@@ -37,8 +37,14 @@ class Sheet:
     def __init__(self, text: str, suffix: str) -> None:
         self._mark = "\ufeff" if text.startswith("\ufeff") else ""
         self._dialect = recognise(text, suffix)
-        self._pieces: list[_Piece] = []
-        rows = list(self._read(io.StringIO(text.removeprefix(self._mark), newline="").readlines()))
+        lines = io.StringIO(text.removeprefix(self._mark), newline="").readlines()
+        start = self._dialect.title_lines
+        while start and self._could_be_row(lines[start - 1]):
+            start -= 1
+        self._pieces = [_Piece("".join(lines[:start]), "")]
+        rows = list(self._read(lines, start))
+        self.doubtful_rows = sum(row.line <= self._dialect.title_lines for row in rows)
+        """How many of the first rows, such as `Peru,`, are titles if a header follows them."""
         # A row typed as just "Japan" has lost its empty cells.
         self.width = max((len(row.cells) for row in rows), default=0)
         self.rows = [row._replace(cells=row.cells + ("",) * (self.width - len(row.cells))) for row in rows]
@@ -63,13 +69,16 @@ class Sheet:
     def text(self) -> str:
         return self._mark + "".join(piece.text + piece.ending for piece in self._pieces)
 
-    def _read(self, lines: list[str]) -> Iterator[SheetRow]:
-        start = self._dialect.title_lines
-        self._pieces.append(_Piece("".join(lines[:start]), ""))
+    def _could_be_row(self, line: str) -> bool:
+        (cells,) = self._dialect.split_each([line])
+        return len(cells) == self._dialect.width and any(cells) and not line.startswith(("sep=", "#"))
+
+    def _read(self, lines: list[str], start: int) -> Iterator[SheetRow]:
+        body = lines[start:]
         taken: list[str] = []
 
         def take() -> Iterator[str]:
-            for line in lines[self._dialect.title_lines :]:
+            for line in body:
                 taken.append(line)
                 yield line
 

@@ -146,16 +146,16 @@ def test_loopback_goes_round_a_proxy(ask, monkeypatch, silent_address):
 
 
 def test_a_token_comes_from_an_argument_a_file_or_the_environment(ask, tmp_path, monkeypatch):
-    (tmp_path / "token").write_text("filed\r\n")
+    (tmp_path / "token").write_text("filed\r\nolder\r\n")
     with serving(service := Scripted()) as address:
-        ask(address)
-        monkeypatch.setenv("GQBE_TOKEN_FILE", str(tmp_path / "token"))
         ask(address)
         monkeypatch.setenv("GQBE_TOKEN", "ambient")
         for options in ({}, {"token": "given"}, {"token_file": tmp_path / "token"}, {"token": ""}):
             ask(address, **options)
+        monkeypatch.setenv("GQBE_TOKEN_FILE", str(tmp_path / "token"))
+        ask(address)
     tokens = [header and header.removeprefix("Bearer ") for header, _ in service.seen]
-    assert tokens == [None, "filed", "ambient", "given", "filed", None]
+    assert tokens == [None, "ambient", "given", "filed", None, "filed"]
 
 
 @pytest.mark.parametrize("host", ["gqbe.invalid", "localhost.invalid", "127.0.0.1.invalid", "[2001:db8::1]"])

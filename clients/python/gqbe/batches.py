@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from gqbe.errors import InvalidRequestError
 from gqbe.requests import Row
@@ -11,16 +12,23 @@ MAX_EXAMPLES = 1000
 MAX_ROWS = 10_000
 # Examples and rows together stay within a server's 4 MiB, even at four bytes a character.
 MAX_CHARACTERS = 400_000
+_ENOUGH_EXAMPLES = 8
 
 
 def split_table(table: Sequence[Row]) -> tuple[tuple[Row, ...], tuple[Row, ...]]:
-    """The rows to learn from, spread evenly over the table, and the rows to complete."""
-    full = list(dict.fromkeys(row for row in table if all(row)))
-    if not full:
-        raise InvalidRequestError("No row is full, so there is nothing to learn from. Complete a row or two.")
-    count = max(1, min(len(full), MAX_EXAMPLES, len(full) * MAX_CHARACTERS // max(1, sum(map(_size, full)))))
-    examples = tuple(full[i * len(full) // count] for i in range(count))
-    return examples, tuple(filter(_is_partial, table))
+    """The rows to learn from, and the rows to complete."""
+    telling = [row for row in dict.fromkeys(table) if sum(map(bool, row)) > 1]
+    if not telling:
+        raise InvalidRequestError("No row has two cells to learn from. Complete a row or two.")
+    examples = dict.fromkeys(_spread([row for row in telling if all(row)]))
+    # A column of occasional notes leaves few rows full, so the nearly full ones teach as well.
+    if len(examples) < _ENOUGH_EXAMPLES:
+        telling.sort(key=lambda row: row.count(""))
+        gaps = sorted({column for row in table for column, cell in enumerate(row) if not cell})
+        for gap in gaps:
+            rows = (row for row in telling if any(row[gap : gap + 1]))
+            examples |= dict.fromkeys(islice(rows, _ENOUGH_EXAMPLES))
+    return tuple(examples or telling[:1]), tuple(filter(_is_partial, table))
 
 
 def restore_table(table: Sequence[Row], result: FillResult) -> FillResult:
@@ -50,6 +58,13 @@ def join(parts: Sequence[FillResult]) -> FillResult:
         inexact_reason=next((part.inexact_reason for part in parts if not part.exact), ""),
         stats=_total([part.stats for part in parts]),
     )
+
+
+def _spread(rows: Sequence[Row]) -> list[Row]:
+    """As many rows as one call takes, from all over the table."""
+    fitting = len(rows) * MAX_CHARACTERS // max(1, sum(map(_size, rows)))
+    count = min(len(rows), MAX_EXAMPLES, max(1, fitting))
+    return [rows[i * len(rows) // count] for i in range(count)]
 
 
 def _total(stats: Sequence[Stats]) -> Stats:

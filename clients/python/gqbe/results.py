@@ -47,7 +47,8 @@ class Edge(NamedTuple):
     object: Entity
 
     def __str__(self) -> str:
-        return f"{self.subject.name} —{self.label.name}→ {self.object.name}"
+        label = "word of description" if self.label.kind == "word" else self.label.name
+        return f"{self.subject.name} —{label}→ {self.object.name}"
 
 
 class QueryNode(NamedTuple):

@@ -20,7 +20,7 @@ class ConnectOptions(TypedDict, total=False):
     client_key: Path | None
     """A PEM file with that certificate's key. Default: GQBE_CLIENT_KEY."""
     token: str | None
-    """A bearer token. Default: GQBE_TOKEN; "" sends none."""
+    """A bearer token. Default: the first in the token file, or else GQBE_TOKEN. "" sends none."""
     token_file: Path | None
     """A file that holds the token. Default: GQBE_TOKEN_FILE."""
 

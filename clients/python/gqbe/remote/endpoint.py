@@ -91,14 +91,14 @@ def _credentials(
 
 
 def _token(token: str | None, token_file: Path | None) -> str:
-    if token is None and token_file is None:
-        token = os.environ.get("GQBE_TOKEN") or None
     if token is None:
         content = _read(token_file, "token_file")
-        if content is None:
-            return ""
-        token = content.decode("utf-8-sig", errors="replace")
-        if not token.strip():
+        listed = (
+            os.environ.get("GQBE_TOKEN", "") if content is None else content.decode("utf-8-sig", "replace")
+        )
+        # A server's list has several tokens while one replaces another.
+        token = next(iter(listed.split()), "")
+        if content is not None and not token:
             raise InvalidRequestError("The token file is empty.")
     # The message leaves the token out, since it may be logged.
     if not isinstance(token, str) or not re.fullmatch(r"[ -~]*", token.strip()):

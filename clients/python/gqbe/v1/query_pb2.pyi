@@ -937,8 +937,8 @@ class FillRequest(_message.Message):
     IGNORE_LABELS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Row]:
-        """From 1 to 1,000 full rows, all with the same number of cells, at most 64.
-        A cell is an id, a name, or the value of an attribute.
+        """From 1 to 1,000 rows, all with the same number of cells, at most 64. A cell is an id, a name,
+        or the value of an attribute. Cells that are empty or that the graph does not know teach nothing.
         """
 
     @_builtins.property
