@@ -1,10 +1,11 @@
 """Answers an export request."""
 
-from collections.abc import Callable
+from typing import get_args
 
 from gqbe.errors import InvalidRequestError
-from gqbe.requests import ExportRequest
-from gqbe.results import ExportResult, QueryGraph
+from gqbe.requests import ExportFormat, ExportRequest
+from gqbe.results import ExportResult
+from query_server.export.classes import find_classes
 from query_server.export.cypher import write_cypher
 from query_server.export.graphviz import write_dot
 from query_server.export.mermaid import write_mermaid
@@ -12,17 +13,19 @@ from query_server.export.sparql import write_sparql
 from query_server.export.validation import check_query_graph
 from query_server.shards.reader import GraphReader
 
-_WRITERS: dict[str, Callable[[QueryGraph], str]] = {
-    "sparql": write_sparql,
-    "cypher": write_cypher,
-    "dot": write_dot,
-    "mermaid": write_mermaid,
-}
-
 
 def export(reader: GraphReader, request: ExportRequest) -> ExportResult:
-    """A query graph holds all that its text needs, so the graph is not read."""
-    if request.format not in _WRITERS:
-        raise InvalidRequestError(f"There is no format {request.format!r}. Use {', '.join(_WRITERS)}.")
-    check_query_graph(request.query)
-    return ExportResult(_WRITERS[request.format](request.query))
+    query = request.query
+    check_query_graph(query)
+    match request.format:
+        case "sparql":
+            return ExportResult(write_sparql(query, find_classes(reader, query)))
+        case "cypher":
+            return ExportResult(write_cypher(query))
+        case "dot":
+            return ExportResult(write_dot(query))
+        case "mermaid":
+            return ExportResult(write_mermaid(query))
+    raise InvalidRequestError(
+        f"There is no format {request.format!r}. Use {', '.join(get_args(ExportFormat))}."
+    )

@@ -66,7 +66,7 @@ def plan_query(query: QueryGraph) -> Plan:
         part = _part(query, condition, shared, f"_{number}" if own & taken else "")
         taken |= own
         # Joining variables of its own would multiply the rows, so that is done only to bind a column.
-        if not condition.negated and (not own or (variables & shared) - bound):
+        if not condition.negated and (not (own or part.texts) or (variables & shared) - bound):
             joins.append(part)
             bound |= variables
         else:

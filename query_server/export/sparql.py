@@ -1,32 +1,35 @@
 """Writes a query graph as SPARQL 1.1."""
 
 import re
-from collections.abc import Iterator
 from itertools import count
 from urllib.parse import quote
 
 from pyoxigraph import Literal, NamedNode
 
 from gqbe.results import QueryGraph
+from query_server.export.classes import RDF_TYPE, Classes
 from query_server.export.plan import WORD_BREAK, Fact, Part, Term, escape_pattern, plan_query
 
 NAMESPACE = "urn:gqbe:"
-_TYPE = f"<{NAMESPACE}text/type>"
-_DESCRIPTION = "<http://schema.org/description>|<http://www.w3.org/2000/01/rdf-schema#comment>"
+# An RDF source's descriptions are found by the last part of their predicates, in any vocabulary.
+_DESCRIBES = "[/#:](description|definition|comment|abstract)$"
 
 
-def write_sparql(query: QueryGraph) -> str:
+def write_sparql(query: QueryGraph, classes: Classes) -> str:
     plan = plan_query(query)
     literals = (f"?text{number}" for number in count(1))
+
+    def patterns(part: Part, entities: set[Term]) -> list[str]:
+        texts = [line for fact in part.texts for line in _text_pattern(fact, next(literals), classes)]
+        return _edge_patterns(part, entities) + texts
+
     lines = [_any_entity(variable) for variable in plan.free]
-    subjects: set[Term] = set()
+    subjects = {fact.subject for part in plan.joins for fact in part.edges + part.texts}
     for part in plan.joins:
-        subjects.update(fact.subject for fact in part.edges + part.texts)
-    for part in plan.joins:
-        lines += [f"# {part.comment}", *_patterns(part, subjects, literals)]
+        lines += [f"# {part.comment}", *patterns(part, subjects)]
     for part in plan.tests:
-        body = " ".join(_patterns(part, subjects | {Term(name) for name in plan.distinct}, literals))
-        lines += [f"# {part.comment}", f"FILTER {'NOT ' if part.negated else ''}EXISTS {{ {body} }}"]
+        body = [f"  {line}" for line in patterns(part, set(map(Term, plan.distinct)))]
+        lines += [f"# {part.comment}", f"FILTER {'NOT ' if part.negated else ''}EXISTS {{", *body, "}"]
     for position, variable in enumerate(plan.distinct[1:], 1):
         lines.append(f"FILTER(?{variable} NOT IN (?{', ?'.join(plan.distinct[:position])}))")
     return "\n  ".join([f"SELECT DISTINCT ?{' ?'.join(plan.columns)} WHERE {{", *lines]) + "\n}\n"
@@ -42,30 +45,37 @@ def iri(id: str) -> str:
     return NAMESPACE + quote(id, safe="")
 
 
-def _patterns(part: Part, entities: set[Term], literals: Iterator[str]) -> list[str]:
+def _edge_patterns(part: Part, entities: set[Term]) -> list[str]:
     """`entities` are the terms already known not to be literals."""
     lines = [f"{_term(start)} <{iri(label.id)}> {_term(end)} ." for start, label, end in part.edges]
     # One predicate may lead to entities and to literals, and only the former make an edge.
     unsure = {fact.object for fact in part.edges} - entities - {fact.subject for fact in part.edges}
-    lines += [f"FILTER(!isLiteral(?{term.variable}))" for term in sorted(unsure) if term.variable]
-    return lines + [_text_pattern(fact, next(literals)) for fact in part.texts]
+    return lines + [f"FILTER(!isLiteral(?{term.variable}))" for term in sorted(unsure) if term.variable]
 
 
-def _text_pattern(fact: Fact, literal: str) -> str:
+def _text_pattern(fact: Fact, literal: str, classes: Classes) -> list[str]:
     """Literals are compared by their text, whatever their datatype or language."""
-    predicate = {"type": _TYPE, "word": _DESCRIPTION}.get(fact.label.kind) or f"<{iri(fact.label.id)}>"
-    test = f"isLiteral({literal})"
-    if not fact.object.variable and fact.label.kind == "word":
-        pattern = f"(^|{WORD_BREAK}){escape_pattern(fact.object.constant)}({WORD_BREAK}|$)"
-        test += f" && REGEX(LCASE(STR({literal})), {_string(pattern)})"
-    elif not fact.object.variable:
-        test += f" && STR({literal}) = {_string(fact.object.constant)}"
-    return f"{_term(fact.subject)} {predicate} {literal} . FILTER({test})"
+    subject, text, pinned = _term(fact.subject), fact.object.constant, not fact.object.variable
+    if fact.label.kind == "type":
+        allowed = ", ".join(f"<{iri(id)}>" for id in classes.get(text, [text]))
+        test = f"{literal} IN ({allowed})" if pinned else f"isIRI({literal})"
+        return [f"{subject} a {literal} .", f"FILTER({test})"]
+    if fact.label.kind == "value":
+        test = f" && STR({literal}) = {_string(text)}" if pinned else ""
+        return [f"{subject} <{iri(fact.label.id)}> {literal} .", f"FILTER(isLiteral({literal}){test})"]
+    pattern = f"(^|{WORD_BREAK}){escape_pattern(text)}({WORD_BREAK}|$)" if pinned else "."
+    return [
+        f"{subject} {literal}_label {literal} .",
+        f'FILTER(isLiteral({literal}) && REGEX(STR({literal}_label), "{_DESCRIBES}", "i"))',
+        f"FILTER(REGEX(LCASE(STR({literal})), {_string(pattern)}))",
+    ]
 
 
 def _any_entity(variable: str) -> str:
-    name = f"?{variable}"
-    return f"{{ {name} {name}_label [] }} UNION {{ [] {name}_label {name} FILTER(!isLiteral({name})) }}"
+    name, label = f"?{variable}", f"?{variable}_label"
+    is_our_type = f'{label} = <{RDF_TYPE}> && STRSTARTS(STR({name}), "{NAMESPACE}")'
+    as_object = f"[] {label} {name} FILTER(!isLiteral({name}) && !({is_our_type}))"
+    return f"{{ {name} {label} [] }} UNION {{ {as_object} }}"
 
 
 def _term(term: Term) -> str:

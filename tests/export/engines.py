@@ -2,19 +2,25 @@
 
 import unicodedata
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import groupby
 
 import ladybug
 from pyoxigraph import Literal, NamedNode, Quad, Store
 
-from gqbe.requests import ExportRequest
+import gqbe
+from query_server.export.classes import RDF_TYPE
 from query_server.export.cypher import symbol
-from query_server.export.export import export
 from query_server.export.sparql import iri
 
 
+@cache
+def _any_graph():
+    return gqbe.open()
+
+
 def exported(query, format):
-    return export(None, ExportRequest(query, format)).text
+    return _any_graph().export(query, format)
 
 
 @dataclass
@@ -35,7 +41,7 @@ class Oxigraph:
         self.ids = {iri(id): id for id in facts.entities}
         triples = [(start, iri(label), NamedNode(iri(end))) for start, label, end in facts.edges]
         triples += [(id, iri(name), Literal(text, language="en")) for id, name, text in facts.values]
-        triples += [(id, "urn:gqbe:text/type", Literal(text)) for id, text in facts.types]
+        triples += [(id, RDF_TYPE, NamedNode(iri(text))) for id, text in facts.types]
         triples += [(id, "http://schema.org/description", Literal(t)) for id, t in facts.descriptions.items()]
         self.store = Store()
         self.store.extend(Quad(NamedNode(iri(id)), NamedNode(label), end) for id, label, end in triples)
