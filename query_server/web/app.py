@@ -1,6 +1,6 @@
 """Serves the page and the JSON API."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -18,16 +18,16 @@ _PAGE = Path(__file__).with_name("page")
 
 
 @asynccontextmanager
-async def serve_http(
-    dispatcher: Dispatcher, address: str, security: ServerSecurity, names: Collection[str] = ()
-) -> AsyncIterator[str]:
-    """Listen at HOST:PORT, and give the page's URL. `names` are further host names to answer to."""
+async def serve_http(dispatcher: Dispatcher, address: str, security: ServerSecurity) -> AsyncIterator[str]:
+    """Listen at HOST:PORT, and give the page's URL."""
     host, port = Address.parse(address)
-    app = _application(dispatcher, security, [host, *names])
+    app, tls = _application(dispatcher, security), security.ssl_context()
+    # Another site can neither know the token nor have its name in the certificate.
+    if not (security.needs_token or tls):
+        app.middlewares.insert(0, check_host(host))
     runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
     await runner.setup()
     try:
-        tls = security.ssl_context()
         try:
             await web.TCPSite(runner, host, port, ssl_context=tls).start()
         except OSError:
@@ -37,10 +37,8 @@ async def serve_http(
         await runner.cleanup()
 
 
-def _application(dispatcher: Dispatcher, security: ServerSecurity, names: Collection[str]) -> web.Application:
+def _application(dispatcher: Dispatcher, security: ServerSecurity) -> web.Application:
     app = web.Application(middlewares=[check_origin, _errors_as_json], client_max_size=MAX_BODY_BYTES)
-    if not security.needs_token:  # A token already shuts out other sites, which cannot know it.
-        app.middlewares.insert(0, check_host(names))
     app.on_response_prepare.append(add_headers)
     app.add_routes(api_routes(dispatcher, security))
     app.router.add_get("/", _index)

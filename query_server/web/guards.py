@@ -1,14 +1,16 @@
 """Keeps pages on other sites from reading this server through a visitor's browser."""
 
-from collections.abc import Collection
+import os
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
-from yarl import URL
 
 from gqbe.errors import InvalidRequestError
 from query_server.web.api import error_response
+
+NAMES_VARIABLE = "GQBE_HTTP_NAMES"
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -28,9 +30,10 @@ async def add_headers(request: web.Request, response: web.StreamResponse) -> Non
     response.headers.update(_HEADERS)
 
 
-def check_host(names: Collection[str]) -> Middleware:
-    """Another site can point a name of its own at this machine, but not an address or one of `names`."""
-    known = {"localhost", *(name.lower().rstrip(".") for name in names)}
+def check_host(own_name: str) -> Middleware:
+    """Another site can point a name of its own at this machine, but not an address or a name of ours."""
+    names = ["localhost", own_name, *os.environ.get(NAMES_VARIABLE, "").replace(",", " ").split()]
+    known = {name.lower().rstrip(".") for name in names}
 
     @web.middleware
     async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -38,8 +41,8 @@ def check_host(names: Collection[str]) -> Middleware:
         if name in known or _is_address(name):
             return await handler(request)
         return _refusal(
-            f"This server does not answer as {name!r}. Use its IP address, "
-            "or start it with --http-name NAME or with a token."
+            f"This server does not answer as {name!r}. "
+            f"Use its IP address, or list the name in {NAMES_VARIABLE}."
         )
 
     return middleware
@@ -56,7 +59,7 @@ async def check_origin(request: web.Request, handler: Handler) -> web.StreamResp
 
 def _host_name(host: str) -> str:
     try:
-        return (URL.build(authority=host).raw_host or "").rstrip(".")
+        return (urlsplit(f"//{host}").hostname or "").rstrip(".")
     except ValueError:
         return ""
 

@@ -19,12 +19,12 @@ CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.whic
 
 
 @contextmanager
-def serving(index=None, security=None, address="127.0.0.1:0", names=()):
+def serving(index=None, security=None, address="127.0.0.1:0"):
     """Gives the page's URL. The index is the sample graph's unless one is given."""
     shards = open_shards(index)
     # The first request may have kernels to compile.
     dispatcher = Dispatcher(lambda: shards, Workers(2, 16), Budget(seconds=120))
-    server = serve_http(dispatcher, address, security or ServerSecurity(), names)
+    server = serve_http(dispatcher, address, security or ServerSecurity())
     loop = asyncio.new_event_loop()
     thread = Thread(target=loop.run_forever, daemon=True)
     thread.start()

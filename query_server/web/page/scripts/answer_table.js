@@ -39,7 +39,7 @@ function drawRow(answer, position, bestScore, { select, markRight, markWrong }) 
     "aria-label": `Show the match of ${row}`,
     "data-place": `rank ${position}`,
   };
-  const click = (event) => event.target.closest(".marks") || select(position);
+  const click = (event) => event.target.closest(".marks") || select(position, event.detail > 0);
   return html(
     "tr",
     { click },

@@ -7,6 +7,7 @@ export class ApiError extends Error {
   constructor({ message, details = [] }) {
     super(message);
     const detail = details.find((each) => each["@type"].endsWith("/gqbe.v1.ErrorDetail"));
+    this.reason = detail?.reason ?? "";
     this.text = detail?.text ?? "";
     this.candidates = detail?.candidates ?? [];
     this.suggestions = detail?.suggestions ?? [];

@@ -16,6 +16,7 @@ export function openCopyDialog(button, request, query, answer) {
   byId("copy-title").textContent = `The query as ${button.textContent}`;
   scope.hidden = button.value === "python";
   scope.querySelector("[value=met]").disabled = !answer;
+  scope.querySelector("[value=required]").disabled = !query.conditions.some(filters.required);
   scope.value = answer ? "met" : "all";
   scope.onchange = () =>
     showExport(button.value, { ...query, conditions: query.conditions.filter(filters[scope.value]) });

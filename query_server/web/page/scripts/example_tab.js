@@ -49,13 +49,19 @@ function request() {
 function drawForm() {
   showExamples(state.examples, entities);
   byId("ranking").value = state.ranking;
-  redraw(byId("counter-examples"), isSteerable() && state.counterExamples.map(counterExample));
+  const unlike = (row) => `Not like ${row.map((cell) => entities.get(cell)?.name ?? cell).join(", ")}`;
+  const chips = [
+    ...feedbackChips("counterExamples", unlike),
+    ...feedbackChips("off", ([key, text]) => `Ignoring: ${text ?? key}`),
+  ];
+  redraw(byId("feedback"), isSteerable() && chips);
 }
 
-function counterExample(row, position) {
-  const text = row.map((cell) => entities.get(cell)?.name ?? cell).join(", ");
-  const remove = () => change({ counterExamples: state.counterExamples.toSpliced(position, 1) });
-  return html("li", { class: "chip" }, `Not like ${text}`, iconButton("×", `Allow ${text} again`, remove));
+function feedbackChips(list, wording) {
+  return state[list].map((entry, position) => {
+    const undo = () => change({ [list]: state[list].toSpliced(position, 1) });
+    return html("li", { class: "chip" }, wording(entry), iconButton("×", `Undo “${wording(entry)}”`, undo));
+  });
 }
 
 function drawResult() {
@@ -66,9 +72,12 @@ function drawResult() {
   byId("more-answers").hidden = result.answers.length < state.k;
   redraw(byId("example-notes"), notes(result));
   drawAnswers(result, {
-    select(position) {
+    select(position, byPointer) {
       selected = position === selected ? -1 : position;
       drawMatch();
+      // On a narrow screen the picture lies below the table.
+      if (byPointer && selected >= 0)
+        byId("query-picture").scrollIntoView({ block: "nearest", behavior: "smooth" });
     },
     markRight: (answer) => mark("examples", answer),
     markWrong: isSteerable() && ((answer) => mark("counterExamples", answer)),

@@ -14,7 +14,8 @@ export function drawQuery(query, answer, toggle) {
     return condition.edges.map(({ subject, label, object }) => ({
       from: subject,
       to: object,
-      label: condition.negated ? `not: ${label.name}` : label.name,
+      label:
+        (condition.negated ? "not: " : "") + (label.kind === "LABEL_KIND_WORD" ? "described as" : label.name),
       title: toggle ? `${condition.text} (click to switch off)` : condition.text,
       class: classes({ required: condition.required, met, unmet: met === false, switchable: toggle }),
       flipped: order.get(subject) > order.get(object),
@@ -29,7 +30,7 @@ export function drawQuery(query, answer, toggle) {
   redraw(place, drawDiagram(nodes, edges, { width: place.clientWidth, description }));
   place.scrollLeft = (place.scrollWidth - place.clientWidth) / 2;
   byId("picture-caption").textContent = answer
-    ? `${names(answer.entities)} meets ${answer.matched.length} of ${query.conditions.length} conditions. What it lacks is dashed.`
+    ? `(${names(answer.entities)}) meets ${answer.matched.length} of ${query.conditions.length} conditions. What it lacks is dashed.`
     : "Select an answer to lay its match over the query.";
 }
 
@@ -58,14 +59,15 @@ function readingOrder({ columns, nodes, conditions }) {
     nodes.length,
     conditions.flatMap(({ edges }) => edges),
   );
+  const distances = depthsFrom(0, neighbours);
   const order = new Map([[0, 0]]);
   let turn = -1;
   for (const start of neighbours[0]) {
     if (order.has(start)) continue;
-    const depths = depthsFrom(start, neighbours, 0);
+    const branch = [...depthsFrom(start, neighbours, 0).keys()];
     if (columns === 1) turn = -turn;
-    const side = [...depths.keys()].some((node) => node < columns) ? 1 : turn;
-    for (const [node, depth] of depths) order.set(node, side * (depth + 1));
+    const side = branch.some((node) => node < columns) ? 1 : turn;
+    for (const node of branch) order.set(node, side * distances.get(node));
   }
   return order;
 }
