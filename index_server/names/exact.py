@@ -92,7 +92,7 @@ def _same(one: Bytes, one_start: int, other: Bytes, other_start: int) -> bool:
     return bool(one[one_start] == other[other_start])
 
 
-@inline
+@kernel
 def _entries_with(starts: UInt32s, entries: UInt32s, hashed: int) -> UInt32s:
     bucket = _bucket(_short_hash(hashed), len(starts) - 1)
     return entries[starts[bucket] : starts[bucket + 1]]
