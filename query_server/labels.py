@@ -6,6 +6,7 @@ from typing import get_args
 from gqbe.errors import InvalidRequestError
 from gqbe.results import Label, LabelKind
 from gqbe_protocol.graph import GraphInfo
+from query_server.names.matching import full_iri
 
 _KINDS: tuple[LabelKind, ...] = get_args(LabelKind)
 
@@ -21,8 +22,8 @@ def find_labels(info: GraphInfo, texts: Iterable[str]) -> set[int]:
     """The labels that have one of these ids or, in any letter case, names."""
     found: set[int] = set()
     for text in texts:
-        wanted = text.strip().casefold()
-        labels = [label for label, known in enumerate(info.label_ids) if known == text] or [
+        ids, wanted = (text, full_iri(info, text)), text.strip().casefold()
+        labels = [label for label, known in enumerate(info.label_ids) if known in ids] or [
             label
             for label, spellings in enumerate(zip(info.label_ids, info.label_names, strict=True))
             if wanted in map(str.casefold, spellings)
