@@ -1,13 +1,14 @@
 """Builds an index; this is `gqbe.build`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from gqbe.results import BuildReport
 from index_server.build.memory import plan_memory
-from index_server.build.pipeline import STAGES, Progress, build_snapshot
+from index_server.build.pipeline import build_snapshot
+from index_server.build.progress import Progress, Stage, ignore_progress
 from index_server.readers.options import FilePath, ReadOptions
 
 
@@ -43,7 +44,7 @@ def build(
         skip_bad_lines=skip_bad_lines,
     )
     memory, folder = plan_memory(memory_limit), Path(out).expanduser().resolve()
-    with _progress_bar() if progress else _silence() as report:
+    with _progress_bar() if progress else nullcontext(ignore_progress) as report:
         return build_snapshot(_as_list(sources), folder, options, shards, memory, report)
 
 
@@ -59,16 +60,13 @@ def _is_triple(item: Any) -> bool:
 
 
 @contextmanager
-def _silence() -> Iterator[Progress]:
-    yield lambda stage, share: None
-
-
-@contextmanager
 def _progress_bar() -> Iterator[Progress]:
     from rich import console, progress  # Only a build that shows progress pays for the import.
 
     columns = progress.TextColumn("{task.description:20}"), progress.BarColumn(), progress.TimeElapsedColumn()
-    errors = console.Console(stderr=True)
+    errors, stages = console.Console(stderr=True), list(Stage)
     with progress.Progress(*columns, console=errors, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(STAGES[0], total=len(STAGES))
-        yield lambda stage, share: bar.update(task, description=stage, completed=STAGES.index(stage) + share)
+        task = bar.add_task(stages[0].value, total=len(stages))
+        yield lambda stage, share: bar.update(
+            task, description=stage.value, completed=stages.index(stage) + share
+        )

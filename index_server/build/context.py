@@ -15,7 +15,7 @@ class BuildContext:
     """The database has these tables:
 
     - `nodes(number, id, name, description)`: entities, then value nodes, whose id and name are their text.
-      A name or a description that the source did not give is NULL.
+      A scan gives them in the order of their numbers. A name or a description that the source lacks is NULL.
     - `node_texts(number, kind, attribute, attribute_name, text)`: the distinct texts of entities. The shown
       name has the kind 'name', and other names have the kind 'alias'.
     - `labels(number, id, name, kind)`, where `kind` is the number of a `Kind`.

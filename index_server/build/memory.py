@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from gqbe.errors import BuildError
 
-LEAST_LIMIT = 500 * 10**6
+LEAST_LIMIT = 600 * 10**6
 LARGEST_DEFAULT = 8 * 10**9
 
 # The interpreter, with NumPy, numba, Arrow and DuckDB loaded.
-_LIBRARY_BYTES = 250 * 10**6
+_LIBRARY_BYTES = 300 * 10**6
 # With less, DuckDB's joins fail instead of spilling.
 _LEAST_DATABASE_BYTES = 200 * 10**6
 _BYTES_PER_THREAD = 160 * 10**6
@@ -70,7 +70,8 @@ def peak_bytes() -> int:
 
 def _parse_size(text: str) -> int:
     size = _SIZE.fullmatch(text.strip().lower())
-    if not size:
+    # A small number with no unit was hardly meant as bytes.
+    if not size or (not size["unit"] and float(size["number"]) < 10**6):
         raise BuildError(f"The memory limit {text!r} is not a size. Write it like 800MB, 4GB or 1.5GiB.")
     power = "kmgt".index(size["unit"]) + 1 if size["unit"] else 0
     return int(float(size["number"]) * (1024 if size["binary"] else 1000) ** power)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from duckdb import DuckDBPyConnection
 
-from gqbe.errors import BuildError
 from gqbe_protocol.arrays import Int32s, Int64s, UInt32s
 from gqbe_protocol.graph import Kind
 from index_server.build.limits import check_labels, check_nodes
@@ -54,8 +53,6 @@ def number_graph(db: DuckDBPyConnection, scratch: Scratch) -> Numbering:
     """Replace the tables `edges`, `links` and `declared` by `nodes` and `label_ids`."""
     db.execute(_COLLECT_IDS)
     entity_count, label_count = count_rows(db, "provisional"), count_rows(db, "label_ids")
-    if not entity_count:
-        raise BuildError("The sources hold no edges and no entities, so there is nothing to index.")
     check_nodes(entity_count)
     check_labels(label_count)
 

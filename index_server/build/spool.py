@@ -43,6 +43,9 @@ class Spool:
     def drain(self) -> Iterator[NDArray[Any]]:
         """The pieces, for the last time."""
         yield from self.pieces()
+        self.discard()
+
+    def discard(self) -> None:
         self._path.unlink(missing_ok=True)
         self._piece_lengths.clear()
 

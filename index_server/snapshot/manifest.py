@@ -72,7 +72,7 @@ def identify(parts: dict[str, Extents]) -> Manifest:
 def read_manifest(folder: Path) -> Manifest:
     try:
         content = json.loads((folder / MANIFEST).read_bytes())
-        if content["format"] != FORMAT:
+        if content.get("format") != FORMAT:
             raise _not_an_index(folder)
         if content["version"] > VERSION:
             raise SnapshotError(

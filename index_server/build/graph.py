@@ -1,0 +1,64 @@
+"""Turns the staged facts into the arrays of a snapshot."""
+
+import numpy as np
+
+from gqbe_protocol.graph import Kind
+from index_server.build.context import BuildContext
+from index_server.build.labels import name_labels
+from index_server.build.numbering import number_graph
+from index_server.build.progress import Progress, Stage
+from index_server.build.queries import count_rows
+from index_server.build.runs import GraphSize
+from index_server.build.spool import Scratch
+from index_server.build.staging import Staging
+from index_server.build.tables import write_tables
+from index_server.build.texts import attach_texts, choose_shown_texts
+from index_server.build.values import add_value_nodes
+from index_server.keywords.build import write_text_index
+from index_server.names.build import write_names
+from index_server.snapshot.manifest import SHARED
+from index_server.snapshot.summary import Summary, encode_facts
+from index_server.snapshot.writer import SnapshotWriter
+
+
+def write_graph(
+    staging: Staging, shard_count: int, writer: SnapshotWriter, scratch: Scratch, progress: Progress
+) -> Summary:
+    db = staging.db
+    progress(Stage.NUMBERING, 0)
+    choose_shown_texts(db)
+    numbering = number_graph(db, scratch)
+    named_count = count_rows(db, "nodes WHERE name IS NOT NULL")
+
+    progress(Stage.SHARING, 0)
+    staging.warnings += attach_texts(db)
+    node_count = add_value_nodes(db, numbering)
+    labels = name_labels(db)
+
+    progress(Stage.SORTING, 0)
+    size = GraphSize(node_count, 2 * len(labels), shard_count)
+    steps = write_tables(numbering.edges, size, writer, scratch)
+    numbering.edges.discard()
+
+    context = BuildContext(db, shard_count, numbering.entity_count, node_count, writer)
+    progress(Stage.NAMES, 0)
+    write_names(context)
+    progress(Stage.WORDS, 0)
+    write_text_index(context)
+
+    kind_starts = np.searchsorted([label.kind for label in labels], range(len(Kind) + 1)).astype(np.int32)
+    label_edges = steps.edges[::2]
+    facts = encode_facts(
+        entity_count=numbering.entity_count,
+        named_count=named_count,
+        node_count=node_count,
+        edge_count=int(label_edges[: kind_starts[Kind.EDGE + 1]].sum()),
+        label_ids=[label.id for label in labels],
+        label_names=[label.name for label in labels],
+        prefixes=[text for pair in sorted(staging.prefixes.items()) for text in pair],
+    )
+    summary = Summary(
+        facts, kind_starts, label_edges, steps.keys, steps.pairs, numbering.degree_starts, numbering.degrees
+    )
+    writer.write(SHARED, summary)
+    return summary
