@@ -17,6 +17,7 @@ from index_server.readers.source import Source
 from index_server.readers.sqlite.database import read_sqlite
 from index_server.readers.tables.columnar import is_frame, read_frame, read_parquet
 from index_server.readers.tables.layout import EdgeLayout
+from index_server.readers.tables.spellings import merge_spellings, warn_of_similar_labels
 from index_server.readers.tables.text import TextTables
 from index_server.readers.triples import read_triples
 
@@ -38,7 +39,12 @@ def read_sources(
     for source in sources:
         if not isinstance(source, str | PathLike):
             _read_object(source, sink)
-    _FileReader(sink, on_progress).read_all(files)
+    reader = _FileReader(sink, on_progress)
+    reader.read_all(files)
+    if sink.has_unicode_cells:
+        merge_spellings(sink)
+    if reader.has_text_tables:
+        warn_of_similar_labels(sink)
 
     query = "SELECT EXISTS (FROM edges) OR EXISTS (FROM declared)"
     if not staging.db.execute(query).fetchall()[0][0]:
@@ -74,6 +80,7 @@ class _FileReader:
         self._on_progress = on_progress
         self._format = check_format(sink.options.format)
         self._tables = TextTables(sink)
+        self.has_text_tables = False
         self._rdf_files = 0
         self._has_labelled_edges = False
         self._unexplained: File | None = None
@@ -111,6 +118,7 @@ class _FileReader:
         if format in (TABLE, "tsv", "csv"):
             start = self._tables.read(source, f".{format}", file.kind)
             if start and isinstance(start.layout, EdgeLayout):
+                self.has_text_tables = True
                 if len(start.layout.columns) == 3:
                     self._has_labelled_edges = True
                 elif file.is_found and not start.header:

@@ -22,6 +22,8 @@ class Sink:
         self.staging = staging
         self.options = options
         self.rows_taken = 0
+        self.has_unicode_cells = False
+        """Whether a table has had an id or label beyond ASCII."""
 
     def insert(self, batch: pa.Table, statement: str, parameters: Sequence[object] = ()) -> None:
         """Run an INSERT that selects from `batch`."""

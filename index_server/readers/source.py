@@ -16,6 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from gqbe.errors import BuildError
@@ -43,6 +44,10 @@ class Block(NamedTuple):
     def from_line(self, line: int) -> "Block":
         dropped = max(line - self.first_line, 0)
         return Block(b"".join(self.data.split(b"\n", dropped)[dropped:]), self.first_line + dropped)
+
+
+def count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
 def plain_name(path: Path) -> Path:
@@ -102,7 +107,7 @@ class Source:
             if end := chunk.rfind(b"\n") + 1:
                 data = unfinished + memoryview(chunk)[:end]
                 yield Block(data, line)
-                line, unfinished = line + data.count(b"\n"), b""
+                line, unfinished = line + count_lines(data), b""
             unfinished += chunk[end:]
         if len(unfinished) > MAX_VALUE_BYTES:
             raise BuildError(f"{self.at(line)}: the line is {TOO_LONG}.")

@@ -31,7 +31,7 @@ def test_the_shown_name_follows_the_language(tmp_path, tags, language, shown):
 def test_literals_are_text_and_classes_are_types(tmp_path):
     content = f"""
         @prefix : <http://example.org/> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
-        :a a :Poet, :Q5; :name "Caf\\u00e9"; skos:altLabel "Annie"; <{RDFS}comment> "a poet"; :note " ";
+        :a a :Poet, :Q5; :name " Cafe\\u0301\\n"; skos:altLabel "Annie"; <{RDFS}comment> "a poet"; :note " ";
             :born "-0043-03-15"^^<http://www.w3.org/2001/XMLSchema#date>; :height 1.50 .
         :Q5 {LABEL} "human" .  :born {LABEL} "date of birth" .  :alone :name "Al" ."""
     staged = stage_files(tmp_path, {"g.ttl": content})

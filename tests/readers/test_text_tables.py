@@ -20,7 +20,7 @@ SAME_TABLE = {
     "tabs.csv": TSV,
     "commas.tsv": CSV,
     "padded.csv": "Ann Lee , knows,\u00a0Bo\n Bo ,likes\t, Zoë\0\n",
-    "decomposed.tsv": TSV.replace("ë", "e\u0308"),
+    "two-spellings.tsv": TSV + TSV.replace("ë", "e\u0308").replace(" ", "\u00a0"),
     "all-quoted.tsv": '"Ann Lee"\t"knows"\t"Bo"\n"Bo"\t"likes"\t"Zoë"\n',
     "space-before-quote.csv": '"Ann Lee", "knows", "Bo"\n"Bo", "likes", "Zoë"\n',
     "empty-last-column.csv": CSV.replace("\n", ",\n"),
@@ -56,6 +56,7 @@ def test_a_table_reads_the_same_however_it_is_saved(tmp_path, name):
         ("g.tsv", "NA\tnull\tnan\n007\t1.0\t1e3\n", {("NA", "null", "nan"), ("007", "1.0", "1e3")}),
         ("g.tsv", '"Al\tr\t"Heroes"\nb\tr\tc"\n', {('"Al', "r", '"Heroes"'), ("b", "r", 'c"')}),
         ("g.tsv", "a, b, c\tr\td, e\n", {("a, b, c", "r", "d, e")}),
+        ("g.tsv", "Zoe\u0308\tr\ta\u00a0b\n", {("Zoe\u0308", "r", "a\u00a0b")}),
         ("g.tsv", "#tag\tr\tb\n", {("#tag", "r", "b")}),
         (
             "g.csv",
@@ -80,6 +81,11 @@ def test_words_above_numbers_are_a_header(tmp_path):
     staged = stage_files(tmp_path, {"g.csv": "user,friend\n" + "1,2\n" * 30})
     assert staged.edges == {("1", "related_to", "2")}
     assert staged.has_warning("line 1", "header")
+
+
+def test_labels_that_look_alike_are_named(tmp_path):
+    staged = stage_files(tmp_path, {"g.csv": CSV + "a,Knows,b\n"})
+    assert staged.has_warning("'Knows' and 'knows'")
 
 
 def test_a_column_that_is_not_read_is_named(tmp_path):

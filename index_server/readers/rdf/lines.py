@@ -13,7 +13,7 @@ from index_server.readers.rdf import scanner
 from index_server.readers.rdf.parsing import explain
 from index_server.readers.rdf.statements import SCHEMA, Statements, from_quads
 from index_server.readers.sink import Sink
-from index_server.readers.source import Block, Source
+from index_server.readers.source import Block, Source, count_lines
 
 _SMALL_BLOCK = 1 << 15
 """Below this many bytes, the parser is done before the compiled scanner is loaded."""
@@ -35,7 +35,7 @@ class LineReader:
     def scan(self, block: Block) -> list[Statements]:
         """The usual lines all at once, and then the others one by one."""
         data = np.frombuffer(block.data, np.uint8)
-        shapes = np.empty(np.count_nonzero(data == ord("\n")), np.uint8)
+        shapes = np.empty(count_lines(block.data), np.uint8)
         spans = np.empty((len(shapes), scanner.LINE + 1, 2), np.int32)
         scanner.scan_lines(data, self.syntax == ox.RdfFormat.N_QUADS, shapes, spans)
         has_escapes = b"\\" in block.data

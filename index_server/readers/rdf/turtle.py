@@ -10,7 +10,7 @@ from gqbe.errors import BuildError
 from index_server.readers.options import TOO_LONG
 from index_server.readers.rdf.parsing import explain, parse_chunks
 from index_server.readers.sink import Sink
-from index_server.readers.source import Block, Source
+from index_server.readers.source import Block, Source, count_lines
 
 _BLOCKS_KEPT = 4
 """Enough to hold all that the parser has read ahead."""
@@ -36,7 +36,7 @@ def parse_turtle(source: Source, sink: Sink, syntax: ox.RdfFormat) -> Iterator[o
             raise BuildError(f"{source.name}: a value is {TOO_LONG}, or a quote is never closed.") from None
         except SyntaxError as error:
             bad_line = first_line + (error.lineno or 1) - 1
-            last_line = recent[-1].first_line + recent[-1].data.count(b"\n") - 1
+            last_line = recent[-1].first_line + count_lines(recent[-1].data) - 1
             sink.bad_line(source.at(min(bad_line, last_line)), explain(error, sink))
             if bad_line > last_line:  # The file ends within a statement.
                 break

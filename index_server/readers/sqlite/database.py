@@ -59,25 +59,22 @@ class _Database:
         cells = {column: f"c{place}" for place, column in enumerate(naming.kinds)}
         selected = [_row_id(table, "row"), *map(_text_of, cells)]
         query = f"SELECT {', '.join(selected)} FROM {quote(table.name)} AS row"
-        texts = [
-            ("?", "type", ""),
-            *((cells[c], kind, f"{table.name}.{c}") for c, kind in naming.kinds.items()),
-        ]
-        if len(naming.name_columns) > 1:
-            texts.append(
-                (f"concat_ws(' ', {', '.join(map(cells.__getitem__, naming.name_columns))})", "name", "")
-            )
         for batch in self._fetch(table, query, ["id", *cells.values()]):
             self._sink.insert(batch, "INSERT INTO declared SELECT id FROM batch")
-            for text, kind, attribute in texts:
-                self._sink.insert(
-                    batch,
-                    f"""INSERT INTO texts SELECT id, ?, ?, {text} AS text, 0 FROM batch WHERE text <> ''""",
-                    [kind, attribute, table.name] if kind == "type" else [kind, attribute],
-                )
-        labels = [(f"{table.name}.{column}", column) for column in cells]
-        labels += [(_label(table, key), key.name) for key in table.foreign_keys]
-        self._name_labels(labels)
+            self._sink.insert(batch, "INSERT INTO texts SELECT id, 'type', '', ?, 0 FROM batch", [table.name])
+            for column, kind in naming.kinds.items():
+                self._stage_texts(batch, cells[column], kind, f"{table.name}.{column}")
+            if len(naming.name_columns) > 1:
+                parts = ", ".join(f"nullif({cells[column]}, '')" for column in naming.name_columns)
+                self._stage_texts(batch, f"concat_ws(' ', {parts})", "name", "")
+        for column in cells:
+            self._name_label(f"{table.name}.{column}", column)
+
+    def _stage_texts(self, batch: pa.Table, text: str, kind: str, attribute: str) -> None:
+        statement = (
+            f"INSERT INTO texts SELECT id, ?, ?, nfc_normalize({text}), 0 FROM batch WHERE {text} <> ''"
+        )
+        self._sink.insert(batch, statement, [kind, attribute])
 
     def _stage_references(self, table: Table, key: ForeignKey) -> None:
         # With the parent on the left, its collation decides, as it does when SQLite enforces the key.
@@ -94,6 +91,7 @@ class _Database:
             dangling += batch["object"].null_count
             statement = "INSERT INTO edges SELECT subject, ?, object FROM batch WHERE object IS NOT NULL"
             self._sink.insert(batch, statement, [_label(table, key)])
+        self._name_label(_label(table, key), key.name)
         if dangling:
             self._warn(
                 f"{_label(table, key)} refers to no row of {key.parent.name} in {dangling:,} of its rows"
@@ -109,11 +107,10 @@ class _Database:
             if len(table.foreign_keys) > 2:
                 label, name = f"{label}.{first.role}.{second.role}", f"{name} ({first.name}, {second.name})"
             self._sink.execute(statement, [label, _label(table, first), _label(table, second)])
-            self._name_labels([(label, name)])
+            self._name_label(label, name)
 
-    def _name_labels(self, labels: list[tuple[str, str]]) -> None:
-        for label in labels:
-            self._sink.execute("INSERT INTO label_names VALUES (?, ?)", label)
+    def _name_label(self, label: str, name: str) -> None:
+        self._sink.execute("INSERT INTO label_names VALUES (?, ?)", [label, name])
 
     def _fetch(self, table: Table, query: str, names: list[str]) -> Iterator[pa.Table]:
         encoding = self._sink.options.encoding

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from index_server.readers.sink import Sink
@@ -18,7 +19,7 @@ class Cell(NamedTuple):
 
     @property
     def sql(self) -> str:
-        text = f"nfc_normalize(c{self.column})"
+        text = f"c{self.column}"
         return f"{_literal(self.prefix)} || {text}" if self.prefix else text
 
 
@@ -50,6 +51,7 @@ class EdgeLayout:
         return sorted(self.required)
 
     def stage(self, batch: pa.Table, sink: Sink) -> None:
+        _note_characters(batch, sink)
         label = self.label.sql if isinstance(self.label, Cell) else _literal(self.label)
         sink.insert(
             batch, f"INSERT INTO edges SELECT {self.subject.sql}, {label}, {self.object.sql} FROM batch"
@@ -72,6 +74,7 @@ class NodeLayout:
         return sorted({self.id.column, *(text.column for text in self.texts)})
 
     def stage(self, batch: pa.Table, sink: Sink) -> None:
+        _note_characters(batch.select([f"c{self.id.column}"]), sink)
         if self.declares:
             sink.insert(batch, f"INSERT INTO declared SELECT {self.id.sql} FROM batch")
         for text in self.texts:
@@ -95,6 +98,11 @@ def edge_layout(columns: list[int]) -> EdgeLayout:
     """For the subject, label and object columns, or the subject and object."""
     cells = [Cell(column) for column in columns]
     return EdgeLayout(cells[0], cells[1] if len(cells) == 3 else SINGLE_LABEL, cells[-1])
+
+
+def _note_characters(batch: pa.Table, sink: Sink) -> None:
+    buffers = (chunk.buffers()[2] for cells in batch.columns for chunk in cells.chunks)
+    sink.has_unicode_cells |= any(np.frombuffer(data, np.uint8).max() > 127 for data in buffers if data)
 
 
 def _literal(text: str) -> str:
