@@ -12,12 +12,15 @@ import numpy as np
 from gqbe_protocol.arrays import Flags, Int32s, Int64s
 from gqbe_protocol.kernel import kernel
 from gqbe_protocol.keyword_probes import FIRST_TERM, LIGHTEST_END, OWN_WEIGHT
-from gqbe_protocol.keyword_weights import LEAST_END_POINTS, UNREACHABLE
+from gqbe_protocol.keyword_weights import LEAST_END_POINTS, POINTS, UNREACHABLE
 from query_server.keywords.heap import pop, push
 from query_server.keywords.subgraph import Adjacency
 
 ANCHOR = 0
 """The term at whose holders trees start to grow: the rarest."""
+
+LOOKAHEAD = 10 * POINTS
+"""How far a search looks past the first weight at which an unread edge could matter."""
 
 
 class Bounds(NamedTuple):
@@ -26,16 +29,19 @@ class Bounds(NamedTuple):
     entries: Int32s
     """By term and node: the least weight from the node's unopened ends, over edges read, to the term."""
     radii: Int64s
+    forks: Int64s
+    """By two terms: the least that branches from one node to both of them add."""
 
 
 @kernel
-def find_bounds(rows: Int32s, adjacency: Adjacency, is_listed: Flags) -> tuple[Int32s, Int32s, Int64s]:
+def find_bounds(
+    rows: Int32s, adjacency: Adjacency, is_listed: Flags
+) -> tuple[Int32s, Int32s, Int64s, Int64s]:
     """The fields of `Bounds`. A term is *listed* if all of its holders are in the subgraph."""
     node_count, term_count = len(rows), len(is_listed)
     remaining = np.zeros((node_count, term_count), np.int32)
     entries = np.full((term_count, node_count), UNREACHABLE, np.int32)
-    radii = np.full(term_count, UNREACHABLE, np.int64)
-    heap = np.empty(node_count + len(adjacency.neighbours), np.int64)
+    radii, forks = np.zeros(term_count, np.int64), np.zeros((term_count, term_count), np.int64)
     is_dead_end = np.zeros(node_count, np.bool_)
     exits, distances = np.empty(node_count, np.int32), np.empty(node_count, np.int32)
 
@@ -43,7 +49,7 @@ def find_bounds(rows: Int32s, adjacency: Adjacency, is_listed: Flags) -> tuple[I
     is_sought = np.zeros(term_count, np.bool_)
     anchor = anchor_count = 0
     for place in range(node_count):
-        exits[place] = rows[place, LIGHTEST_END]
+        exits[place], distances[place] = rows[place, LIGHTEST_END], UNREACHABLE
         is_anchor = rows[place, FIRST_TERM + ANCHOR] < UNREACHABLE
         if is_anchor:
             anchor, anchor_count = place, anchor_count + 1
@@ -51,7 +57,7 @@ def find_bounds(rows: Int32s, adjacency: Adjacency, is_listed: Flags) -> tuple[I
             if rows[place, FIRST_TERM + term] == UNREACHABLE:
                 lacking[place] += 1
                 is_sought[term] |= is_anchor
-    _spread(rows, adjacency, is_dead_end, heap, exits)
+    _spread(rows, adjacency, is_dead_end, exits, distances, np.int64(UNREACHABLE))
 
     for term in range(term_count):
         if not is_sought[term]:
@@ -61,34 +67,46 @@ def find_bounds(rows: Int32s, adjacency: Adjacency, is_listed: Flags) -> tuple[I
             # A branch through a node with all the other terms would make the rest of its tree redundant.
             is_dead_end[place] = lacking[place] == (distances[place] == UNREACHABLE)
         is_dead_end[anchor] |= anchor_count == 1
-        _spread(rows, adjacency, is_dead_end, heap, distances)
-        radius = UNREACHABLE if is_listed[term] else LEAST_END_POINTS
+        radius = np.int64(UNREACHABLE if is_listed[term] else LEAST_END_POINTS)
+        radii[term] = radius = _spread(rows, adjacency, is_dead_end, distances, exits, radius)
         for place in range(node_count):
+            remaining[place, term] = min(distances[place], exits[place] + radius)
             if not is_dead_end[place]:
                 entry = distances[place] + rows[place, OWN_WEIGHT] + rows[place, LIGHTEST_END]
                 entries[term, place] = min(entry, UNREACHABLE)
-                radius = min(radius, entry)
-        radii[term] = radius
-        for place in range(node_count):
-            remaining[place, term] = min(distances[place], exits[place] + radius)
-    return remaining, entries, radii
+        for other in range(term):
+            # They fork at a node that has not been read, which may hold an unlisted term, or at one that has.
+            fork = radius * is_listed[term] + radii[other] * is_listed[other]
+            for place in range(node_count * is_sought[other]):
+                fork = min(fork, remaining[place, term] + remaining[place, other])
+            forks[other, term] = fork
+    return remaining, entries, radii, forks
 
 
 @kernel
-def _spread(rows: Int32s, adjacency: Adjacency, is_dead_end: Flags, heap: Int64s, distances: Int32s) -> None:
-    """Dijkstra's algorithm from where `distances` are set. A distance leaves out its node's own weight."""
+def _spread(
+    rows: Int32s, adjacency: Adjacency, is_dead_end: Flags, distances: Int32s, exits: Int32s, radius: int
+) -> int:
+    """Dijkstra's algorithm from where `distances` are set. A distance leaves out its node's own weight.
+
+    Returns the radius, which is at most the one given, and skips the nodes that are nearer by `exits`.
+    """
     starts, neighbours, weights, _ = adjacency
-    size = 0
-    for place in range(len(distances)):
-        if distances[place] < UNREACHABLE:
-            size = push(heap, size, np.int64(distances[place]), place)
-    while size:
-        size, distance, place = pop(heap, size)
-        if distance > distances[place] or is_dead_end[place]:
+    heap = np.empty(2 * len(neighbours), np.int64)
+    size = swept = 0
+    # One sweep takes the place of putting every source on the heap.
+    while swept < len(distances) or size:
+        if swept < len(distances):
+            place, distance, swept = swept, np.int64(distances[swept]), swept + 1
+        else:
+            size, distance, place = pop(heap, size)
+        if distance == UNREACHABLE or distance > distances[place] or is_dead_end[place]:
             continue
+        distance += rows[place, OWN_WEIGHT]
+        radius = min(radius, distance + rows[place, LIGHTEST_END])
         for arc in range(starts[place], starts[place + 1]):
-            neighbour, farther = neighbours[arc], distance + rows[place, OWN_WEIGHT] + weights[arc]
-            if farther < distances[neighbour]:
+            neighbour, farther = np.int64(neighbours[arc]), distance + weights[arc]
+            if farther < distances[neighbour] and farther < radius + max(exits[neighbour], LOOKAHEAD):
                 distances[neighbour] = farther
-                if starts[neighbour + 1] - starts[neighbour] > 1:
-                    size = push(heap, size, farther, np.int64(neighbour))
+                size = push(heap, size, farther, neighbour)
+    return radius

@@ -20,6 +20,7 @@ _USUAL_LABELS = 2
 def plan_reading(
     rows: Int32s,
     exits: Int32s,
+    needs: Int64s,
     entries: Int32s,
     radii: Int64s,
     unlisted_holders: Floats,
@@ -35,28 +36,32 @@ def plan_reading(
     to_list = np.zeros(len(radii), np.bool_)
     total = 0.0
     for term in range(len(radii)):
-        first_exit = np.int64(exits[term].min())
-        if first_exit > ceiling:
+        if needs[term] > ceiling:
             continue
-        stride = (ceiling - first_exit) // _STRIDES + 1
-        outward = _edges_by_strides(rows, exits[term], first_exit, stride, hub_size)
+        stride = (ceiling - needs[term]) // _STRIDES + 1
+        first_exit = np.int64(exits[term].min())
         inward = _edges_by_strides(rows, entries[term], radii[term], stride, hub_size)
         inward[1:] += unlisted_holders[term]
         out = back = 0
-        while out + back < _STRIDES:
-            is_outward = outward[out + 1] <= inward[back + 1]
-            if out + back and outward[out + is_outward] + inward[back + (not is_outward)] > quota:
-                break
-            out, back = out + is_outward, back + (not is_outward)
+        if first_exit <= ceiling:
+            outward = _edges_by_strides(rows, exits[term], first_exit, stride, hub_size)
+            while out + back < _STRIDES and first_exit + (out + back) * stride <= ceiling:
+                is_outward = outward[out + 1] <= inward[back + 1]
+                if out + back and outward[out + is_outward] + inward[back + (not is_outward)] > quota:
+                    break
+                out, back = out + is_outward, back + (not is_outward)
+            total += outward[out]
+        # A term that trees seek later raises their bounds too, and is worth a part of the work.
+        while first_exit > needs[term] and back < _STRIDES and inward[back + 1] < total / 2:
+            back += 1
         for place in range(len(rows)):
-            beyond = max(
-                first_exit + out * stride - exits[term, place],
-                radii[term] + back * stride - entries[term, place],
-            )
-            if beyond > 0:
+            beyond = radii[term] + back * stride - entries[term, place] if back else 0
+            if out:
+                beyond = max(beyond, first_exit + out * stride - exits[term, place])
+            if beyond > 0 and rows[place, LIGHTEST_END] < UNREACHABLE:
                 heaviest[place] = max(heaviest[place], rows[place, LIGHTEST_END] + beyond - 1)
         to_list[term] = back > 0 and unlisted_holders[term] > 0
-        total += outward[out] + inward[back]
+        total += inward[back]
     places = np.flatnonzero(heaviest)
     return places, heaviest[places], to_list, total
 

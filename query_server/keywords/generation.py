@@ -66,16 +66,7 @@ class Generator:
         rows, adjacency = self.subgraph.rows, self.subgraph.adjacency()
         bounds = Bounds(*find_bounds(rows, adjacency, self._unlisted == 0))
         while True:
-            growth = grow_trees(
-                rows,
-                adjacency,
-                bounds.remaining,
-                bounds.radii,
-                wanted,
-                self._ceiling,
-                self._slack,
-                self._haste,
-            )
+            growth = grow_trees(rows, adjacency, bounds, wanted, self._ceiling, self._slack, self._haste)
             if growth.is_complete or self._haste == _MOST_HASTE:
                 break
             self._reader.cut_short("the terms can be connected in too many ways to compare them all")
@@ -98,6 +89,7 @@ class Generator:
         places, heaviest, to_list, expected = plan_reading(
             self.subgraph.rows,
             growth.exits,
+            growth.needs,
             bounds.entries,
             bounds.radii,
             self._unlisted,

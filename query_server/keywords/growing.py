@@ -15,13 +15,10 @@ from gqbe_protocol.arrays import Int32s, Int64s
 from gqbe_protocol.graph import scramble
 from gqbe_protocol.kernel import inline, kernel
 from gqbe_protocol.keyword_probes import FIRST_TERM, LIGHTEST_END, OWN_WEIGHT
-from gqbe_protocol.keyword_weights import POINTS, UNREACHABLE
-from query_server.keywords.bounds import ANCHOR
+from gqbe_protocol.keyword_weights import UNREACHABLE
+from query_server.keywords.bounds import ANCHOR, LOOKAHEAD, Bounds
 from query_server.keywords.heap import pop, push
 from query_server.keywords.subgraph import Adjacency
-
-LOOKAHEAD = 10 * POINTS
-"""How far a search looks past the first weight at which an unread edge could matter."""
 
 _MOST_SPROUTS = 1 << 19
 _MOST_ARCS_TRIED = 1 << 22
@@ -49,6 +46,8 @@ class Growth(NamedTuple):
     trees: Trees
     exits: Int32s
     """By term and node: the least weight of a tree with a branch that leaves there for the term."""
+    needs: Int64s
+    """By term: the least weight of an exit by a tree that lacks the term."""
     first_exit: int
     ceiling: int
     """Only exits up to this weight matter for now. If there is none, the trees are the lightest of all."""
@@ -119,32 +118,49 @@ def _spare_leaves(rows: Int32s, by_node: Int32s, size: int, by_term: Int64s) -> 
 
 
 @inline
-def _least_still_to_add(
-    rows: Int32s, remaining: Int32s, by_term: Int64s, target: int, place: int, haste: int
+def _least_for_two(to_target: int, to_other: int, nearest: int, fork: int) -> int:
+    """A lower bound on the branch at hand together with one to another term.
+
+    That one leaves either a node that is there already, or one that is yet to come. Then the ways to the
+    two terms, and that between them, cover each edge twice.
+    """
+    return min(to_target + nearest, max(to_other, (to_target + to_other + fork) // 2))
+
+
+@inline
+def _least_by_node(
+    rows: Int32s, remaining: Int32s, forks: Int64s, by_term: Int64s, target: int, place: int, haste: int
 ) -> int:
-    """A lower bound on what terms and further branches add, once a sprout has gained a node."""
-    to_target = 0 if rows[place, FIRST_TERM + target] < UNREACHABLE else remaining[place, target]
-    keywords, farthest, total = 0, to_target, to_target
+    """A lower bound on what the terms and the rest of the tree add to a sprout that gains a node."""
+    keywords = 0
     for term in range(by_term.shape[1]):
         weight = rows[place, FIRST_TERM + term]
         keywords += max(by_term[_HEAVIEST, term], weight if weight < UNREACHABLE else 0)
-        if weight == UNREACHABLE and not by_term[_HOLDERS, term] and term != target:
-            # Its branch leaves either a node that is there already, or one that is yet to come.
-            farthest = max(farthest, min(to_target + by_term[_NEAREST, term], remaining[place, term]))
-            total += min(by_term[_NEAREST, term], remaining[place, term])
+    is_reached = rows[place, FIRST_TERM + target] < UNREACHABLE
+    to_target = farthest = total = 0 if is_reached else remaining[place, target]
+    for term in range(target + 1, by_term.shape[1]):
+        if rows[place, FIRST_TERM + term] == UNREACHABLE and not by_term[_HOLDERS, term]:
+            to_other, nearest = remaining[place, term], by_term[_NEAREST, term]
+            fork = 0 if is_reached else forks[target, term]
+            farthest = max(farthest, _least_for_two(to_target, to_other, nearest, fork))
+            total += min(nearest, to_other)
     return int(keywords + (haste * total if haste else farthest))
 
 
 @inline
-def _least_by_exit(by_term: Int64s, radii: Int64s, target: int, end: int, haste: int) -> int:
+def _least_by_exit(radii: Int64s, forks: Int64s, by_term: Int64s, target: int, end: int, haste: int) -> int:
     """The same bound for a branch that leaves the subgraph by an end of this weight."""
-    to_target = end + radii[target]
-    farthest = total = to_target
-    for term in range(target + 1, by_term.shape[1]):
-        if not by_term[_HOLDERS, term]:
-            farthest = max(farthest, min(to_target + by_term[_NEAREST, term], end + radii[term]))
-            total += min(by_term[_NEAREST, term], radii[term])
-    return int(by_term[_HEAVIEST].sum() + (haste * total if haste else farthest))
+    to_target = farthest = total = end + radii[target]
+    keywords = 0
+    for term in range(by_term.shape[1]):
+        keywords += by_term[_HEAVIEST, term]
+        if term > target and not by_term[_HOLDERS, term]:
+            nearest = by_term[_NEAREST, term]
+            farthest = max(
+                farthest, _least_for_two(to_target, end + radii[term], nearest, forks[target, term])
+            )
+            total += min(nearest, radii[term])
+    return int(keywords + (haste * total if haste else farthest))
 
 
 @inline
@@ -165,14 +181,14 @@ def _is_new(fingerprints: Int64s, count: int, by_node: Int32s, size: int) -> boo
 def _grow(
     rows: Int32s,
     adjacency: Adjacency,
-    remaining: Int32s,
-    radii: Int64s,
+    bounds: Bounds,
     wanted: int,
     ceiling: int,
     slack: int,
     haste: int,
-) -> tuple[Int64s, Int32s, Int32s, Int64s, Int64s, Int32s, int, int, bool]:
+) -> tuple[Int64s, Int32s, Int32s, Int64s, Int64s, Int32s, Int64s, int, int, bool]:
     arc_starts, neighbours, arc_weights, arc_edges = adjacency
+    remaining, _, radii, forks = bounds
     node_count, term_count = remaining.shape
     sprouts = np.empty((node_count + _MOST_SPROUTS, 6), np.int32)
     heap = np.empty(len(sprouts), np.int64)
@@ -182,6 +198,7 @@ def _grow(
     starts, fingerprints = np.zeros(wanted + 1, np.int64), np.empty(wanted, np.int64)
     structure_weights, weights = np.empty(wanted, np.int64), np.empty(wanted, np.int64)
     places, edges = np.empty(8 * wanted, np.int32), np.empty(8 * wanted, np.int32)
+    needs = np.full(term_count, UNREACHABLE, np.int64)
     count = planted = waiting = tried = 0
 
     by_term[_NEAREST] = UNREACHABLE
@@ -189,7 +206,7 @@ def _grow(
         if rows[place, FIRST_TERM + ANCHOR] < UNREACHABLE:
             own = np.int64(rows[place, OWN_WEIGHT])
             _plant(sprouts, planted, (-1, place, -1, 0, ANCHOR, own))
-            least = own + _least_still_to_add(rows, remaining, by_term, ANCHOR, place, haste)
+            least = own + _least_by_node(rows, remaining, forks, by_term, ANCHOR, place, haste)
             waiting, planted = push(heap, waiting, min(least, UNREACHABLE), planted), planted + 1
 
     while waiting and count < wanted and tried < _MOST_ARCS_TRIED:
@@ -224,16 +241,21 @@ def _grow(
             last_sprouts[by_node[_MEMBER, depth]] = sprout
         for depth in range((size - 1) * is_midway, size):
             place = by_node[_MEMBER, depth]
-            by_exit = structure + _least_by_exit(by_term, radii, target, rows[place, LIGHTEST_END], haste)
+            by_exit = structure + _least_by_exit(
+                radii, forks, by_term, target, rows[place, LIGHTEST_END], haste
+            )
             if by_exit < exits[target, place]:
                 exits[target, place], first_exit = by_exit, min(first_exit, by_exit)
                 ceiling = min(ceiling, first_exit + LOOKAHEAD)
+                for term in range(target, term_count):
+                    if not by_term[_HOLDERS, term]:
+                        needs[term] = min(needs[term], by_exit)
             tried += arc_starts[place + 1] - arc_starts[place]
             # Backwards, so that of equal trees those with the best-known nodes come first.
             for arc in range(arc_starts[place + 1] - 1, arc_starts[place] - 1, -1):
                 neighbour = np.int64(neighbours[arc])
                 grown = structure + arc_weights[arc] + rows[neighbour, OWN_WEIGHT]
-                least = grown + _least_still_to_add(rows, remaining, by_term, target, neighbour, haste)
+                least = grown + _least_by_node(rows, remaining, forks, by_term, target, neighbour, haste)
                 if least > ceiling or last_sprouts[neighbour] == sprout:
                     continue
                 if planted == len(sprouts):
@@ -250,6 +272,7 @@ def _grow(
         structure_weights[:count],
         weights[:count],
         exits,
+        needs,
         first_exit,
         ceiling,
         tried < _MOST_ARCS_TRIED,
@@ -259,8 +282,7 @@ def _grow(
 def grow_trees(
     rows: Int32s,
     adjacency: Adjacency,
-    remaining: Int32s,
-    radii: Int64s,
+    bounds: Bounds,
     wanted: int,
     ceiling: int,
     slack: int,
@@ -270,5 +292,5 @@ def grow_trees(
 
     With `haste`, the way to the missing terms is overrated that many times, which finds good trees sooner.
     """
-    grown = _grow(rows, adjacency, remaining, radii, wanted, ceiling, slack, haste)
+    grown = _grow(rows, adjacency, bounds, wanted, ceiling, slack, haste)
     return Growth(Trees(*grown[:5]), *grown[5:])
