@@ -85,7 +85,7 @@ def _plant_chain(world: World, size: int) -> tuple[list[tuple[Term, int, Term]],
     middles = _some_members(world, size)
     firsts, lasts = (world.draw(world.pick_type(size // 4), len(middles), SUBJECT_SKEW) for _ in range(2))
     into, out_of = world.relate(firsts, middles), world.relate(middles, lasts)
-    rows = sorted(zip(firsts.tolist(), middles.tolist(), lasts.tolist(), strict=True))
+    rows: list[Row] = sorted(zip(firsts.tolist(), middles.tolist(), lasts.tolist(), strict=True))
     return [("?a", into.label, "?b"), ("?b", out_of.label, "?c")], rows
 
 

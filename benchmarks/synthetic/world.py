@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gqbe_protocol.arrays import Int64s
+from gqbe_protocol.arrays import Floats, Int64s
 
 TYPE_LABEL = 0
 
@@ -38,7 +38,7 @@ class World:
 
     def pick_type(self, least_members: int) -> range:
         """The members of a type with at least so many, or else of the largest."""
-        picked = self.rng.integers(max(1, np.count_nonzero(self._type_sizes >= least_members)))
+        picked = self.rng.integers(max(1, int((self._type_sizes >= least_members).sum())))
         return range(self._type_starts[picked], self._type_starts[picked] + self._type_sizes[picked])
 
     def draw(self, members: range, count: int, skew: float) -> Int64s:
@@ -65,14 +65,14 @@ class World:
 def power_law(rng: np.random.Generator, end: int, count: int, skew: float) -> Int64s:
     """Numbers below `end`. The chance of `i` falls as `(i + 1) ** -skew`, where `skew` is below 1."""
     power = 1 - skew
-    drawn = (1 + rng.random(count) * ((end + 1) ** power - 1)) ** (1 / power)
+    drawn: Floats = (1 + rng.random(count) * ((end + 1) ** power - 1)) ** (1 / power)
     return np.minimum(drawn.astype(np.int64) - 1, end - 1)
 
 
 def zipf_sizes(total: int, count: int) -> Int64s:
     """Sizes of at least 1 that add up to `total`, where the kth is about 1/k of the first."""
     shares = 1 / np.arange(1, count + 1)
-    sizes = 1 + ((total - count) * shares / shares.sum()).astype(np.int64)
+    sizes: Int64s = 1 + ((total - count) * shares / shares.sum()).astype(np.int64)
     sizes[0] += total - sizes.sum()
     return sizes
 
@@ -80,4 +80,4 @@ def zipf_sizes(total: int, count: int) -> Int64s:
 def distinct(values: Int64s) -> Int64s:
     """`np.unique`, but quick where the values are mostly in order already."""
     ordered = np.sort(values, kind="stable")
-    return ordered[np.diff(ordered, prepend=-1) != 0]
+    return ordered[np.flatnonzero(np.diff(ordered, prepend=-1))]

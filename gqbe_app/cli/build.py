@@ -25,7 +25,7 @@ def build(
     sources: Annotated[
         list[str],
         Argument(
-            metavar="SOURCE...",
+            metavar="SOURCE",
             help="Edge tables, RDF files, SQLite databases, folders of them, or - for standard input.",
         ),
     ],
@@ -114,4 +114,4 @@ def verify(
 
 
 def _size(size_bytes: int, shards: int) -> str:
-    return f"{size_bytes / 1e6:,.1f} MB in {counted(shards, 'shard')}"
+    return f"{max(size_bytes / 1e6, 0.1):,.1f} MB in {counted(shards, 'shard')}"

@@ -21,10 +21,17 @@ def explained_failures(out: Path, memory: MemoryPlan) -> Iterator[None]:
         yield
     except (OSError, MemoryError, duckdb.IOException, duckdb.OutOfMemoryException) as error:
         raise BuildError(_advice(error, out, memory)) from error
-    except (RuntimeError, duckdb.Error) as error:
-        if isinstance(error.__context__, KeyboardInterrupt):  # DuckDB wraps it.
-            raise error.__context__ from None
+    except (RuntimeError, SystemError) as error:
+        if _is_interruption(error):
+            raise KeyboardInterrupt from None
         raise
+
+
+def _is_interruption(error: BaseException | None) -> bool:
+    """Whether this is Ctrl-C, which DuckDB replaces with an error of its own and numba wraps in some."""
+    if isinstance(error, KeyboardInterrupt) or str(error) == "Query interrupted":
+        return True
+    return error is not None and _is_interruption(error.__cause__)
 
 
 def _advice(error: Exception, out: Path, memory: MemoryPlan) -> str:

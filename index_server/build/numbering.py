@@ -68,7 +68,7 @@ def number_graph(db: DuckDBPyConnection, scratch: Scratch) -> Numbering:
 
     numbers, renumbered = _rank_entities(db, degrees), scratch.spool(np.int32, 3)
     for subjects, labels, objects in edges.drain():
-        renumbered.append(numbers.take(subjects), labels, numbers.take(objects))
+        renumbered.append(numbers[subjects], labels, numbers[objects])
     return Numbering(entity_count, *_degree_steps(degrees), renumbered)
 
 

@@ -1,17 +1,22 @@
 """Whatever happens to a build, its folder holds the old index or the new one."""
 
 import itertools
+import os
 import resource
 import shutil
 import signal
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import duckdb
 import pytest
 
 import gqbe
 from gqbe.errors import BuildError
+from index_server.build.failures import explained_failures
+from index_server.build.memory import plan_memory
 from index_server.snapshot.open import open_snapshot
 from index_server.tables.layout import Tables
 from tests.building import doomed
@@ -91,6 +96,12 @@ def test_a_source_that_fails_leaves_nothing_behind(index):
     with pytest.raises(KeyboardInterrupt):
         gqbe.build(interrupted(), index)
     assert listing(index.parent) == before
+
+
+def test_ctrl_c_inside_a_query_is_still_ctrl_c(tmp_path):
+    with pytest.raises(KeyboardInterrupt), explained_failures(tmp_path, plan_memory(None)):  # noqa: PT012
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        duckdb.connect().execute("SELECT sum(hash(range)) FROM range(1000000000000)")
 
 
 def test_an_open_index_outlives_its_replacement(index):
