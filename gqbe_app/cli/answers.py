@@ -1,7 +1,7 @@
 """The answers to a query by example, for people."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from gqbe import explanation, tables
 from gqbe.results import Answer, Condition, Entity, FilledRow, FillResult, QueryResult, Stats
@@ -40,7 +40,7 @@ def print_briefly(result: QueryResult) -> None:
 def print_in_full(result: QueryResult) -> None:
     terminal.heading("Examples")
     read = [
-        ["", " | ".join(f"{cell.entity.name} [{cell.entity.id}]" for cell in cells), role]
+        ["", " | ".join(f"{cell.entity.name} <{cell.entity.id}>" for cell in cells), role]
         for cells, role in result.examples
     ]
     terminal.say(*terminal.columns(read), *explanation.caveats(result), "")
@@ -67,6 +67,14 @@ def print_filled(result: FillResult) -> None:
     terminal.table(header, rows)
 
 
+def namer(entities: Iterable[Entity]) -> Callable[[Entity], str]:
+    """Names an entity, with its id where another of `entities` has the same name."""
+    ids = defaultdict(set)
+    for entity in entities:
+        ids[entity.name].add(entity.id)
+    return lambda entity: f"{entity.name} <{entity.id}>" if len(ids[entity.name]) > 1 else entity.name
+
+
 def remarks(row: FilledRow) -> str:
     """Why a cell stayed empty, and what else could stand in one."""
     others = [f"Also possible: {', '.join(cell.alternatives)}." for cell in row.cells if cell.alternatives]
@@ -86,12 +94,8 @@ def _evidence(result: QueryResult, answer: Answer) -> list[str]:
 
 
 def _namer(result: QueryResult) -> Callable[[Entity], str]:
-    """Names an entity, with its id where another in the result has the same name."""
-    ids = defaultdict(set)
     examples = (cell.entity for example in result.examples for cell in example.cells)
-    for entity in (*examples, *(entity for answer in result.answers for entity in answer.entities)):
-        ids[entity.name].add(entity.id)
-    return lambda entity: f"{entity.name} [{entity.id}]" if len(ids[entity.name]) > 1 else entity.name
+    return namer([*examples, *(entity for answer in result.answers for entity in answer.entities)])
 
 
 def _sentence(result: QueryResult, condition: Condition) -> str:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperOption
 
-from gqbe.errors import Error
+from gqbe.errors import Error, UnauthenticatedError
 from gqbe_app.cli import terminal
 
 COMMANDS = {
@@ -107,5 +107,7 @@ def _gqbe(
 def _report(error: Error) -> None:
     message = str(error)
     terminal.warn(*f"Error: {message}".split("\n"))
+    if isinstance(error, UnauthenticatedError):
+        terminal.warn("The command takes it from --token-file, or from GQBE_TOKEN.")
     unlisted = [each for each in error.candidates if each.id not in message and each.name not in message]
     terminal.warn(*terminal.columns([["", each.name, each.id, each.description] for each in unlisted]))

@@ -80,7 +80,7 @@ def _printed_for_programs(session: Session, result: LookupResult | ShowResult | 
 
 def _print_entity(result: ShowResult, list_every_label: bool) -> None:
     entity = result.entity
-    terminal.heading(f"{entity.name} [{entity.id}]")
+    terminal.heading(f"{entity.name} <{entity.id}>")
     facts = [
         ("description", entity.description),
         ("also called", "; ".join(result.aliases)),

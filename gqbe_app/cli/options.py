@@ -99,6 +99,7 @@ def _open_session(
         return Session(_open_here(index), style, timeout, source)
     if index is not None:
         raise InvalidRequestError("Choose --index (GQBE_INDEX) or --server (GQBE_SERVER), not both.")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Our error says what its log would.
     graph = gqbe.connect(
         server,
         retry_seconds=_RETRY_SECONDS,

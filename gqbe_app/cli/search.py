@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from gqbe.results import SearchResult, Tree
 from gqbe_app.cli import formats, terminal
+from gqbe_app.cli.answers import namer
 from gqbe_app.cli.options import K, Session, asks_a_graph
 
 
@@ -61,15 +62,17 @@ def _print(session: Session, result: SearchResult) -> None:
 
 def _draw_all(result: SearchResult, notes: list[str]) -> None:
     terminal.say(*notes or ([] if result.answers else ["No answers."]))
+    name_of = namer(entity for tree in result.answers for entity in tree.entities)
     for rank, tree in enumerate(result.answers, 1):
+        nodes = [name_of(entity) + _words_at(tree, node) for node, entity in enumerate(tree.entities)]
         if notes or rank > 1:
             terminal.say("")
         scores = f"score {tree.score:.3f}: text {tree.text_score:.3f}, structure {tree.structure_score:.3f}"
-        terminal.heading(f"{rank}. {_node(tree, 0)}  ({scores})")
-        terminal.say(*draw_branches(tree, 0, None, " " * len(f"{rank}. ")))
+        terminal.heading(f"{rank}. {nodes[0]}  ({scores})")
+        terminal.say(*_branches(tree, nodes, 0, None, " " * len(f"{rank}. ")))
 
 
-def draw_branches(tree: Tree, node: int, parent: int | None, indent: str) -> Iterator[str]:
+def _branches(tree: Tree, nodes: list[str], node: int, parent: int | None, indent: str) -> Iterator[str]:
     """The lines below a node. Each arrow points the way that its edge does in the graph."""
     branches = [
         (end, f"─ {label.name} → ") if start == node else (start, f"← {label.name} ─ ")
@@ -78,10 +81,10 @@ def draw_branches(tree: Tree, node: int, parent: int | None, indent: str) -> Ite
     ]
     for position, (child, arrow) in enumerate(branches, 1):
         last = position == len(branches)
-        yield f"{indent}{'└' if last else '├'}{arrow}{_node(tree, child)}"
-        yield from draw_branches(tree, child, node, indent + ("   " if last else "│  "))
+        yield f"{indent}{'└' if last else '├'}{arrow}{nodes[child]}"
+        yield from _branches(tree, nodes, child, node, indent + ("   " if last else "│  "))
 
 
-def _node(tree: Tree, node: int) -> str:
+def _words_at(tree: Tree, node: int) -> str:
     words = dict.fromkeys(each.term for each in tree.matches if each.node == node and each.field != "entity")
-    return tree.entities[node].name + (f" [{', '.join(words)}]" if words else "")
+    return f" [{', '.join(words)}]" if words else ""

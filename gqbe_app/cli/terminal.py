@@ -11,6 +11,8 @@ CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\u202a-\u
 _BREAKS = re.compile("[\t\r\n]+")
 _GAP = "  "
 _NARROWEST_LAST_COLUMN = 40
+_WIDEST_PADDING = 72
+"""One very long cell pushes its own row out of line, rather than widening all the others."""
 
 
 def visible(text: str) -> str:
@@ -45,7 +47,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], *, right: Collec
 def columns(rows: Sequence[Sequence[str]], *, right: Collection[int] = (), fit: bool = False) -> list[str]:
     """The rows as aligned lines. To `fit` the terminal, only the last column is ever cut."""
     cells = [[one_line(cell) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    widths = [min(max(map(_width, column)), _WIDEST_PADDING) for column in zip(*cells, strict=True)]
     if fit and widths:
         room = shutil.get_terminal_size().columns - sum(widths[:-1]) - len(_GAP) * (len(widths) - 1)
         for row in cells:

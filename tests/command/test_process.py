@@ -9,6 +9,8 @@ import pytest
 
 from tests.servers.processes import GQBE, environment
 
+pytestmark = pytest.mark.slow
+
 ENGINE = {"numpy", "numba", "query_server", "duckdb"}
 
 

@@ -6,12 +6,14 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numba
 import pandas as pd
 import pytest
 
 import gqbe
 from gqbe import batches
 from gqbe.messages import to_message
+from query_server.engine import answer
 from tests.sdk import small_graph
 from tests.servers.processes import serve
 
@@ -52,7 +54,7 @@ def graph(request, index):
 
 
 def ids(result):
-    return [tuple(entity.id for entity in answer.entities) for answer in result.answers]
+    return [tuple(entity.id for entity in each.entities) for each in result.answers]
 
 
 def texts(result):
@@ -166,6 +168,22 @@ def test_a_timeout_is_kept(graph):
     with pytest.raises(gqbe.DeadlineExceededError):
         graph.query(FRANCE, timeout=0)
     assert graph.query(FRANCE, timeout=float("inf")).exact
+
+
+def test_a_search_that_lost_its_time_to_compiling_runs_again(index, monkeypatch):
+    fresh_kernel = numba.njit(lambda: 0)
+
+    def compile_then_answer(request, shards, call, budget):
+        seconds = budget.seconds if fresh_kernel.signatures else 0
+        fresh_kernel()
+        result = answer(request, shards, call, budget._replace(seconds=seconds))
+        exactness.append(result.exact)
+        return result
+
+    exactness = []
+    monkeypatch.setattr("gqbe_app.local.answer", compile_then_answer)
+    assert gqbe.open(index).search("rome france").exact
+    assert not exactness[0]
 
 
 def test_a_closed_graph_says_so(index):

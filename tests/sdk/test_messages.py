@@ -1,3 +1,6 @@
+import copy
+import pickle
+from dataclasses import asdict
 from typing import get_args, get_type_hints
 
 import pytest
@@ -15,7 +18,7 @@ RECORD_TYPES = [*get_args(requests.Request), *RESULT_TYPES]
 
 
 @pytest.mark.parametrize("kind", RECORD_TYPES)
-@settings(max_examples=15, derandomize=True, deadline=None)
+@settings(max_examples=15)
 @given(data=st.data())
 def test_a_record_survives_the_wire(kind, data):
     record = data.draw(values_of(kind))
@@ -23,6 +26,12 @@ def test_a_record_survives_the_wire(kind, data):
     received = from_message(type(message).FromString(message.SerializeToString()))
     assert received == record
     assert [field.name for field in message.DESCRIPTOR.fields] == list(get_type_hints(kind))
+
+
+def test_a_received_result_acts_like_any_other_before_it_is_read():
+    for use in (repr, hash, asdict, copy.copy, lambda result: pickle.loads(pickle.dumps(result))):
+        assert use(from_message(to_message(founders()))) == use(founders())
+    assert not hasattr(from_message(to_message(founders())), "answer")
 
 
 def test_an_unset_field_takes_its_default_and_a_zero_stays():

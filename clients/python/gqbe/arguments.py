@@ -39,6 +39,8 @@ def text(value: object, argument: str) -> str:
 
 def texts(values: object, argument: str) -> tuple[str, ...]:
     """Several texts, or one by itself."""
+    if values is None:
+        return ()
     if isinstance(values, str | Entity | Label | Condition):
         return (text(values, argument),)
     return tuple([text(value, f"Each of {argument}") for value in _entries(values, argument)])
@@ -46,6 +48,8 @@ def texts(values: object, argument: str) -> tuple[str, ...]:
 
 def rows(values: Any, argument: str, *, blanks: bool = False) -> tuple[Row, ...]:
     """A list of rows, a DataFrame, or one row by itself."""
+    if values is None:
+        return ()
     if isinstance(values, str | Entity | Answer) or _is_one_tuple(values):
         values = (values,)
     elif hasattr(values, "itertuples"):
@@ -119,8 +123,6 @@ def _cell(cell: Any, argument: str, blanks: bool) -> str:
 def _entries(values: Any, argument: str) -> Iterable[object]:
     if isinstance(values, tuple | list):
         return values
-    if values is None and not argument.startswith("Each"):
-        return ()
     if isinstance(values, bytes | bytearray | Mapping) or not isinstance(values, Iterable):
         raise _wrong_type(argument, "a list or a tuple", values)
     return values

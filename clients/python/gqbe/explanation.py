@@ -24,8 +24,8 @@ def of_answer(result: QueryResult, answer: Answer) -> str:
 
 
 def by_importance(result: QueryResult) -> list[Condition]:
-    """What every answer meets, then the rest, heaviest first."""
-    return sorted(result.query.conditions, key=lambda each: (not each.required, -each.weight))
+    """What every answer meets, then what joins the columns, then the rest, heaviest first."""
+    return sorted(result.query.conditions, key=lambda each: (not each.required, not each.core, -each.weight))
 
 
 def caveats(result: QueryResult) -> list[str]:
@@ -48,7 +48,7 @@ def inexactness(result: QueryResult | FillResult | SearchResult) -> list[str]:
 
 def _identified(entity: Entity) -> str:
     description = f", {entity.description.rstrip('.')}" if entity.description else ""
-    return f"{entity.name} [{entity.id}]{description}"
+    return f"{entity.name} <{entity.id}>{description}"
 
 
 def _names(entities: Iterable[Entity]) -> str:

@@ -1,8 +1,9 @@
 """Graphs in this process. Only this module reaches the engine, and only when it is called."""
 
+from collections.abc import Sequence
 from importlib.util import find_spec
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from gqbe import arguments
 from gqbe.errors import UnavailableError
@@ -13,6 +14,22 @@ if TYPE_CHECKING:
     from gqbe_app.local import LocalEngine as LocalEngine
 
 Path = str | PathLike[str]
+
+
+class BuildOptions(TypedDict, total=False):
+    """As the options of `gqbe build`."""
+
+    shards: int
+    names: Path | None
+    aliases: Path | None
+    descriptions: Path | None
+    columns: str | Sequence[str | int] | None
+    format: str | None
+    language: str | None
+    encoding: str | None
+    skip_bad_lines: bool
+    memory_limit: int | str | None
+    progress: bool
 
 
 def open(index: Path | None = None) -> Graph:
@@ -27,7 +44,7 @@ def open_engine(index: Path | None) -> "LocalEngine":
     return LocalEngine(None if index is None else arguments.path(index, "index"))
 
 
-def build(sources: Any, out: Path, **options: Any) -> BuildReport:
+def build(sources: Any, out: Path, **options: Unpack[BuildOptions]) -> BuildReport:
     """Build an index in the folder `out`, from one source or a list of them.
 
     A source is a path, an iterable of triples, a DataFrame or a NetworkX graph. The options are those

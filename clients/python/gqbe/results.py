@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from gqbe import explanation, tables
+from gqbe.deferred import Deferred
 from gqbe.tables import Table, Tabular
 
 LabelKind = Literal["edge", "link", "type", "value", "word"]
@@ -139,7 +140,7 @@ class Stats(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class QueryResult(Tabular):
+class QueryResult(Tabular, Deferred):
     answers: tuple[Answer, ...]
     query: QueryGraph
     examples: tuple[Example, ...]
@@ -234,7 +235,7 @@ class Tree(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class SearchResult(Tabular):
+class SearchResult(Tabular, Deferred):
     answers: tuple[Tree, ...]
     terms: tuple[str, ...]
     readings: tuple[Reading, ...]

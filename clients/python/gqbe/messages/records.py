@@ -11,6 +11,7 @@ from operator import attrgetter
 from typing import Any
 
 from gqbe import requests, results
+from gqbe.deferred import Deferred
 from gqbe.errors import InvalidRequestError
 from gqbe.v1 import query_pb2
 
@@ -46,9 +47,7 @@ def _encoder(message: Descriptor) -> Convert:
     """Turns a record into nested dicts, from which protobuf builds a message faster than from parts."""
     if message.name == "Row":
         return lambda cells: {"cells": cells}
-    names = [field.name for field in message.fields]
-    converted = {field.name: encode for field in message.fields if (encode := _field_encoder(field))}
-    fields = [(name, converted.get(name)) for name in names]
+    fields = [(field.name, _field_encoder(field)) for field in message.fields]
     always_set = {field.name for field in message.fields if field.has_presence and not field.message_type}
 
     def encode_record(record: Any) -> dict[str, Any]:
@@ -78,6 +77,8 @@ def _decoder(message: Descriptor) -> Convert:
     record_type = _record_type(message)
     parameters = signature(record_type).parameters.values()
     readers = [_field_reader(message.fields_by_name[each.name], each.default) for each in parameters]
+    if issubclass(record_type, Deferred):
+        return partial(record_type._defer, dict(zip(signature(record_type).parameters, readers, strict=True)))
     if issubclass(record_type, tuple):
         make = partial(tuple.__new__, record_type)
         return lambda source: make([read(source) for read in readers])
