@@ -19,6 +19,7 @@ SAMPLE_LINES = 200
 _SEPARATORS = "\t;|,"
 """The less often a character occurs in names, the sooner it wins a tie."""
 _NAMED_SEPARATORS = {".tsv": "\t", ".tab": "\t", ".csv": ","}
+_QUOTED_ROW = re.compile(r'(("([^"]|"")*+"|[-+.0-9]*)(\t|$))++')
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_VALUE_BYTES))
 
@@ -70,7 +71,7 @@ def recognise(text: str, suffix: str = "", *, spaces_separate: bool = False) -> 
     """The dialect of the table that `text` starts, in a file whose name ends in `suffix`."""
     lines = first_lines(text)
     named = _NAMED_SEPARATORS.get(suffix.lower())
-    if declared := re.fullmatch(r"sep=(.)[,;\t]*", lines[0]):  # Excel's own way to say.
+    if declared := re.fullmatch(r"sep=([,;:|\t])[,;\t]*", lines[0]):  # Excel's own way to say.
         lines[0] = ""
         dialect, _ = _try(declared[1], lines)
     else:
@@ -102,10 +103,8 @@ def _try(separator: str, lines: list[str]) -> tuple[Dialect, float]:
 
 def _quotes_cells(lines: list[str]) -> bool:
     """Tab-separated cells are literal, as in `"Weird Al" Yankovic`, unless whole rows are in quotes."""
-    rows = islice((line for line in lines if "\t" in line.strip()), 3)
-    return bool(matched := [re.fullmatch(r'(("([^"]|"")*"|[-+.0-9]*)(\t|$))+', row) for row in rows]) and all(
-        match and '"' in match[0] for match in matched
-    )
+    rows = list(islice((line for line in lines if "\t" in line.strip()), 3))
+    return bool(rows) and all('"' in row and _QUOTED_ROW.fullmatch(row) for row in rows)
 
 
 def _count_title_lines(dialect: Dialect, rows: list[list[str]]) -> int:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gqbe.errors import BuildError
@@ -13,7 +13,8 @@ from index_server.readers.source import plain_name, topic
 from index_server.snapshot.manifest import MANIFEST, SHARED
 
 _PAPERWORK = re.compile(
-    r"(read_?me|licen[sc]e|copying|copyright|notice|changelog|citation|requirements)(?![a-z])(?!.*\.(csv|tsv|parquet|nt|ttl)$)"
+    r".*\.md|(read_?me[^.]*|licen[sc]e(-[^.]*)?|copying|copyright|notice|changelog|citation|requirements)"
+    r"(\.(txt|rst|html|pdf|cff))?"
 )
 _SIDE_FILE = re.compile(r"((entity|node|relation|label)[-_.])?(?P<kind>name|alias|description)(s|es)\.\w+")
 
@@ -28,6 +29,10 @@ class File:
     """Whether it was found in a folder, not named by the user."""
 
     @property
+    def real_path(self) -> Path | None:
+        return self.path and self.path.resolve()
+
+    @property
     def size(self) -> int | None:
         return self.path.stat().st_size if self.path and self.path.is_file() else None
 
@@ -39,20 +44,17 @@ def list_files(paths: Sequence[FilePath], options: ReadOptions, warn: Callable[[
     for path in map(_locate, paths):
         if path and path.is_dir():
             files += _list_folder(path, options, warn)
-        elif path and len(paths) > 1 and _PAPERWORK.match(path.name.lower()):
+        elif path and len(paths) > 1 and _PAPERWORK.fullmatch(path.name.lower()):
             warn(f"{path} is not data, and is not read.")
         else:
             files.append(File(path))
     if sum(file.path is None for file in files + side_files) > 1:
         raise BuildError("Standard input can be read only once.")
 
-    taken = {file.path.resolve() for file in side_files if file.path}
-    sources = []
-    for file in files:
-        if not file.path or file.path.resolve() not in taken:
-            sources.append(File(file.path, _side_kind(file) if len(files) > 1 else None, file.is_found))
-            taken.add(file.path.resolve() if file.path else Path())
-    return sources + side_files
+    # A file that is given twice, or also as a side file, is read once.
+    side_paths = {file.real_path for file in side_files}
+    sources = {file.real_path: file for file in files if file.real_path not in side_paths}.values()
+    return [replace(file, kind=_side_kind(file)) if len(files) > 1 else file for file in sources] + side_files
 
 
 def _locate(given: FilePath) -> Path | None:
@@ -92,7 +94,7 @@ def _walk(folder: Path) -> Iterator[Path]:
         if path.name.startswith((".", "_SUCCESS", "__", "~$")):
             continue
         if not path.is_dir():
-            if not _PAPERWORK.match(path.name.lower()) and path.suffix.lower() != ".md":
+            if not _PAPERWORK.fullmatch(path.name.lower()):
                 yield path
         elif not path.is_symlink() and not _is_index(path):
             yield from _walk(path)

@@ -169,11 +169,16 @@ def _with_line_feeds(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in rest else rest
 
 
-def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+@contextmanager
+def read_ahead(items: Iterator[Item]) -> Iterator[Iterator[Item]]:
     """Prepare each item on another thread while the caller stores the one before."""
-    with ThreadPoolExecutor(1, "gqbe-read") as pool:
+
+    def prepared() -> Iterator[Item]:
         item = next(items, None)
         while item is not None:
             following = pool.submit(next, items, None)
             yield item
             item = following.result()
+
+    with ThreadPoolExecutor(1, "gqbe-read") as pool:
+        yield prepared()

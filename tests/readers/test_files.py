@@ -7,6 +7,8 @@ import sys
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gqbe.errors import BuildError
 from tests.readers.staged import stage, stage_files, write
@@ -101,7 +103,7 @@ def test_a_mistaken_source_is_explained(sources, options, message):
 def folder(tmp_path):
     files = {
         "edges.tsv.gz": gzip.compress(b"a\tr\tb\n"),
-        "more/part.nt": ONE_EDGE["nt"],
+        "more/citation.nt": ONE_EDGE["nt"],
         "names.tsv": "a\tAnn\n",
         "aliases.csv": "a,Annie\n",
         "descriptions.txt": "a\ta poet\n",
@@ -138,6 +140,25 @@ def test_a_list_of_ids_in_a_folder_is_not_taken_for_edges(folder):
     with pytest.raises(BuildError, match=r"entity2text\.txt has two columns.*--names"):
         stage(folder)
     assert stage(folder, names=path).shown("b") == "Bo"
+
+
+@settings(max_examples=150)
+@given(
+    suffix=st.sampled_from(sorted(ONE_EDGE)),
+    edits=st.lists(st.tuples(st.integers(0, 999), st.sampled_from(b'\0\t\n\r "#,.:;<>@\\\xff')), max_size=4),
+    skip=st.booleans(),
+)
+def test_a_damaged_file_gives_a_graph_or_a_message_that_names_it(tmp_path_factory, suffix, edits, skip):
+    content = bytearray(ONE_EDGE[suffix])
+    for place, byte in edits:
+        content[place % len(content)] = byte
+    path = write(tmp_path_factory.getbasetemp(), f"damaged.{suffix}", bytes(content))
+    try:
+        staged = stage(path, skip_bad_lines=skip)
+        outcome = bool(staged.edges or staged.declared)
+    except BuildError as error:
+        outcome = path.name in str(error)
+    assert outcome
 
 
 def test_progress_ends_at_the_size_of_the_files(tmp_path):

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from gqbe.errors import BuildError
-from tests.readers.staged import stage
+from tests.readers.staged import stage, write
 
 
 @pytest.fixture
@@ -147,6 +147,12 @@ def test_text_in_another_encoding_needs_the_option(database):
     with pytest.raises(BuildError, match="table t: the text is not UTF-8"):
         stage(path)
     assert stage(path, encoding="cp1252").shown("t/1") == "Zoë"
+
+
+def test_rows_of_two_databases_are_never_merged(database, tmp_path):
+    path = database(SHOP)
+    with pytest.raises(BuildError, match="two rows would have the id 'Customer/"):
+        stage(path, write(tmp_path, "copy.db", path.read_bytes()))
 
 
 def test_the_database_is_left_as_it_was(database):

@@ -22,12 +22,13 @@ _PARSERS = {
 
 def read_rdf(source: Source, sink: Sink, format: str, file_number: int) -> None:
     if format in _LINE_SYNTAXES:
-        batches = read_ahead(LineReader(source, sink, _LINE_SYNTAXES[format]).batches())
+        with read_ahead(LineReader(source, sink, _LINE_SYNTAXES[format]).batches()) as batches:
+            stage_statements(batches, sink, file_number)
     else:
         parse, syntax = _PARSERS[format]
         quads = enumerate(parse(source, sink, syntax))
         batches = (from_quads(batch, sink, source.name) for batch in in_batches(quads))
-    stage_statements(batches, sink, file_number)
+        stage_statements(batches, sink, file_number)
 
 
 def finish_rdf(sink: Sink) -> None:

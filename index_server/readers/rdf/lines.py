@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyoxigraph as ox
 
-from gqbe_protocol.arrays import Int32s
+from gqbe_protocol.arrays import Int32s, Int64s
 from index_server.readers.rdf import scanner
 from index_server.readers.rdf.parsing import explain
 from index_server.readers.rdf.statements import SCHEMA, Statements, from_quads
@@ -17,6 +17,9 @@ from index_server.readers.source import Block, Source, count_lines
 
 _SMALL_BLOCK = 1 << 15
 """Below this many bytes, the parser is done before the compiled scanner is loaded."""
+
+_SHAPES = {scanner.EDGE: False, scanner.LITERAL: True, scanner.BLANK_EDGE: False, scanner.BLANK_LITERAL: True}
+"""The shapes that the scanner reads, and whether their object is a literal."""
 
 _LOCALE_TAG = re.compile(rb'("@[A-Za-z]+)_(?=[A-Za-z0-9]+\s*(<[^>]*>\s*)?\.\s*$)')
 
@@ -38,27 +41,16 @@ class LineReader:
         shapes = np.empty(count_lines(block.data), np.uint8)
         spans = np.empty((len(shapes), scanner.LINE + 1, 2), np.int32)
         scanner.scan_lines(data, self.syntax == ox.RdfFormat.N_QUADS, shapes, spans)
-        has_escapes = b"\\" in block.data
-
-        def select(shape: int) -> pa.Table:
-            lines = np.flatnonzero(shapes == shape)
-            terms = [scanner.SUBJECT, scanner.PREDICATE, scanner.OBJECT]
-            terms += [scanner.LANGUAGE] * (shape in (scanner.LITERAL, scanner.BLANK_LITERAL))
-            texts = [_copy_terms(data, spans[lines, term], has_escapes) for term in terms]
-            positions = pa.Array.from_buffers(
-                pa.int64(), len(lines), [None, pa.py_buffer(lines + block.first_line)]
-            )
-            return pa.Table.from_arrays(
-                [positions, *texts, pa.nulls(len(lines), pa.string())][:5], schema=SCHEMA
-            )
-
-        with_blanks = pa.concat_tables([select(scanner.BLANK_EDGE), select(scanner.BLANK_LITERAL)])
-        batches = [Statements(select(scanner.EDGE), select(scanner.LITERAL), with_blanks)]
+        edges, literals, *with_blanks = (
+            _gather(block, np.flatnonzero(shapes == shape), spans, is_literal)
+            for shape, is_literal in _SHAPES.items()
+        )
+        batches = [Statements(edges, literals, pa.concat_tables(with_blanks))]
         if unusual := np.flatnonzero(shapes == scanner.UNUSUAL).tolist():
-            lines = (
-                (block.first_line + line, block.data[slice(*spans[line, scanner.LINE])]) for line in unusual
-            )
-            batches.append(self._parse(lines))
+            texts = {
+                block.first_line + line: block.data[slice(*spans[line, scanner.LINE])] for line in unusual
+            }
+            batches.append(self._parse(texts.items()))
         return batches
 
     def parse_block(self, block: Block) -> Statements:
@@ -84,11 +76,23 @@ class LineReader:
         return []
 
 
-def _copy_terms(data: scanner.Bytes, spans: Int32s, has_escapes: bool) -> pa.Array:
-    texts = np.empty((spans[:, 1] - spans[:, 0]).sum(), np.uint8)
-    offsets = np.empty(len(spans) + 1, np.int32)
-    scanner.copy_terms(data, spans, has_escapes, texts, offsets)
-    return pa.StringArray.from_buffers(len(spans), pa.py_buffer(offsets), pa.py_buffer(texts))
+def _gather(block: Block, lines: Int64s, spans: Int32s, is_literal: bool) -> pa.Table:
+    data, count = np.frombuffer(block.data, np.uint8), len(lines)
+    has_escapes = count > 0 and b"\\" in block.data
+
+    def copy(term: int) -> pa.Array:
+        chosen = spans[lines, term]
+        texts, offsets = (
+            np.empty((chosen[:, 1] - chosen[:, 0]).sum(), np.uint8),
+            np.empty(count + 1, np.int32),
+        )
+        scanner.copy_terms(data, chosen, has_escapes, texts, offsets)
+        return pa.StringArray.from_buffers(count, pa.py_buffer(offsets), pa.py_buffer(texts))
+
+    positions = pa.Array.from_buffers(pa.int64(), count, [None, pa.py_buffer(lines + block.first_line)])
+    terms = map(copy, (scanner.SUBJECT, scanner.PREDICATE, scanner.OBJECT))
+    languages = copy(scanner.LANGUAGE) if is_literal else pa.nulls(count, pa.string())
+    return pa.Table.from_arrays([positions, *terms, languages], schema=SCHEMA)
 
 
 def _is_utf8(data: bytes) -> bool:

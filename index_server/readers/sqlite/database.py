@@ -22,7 +22,7 @@ def read_sqlite(source: Source, sink: Sink) -> None:
         try:
             with closing(_open_read_only(path)) as db:
                 _Database(db, source.name, sink).stage()
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeDecodeError) as error:
             raise BuildError(f"Cannot read the database {source.name}: {error}.") from None
 
 
@@ -47,6 +47,7 @@ class _Database:
         for table in tables:
             naming = choose_naming(self._db, table)
             self._stage_rows(table, naming)
+            self._check_ids(table)
             for key in table.foreign_keys:
                 self._stage_references(table, key)
             if naming.is_link:
@@ -69,6 +70,14 @@ class _Database:
                 self._stage_texts(batch, f"concat_ws(' ', {parts})", "name", "")
         for column in cells:
             self._name_label(f"{table.name}.{column}", column)
+
+    def _check_ids(self, table: Table) -> None:
+        query = "SELECT id FROM declared WHERE starts_with(id, ?) GROUP BY id HAVING count(*) > 1 LIMIT 1"
+        for (shared,) in self._sink.staging.db.execute(query, [f"{table.name}/"]).fetchall():
+            raise BuildError(
+                f"{self._name}: two rows would have the id {shared!r}. "
+                "If two databases have this table, rename one, or build an index of each."
+            )
 
     def _stage_texts(self, batch: pa.Table, text: str, kind: str, attribute: str) -> None:
         statement = (

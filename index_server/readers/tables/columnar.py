@@ -33,7 +33,7 @@ def read_parquet(source: Source, sink: Sink, kind: str | None) -> None:
 
 
 def is_frame(source: object) -> bool:
-    return hasattr(source, "__arrow_c_stream__")
+    return hasattr(source, "__arrow_c_stream__") and (hasattr(source, "columns") or hasattr(source, "schema"))
 
 
 def read_frame(frame: Any, sink: Sink) -> None:
@@ -71,13 +71,14 @@ def _bounded(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 
 def _as_text(cells: pa.Array, column: str, table: str) -> pa.Array:
     try:
+        cells.validate(full=True)  # Parquet does not check its text.
         if pa.types.is_floating(cells.type):
             cells = pc.if_else(pc.is_nan(cells), None, cells)
         if pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type):
             return pc.binary_join(cells.cast(pa.list_(pa.string())), "; ")
         return cells.cast(pa.string())
     except pa.ArrowException:
-        raise BuildError(f"{table}: the column {column!r} holds {cells.type}, which is not text.") from None
+        raise BuildError(f"{table}: the column {column!r} ({cells.type}) cannot be read as text.") from None
 
 
 def stage_cells(table: pa.Table, layout: Layout, sink: Sink, name: str, rows_before: int) -> None:

@@ -27,7 +27,7 @@ class Meaning:
     def from_header(self, header: Row, rows: Sequence[Row]) -> Layout | None:
         """The layout, if `header` is a header that says. `rows` are the first rows under it."""
         if self.kind:
-            return side_header(header, self.kind)
+            return side_header(header, self.kind) or neo4j_header(header, self.stem)
         chosen = self._chosen_columns()
         if chosen and (columns := _find_columns(chosen, header)):
             return edge_layout(columns)

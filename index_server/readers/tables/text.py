@@ -40,6 +40,7 @@ class TextTables:
             start = start_without_header(meaning, dialect, rows, self._lent)
         body = first.from_line(start.lines_above + 1)
         splitter = Splitter(source, self._sink, dialect, start.layout, start.width, start.header)
-        for batch in read_ahead(splitter.batches(chain([body], blocks))):
-            start.layout.stage(unescape_texts(batch, start.layout) if kind else batch, self._sink)
+        with read_ahead(splitter.batches(chain([body], blocks))) as batches:
+            for batch in batches:
+                start.layout.stage(unescape_texts(batch, start.layout) if kind else batch, self._sink)
         return start
