@@ -4,7 +4,7 @@ A lattice node is a bit mask, and is made only when the search reaches it. Bit `
 edge `e`. For reranking, bit `IDENTICAL + v` also demands that node `v` is matched to its own entity.
 """
 
-from gqbe_protocol.kernel import kernel
+from gqbe_protocol.kernel import inline
 from query_server.by_example.paper.bits import first, has, rest
 from query_server.by_example.paper.query_graph import MAX_EDGES, QueryGraph
 
@@ -13,7 +13,7 @@ ALL_EDGES = (1 << MAX_EDGES) - 1
 NO_QUERY_GRAPH = 0
 
 
-@kernel
+@inline
 def largest_query_graph(graph: QueryGraph, members: int) -> int:
     """The greatest lattice node within `members`, or `NO_QUERY_GRAPH`."""
     edges, reached, pending = 0, 1, 1
@@ -31,7 +31,7 @@ def largest_query_graph(graph: QueryGraph, members: int) -> int:
     return edges | members & reached << IDENTICAL
 
 
-@kernel
+@inline
 def without_lighter_twins(graph: QueryGraph, members: int) -> int:
     """Drop each leaf whose heavier twin is missing: the twin would match the same, and score more."""
     for number in range(len(graph.edges)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gqbe_protocol.kernel import kernel
+from gqbe_protocol.kernel import inline, kernel
 from query_server.by_example.paper.bits import first, has, rest
 from query_server.by_example.paper.lattice import ALL_EDGES, IDENTICAL
 from query_server.by_example.paper.query_graph import QueryGraph
@@ -21,7 +21,7 @@ def scoring_weight(weight: float, depth: int) -> float:
     return snap(weight / depth**2)
 
 
-@kernel
+@inline
 def content_credit(graph: QueryGraph, number: int, identical: int) -> float:
     """w / deg(u) for an edge whose end u is matched to itself; with both ends, the lower degree counts."""
     edge = graph.edges[number]
@@ -32,7 +32,7 @@ def content_credit(graph: QueryGraph, number: int, identical: int) -> float:
     return credit
 
 
-@kernel
+@inline
 def score(graph: QueryGraph, lattice_node: int) -> float:
     """The structure score, which is the sum of the edges' weights, plus the content score."""
     total = 0.0

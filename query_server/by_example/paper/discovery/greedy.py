@@ -25,8 +25,9 @@ class Growth(NamedTuple):
     """For both ends of each of them, the distance from the entities."""
 
 
-def connects(edges: Edges, entities: Int32s) -> bool:
-    return len(_connecting_tree(*number_ends(edges, entities), len(entities))) > 0
+def minimal_query_tree(edges: Edges, entities: Int32s) -> Int64s:
+    """A tree that joins the entities by the shortest paths, and of those the heaviest; empty if none does."""
+    return _connecting_tree(*number_ends(edges, entities), len(entities))
 
 
 def grow(edges: Edges, entities: Int32s, size: int, reach: int) -> Growth:
@@ -54,12 +55,11 @@ def heaviest_component(edges: Edges, entities: Int32s, size: int, reach: int) ->
 
 @kernel
 def _connecting_tree(ends: Int32s, node_count: int, columns: int) -> Int64s:
-    """A minimal query tree whose lightest edge is as heavy as short paths allow; empty if there is none."""
     tree = np.empty(LONGEST_PATH * columns, np.int64)
     size = 0
     in_tree = np.zeros(node_count, np.bool_)
     in_tree[0] = True
-    # For the best path of each length from the tree to each node: its lightest edge, and its last.
+    # Of the paths of each length from the tree to each node, the best one's lightest edge, and its last.
     lightest = np.empty((LONGEST_PATH + 1, node_count), np.int32)
     last = np.empty((LONGEST_PATH + 1, node_count), np.int32)
     while True:
@@ -69,13 +69,15 @@ def _connecting_tree(ends: Int32s, node_count: int, columns: int) -> Int64s:
         for hops in range(LONGEST_PATH + 1):
             for other in range(node_count):
                 lightest[hops, other] = -1 if in_tree[other] else _UNREACHED
-            for i in range(min(len(ends), best) if hops else 0):
+            for i in range(len(ends) if hops else 0):
                 for side in range(2):
                     rank, far = max(i, lightest[hops - 1, ends[i, side]]), ends[i, 1 - side]
                     if rank < lightest[hops, far]:
                         lightest[hops, far], last[hops, far] = rank, i
                         if far < columns and rank < best:
                             best, node, length = rank, far, hops
+            if node >= 0:
+                break
         if node < 0:
             return tree[:0]
         while not in_tree[node]:

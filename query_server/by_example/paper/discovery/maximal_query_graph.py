@@ -4,7 +4,7 @@ import numpy as np
 
 from gqbe_protocol.arrays import Int32s, int32s
 from query_server.by_example.paper.discovery.edges import FAR, NEAR, Edges, distinct, ends_among, reverse
-from query_server.by_example.paper.discovery.greedy import grow, heaviest_component
+from query_server.by_example.paper.discovery.greedy import grow, heaviest_component, minimal_query_tree
 from query_server.by_example.paper.discovery.neighbourhood import Scope, find_core, read_edges
 from query_server.by_example.paper.discovery.reduction import drop_unimportant
 from query_server.by_example.paper.discovery.rounds import Rounds, together
@@ -33,9 +33,18 @@ def discover(scope: Scope, example: Numbers, query_size: int) -> Rounds[Weighted
     first_edges = weighted.pick(slice(len(core), None))
     parts = yield from together([surroundings.find_part(entity, first_edges, size) for entity in example])
     if len(core):
-        ranked = heaviest_first(weighted.pick(slice(len(core))))
-        parts.append(ranked.pick(heaviest_component(ranked.edges, entities, size, scope.path_length)))
+        parts.append(_choose_core(weighted.pick(slice(len(core))), entities, size, scope.path_length))
     return heaviest_first(*parts)
+
+
+def _choose_core(core: Weighted, entities: Int32s, size: int, reach: int) -> Weighted:
+    """The shortest connection, and the edges that weigh as much.
+
+    The paper fills the core up with lighter paths. Each is a way to match without the example's relation.
+    """
+    core = heaviest_first(core)
+    core = core.pick(core.weights >= core.weights[minimal_query_tree(core.edges, entities)].min())
+    return core.pick(grow(core.edges, entities, size, reach).taken)
 
 
 def _outside(core_nodes: Int32s, edges: Edges) -> Edges:

@@ -18,7 +18,7 @@ from query_server.by_example.paper.discovery.edges import (
     number_ends,
     stack_edges,
 )
-from query_server.by_example.paper.discovery.greedy import LONGEST_PATH, connects
+from query_server.by_example.paper.discovery.greedy import LONGEST_PATH, minimal_query_tree
 from query_server.by_example.paper.discovery.rounds import Rounds, together
 from query_server.by_example.paper.discovery.weighting import inverse_edge_label_frequency
 from query_server.shards.reader import GraphReader
@@ -74,7 +74,7 @@ def find_core(scope: Scope, entities: Int32s, own: Edges) -> Rounds[Edges | None
         if length > 2:
             pool = np.concatenate((pool, *(yield from _bridges(scope, entities, own, length))))
         core = pool.compress(_on_short_paths(*number_ends(pool, entities), len(entities), length), axis=0)
-        if connects(core, entities):
+        if len(minimal_query_tree(core, entities)):
             return core
     return None
 

@@ -9,11 +9,11 @@ from gqbe_protocol.kernel import kernel
 from query_server.by_example.paper.processing.frontier import (
     MOST_SPLITS,
     Frontier,
-    add_interval,
     make_frontier,
     null_descendant,
     prune,
     remember_null,
+    restart,
 )
 from query_server.by_example.paper.processing.join import TASK, Join, run_join
 from query_server.by_example.paper.processing.paging import Pager, with_room
@@ -53,7 +53,7 @@ class Search(NamedTuple):
 
 def best_first(pager: Pager, graph: QueryGraph, capacity: int, examples: Sequence[Numbers]) -> Search:
     search = Search.of(graph, capacity, examples)
-    add_interval(graph, search.frontier, 0, (1 << len(graph.edges)) - 1)
+    restart(graph, search.frontier, 0)
     before = search.progress()
     while not explore(graph, pager.tables, *search):
         if pager.reader.out_of_room(len(search.frontier.intervals)):

@@ -11,7 +11,12 @@ import numpy as np
 from gqbe_protocol.arrays import Int64s
 from gqbe_protocol.kernel import inline, kernel
 from query_server.by_example.paper.bits import first, rest
-from query_server.by_example.paper.lattice import ALL_EDGES, largest_query_graph, without_lighter_twins
+from query_server.by_example.paper.lattice import (
+    ALL_EDGES,
+    IDENTICAL,
+    largest_query_graph,
+    without_lighter_twins,
+)
 from query_server.by_example.paper.query_graph import QueryGraph, Records, record
 from query_server.by_example.paper.scoring import score
 
@@ -35,7 +40,14 @@ def make_frontier() -> Frontier:
 
 
 @kernel
-def add_interval(graph: QueryGraph, frontier: Frontier, lower: int, members: int) -> None:
+def restart(graph: QueryGraph, frontier: Frontier, identical: int) -> None:
+    """Begin with the whole lattice, in which the `identical` nodes may be matched to themselves."""
+    frontier.tally[0]["intervals"], frontier.tally[0]["nulls"] = 0, 0
+    _add_interval(graph, frontier, int(np.int64(0)), (1 << len(graph.edges)) - 1 | identical << IDENTICAL)
+
+
+@inline
+def _add_interval(graph: QueryGraph, frontier: Frontier, lower: int, members: int) -> None:
     """Add the lattice nodes that hold `lower` and lie within `members`, if there are any."""
     tally, heap = frontier.tally[0], frontier.intervals
     upper = largest_query_graph(graph, without_lighter_twins(graph, members))
@@ -51,7 +63,7 @@ def add_interval(graph: QueryGraph, frontier: Frontier, lower: int, members: int
     heap[place]["lower"], heap[place]["upper"], heap[place]["bound"] = lower, upper, bound
 
 
-@kernel
+@inline
 def prune(graph: QueryGraph, frontier: Frontier, null: int) -> None:
     """Take the ancestors of a null node out of the best interval.
 
@@ -63,7 +75,7 @@ def prune(graph: QueryGraph, frontier: Frontier, null: int) -> None:
     for choices in (null & ~lower & ~ALL_EDGES, null & ~lower & ALL_EDGES):
         while choices:
             left_out, choices = 1 << first(choices), rest(choices)
-            add_interval(graph, frontier, lower, upper & ~left_out)
+            _add_interval(graph, frontier, lower, upper & ~left_out)
             lower |= left_out
 
 

@@ -7,8 +7,10 @@ the *reason* for every rejection: a part of the query graph that has no new answ
 
 from typing import NamedTuple
 
+import numpy as np
+
 from gqbe_protocol.arrays import Int64s
-from gqbe_protocol.kernel import inline, kernel
+from gqbe_protocol.kernel import inline
 from query_server.by_example.paper.bits import first, has, rest
 from query_server.by_example.paper.lattice import IDENTICAL
 from query_server.by_example.paper.processing.plan import fewest_keys, plan_join
@@ -44,7 +46,7 @@ class Join(NamedTuple):
     match: Int64s
 
 
-@kernel
+@inline
 def run_join(graph: QueryGraph, tables: Tables, top: Top, join: Join) -> bool:
     """Admit the tuples of the task's lattice node. False if misses or lack of fuel cut that short."""
     task, counts, levels = join.task[0], tables.counts[0], join.levels
@@ -56,9 +58,9 @@ def run_join(graph: QueryGraph, tables: Tables, top: Top, join: Join) -> bool:
     misses = counts["misses"]
     # After a miss the join goes on for a while, so that one round can serve many.
     window = max(FIRST_WINDOW, 4 * task["done"])
-    _open(graph, tables, join, 0)
+    depth = int(np.int64(0))  # For a plain 0, numba would compile each callee a second time.
+    _open(graph, tables, join, depth)
     levels[0]["position"], levels[0]["reason"] = task["done"], levels[0]["reason"] | task["reason"]
-    depth = 0
     while depth >= 0:
         if depth == 0:
             if counts["misses"] == misses:
@@ -101,7 +103,7 @@ def _reject(tables: Tables, levels: Records, depth: int, blamed: int, reason: in
         levels[0]["reason"] |= reason
 
 
-@kernel
+@inline
 def _open(graph: QueryGraph, tables: Tables, join: Join, depth: int) -> None:
     """Choose the shortest list of candidates for a level."""
     task, level = join.task[0], join.levels[depth]
@@ -129,7 +131,7 @@ def _open(graph: QueryGraph, tables: Tables, join: Join, depth: int) -> None:
         level["reason"] |= level["twin_edges"] & task["lattice_node"]
 
 
-@kernel
+@inline
 def _advance(graph: QueryGraph, tables: Tables, top: Top, join: Join, depth: int) -> bool:
     """Bind a level's node to its next candidate that fits."""
     level, match = join.levels[depth], join.match
@@ -200,7 +202,7 @@ def _fits(graph: QueryGraph, tables: Tables, join: Join, depth: int) -> bool:
     return not unknown
 
 
-@kernel
+@inline
 def _explain(graph: QueryGraph, join: Join, depth: int, lacking: int) -> None:
     """Add to a level's reason one edge whose step an entity lacks: a preferred one, or else the heaviest."""
     level = join.levels[depth]

@@ -4,7 +4,7 @@ A plan starts at the most selective node, and binds a minimal query tree first. 
 for each node after it one match is enough.
 """
 
-from gqbe_protocol.kernel import kernel
+from gqbe_protocol.kernel import inline
 from query_server.by_example.paper.bits import first, has, rest
 from query_server.by_example.paper.lattice import ALL_EDGES, IDENTICAL
 from query_server.by_example.paper.query_graph import QueryGraph, Records, record
@@ -33,7 +33,7 @@ _FEW_KEYS = 1024
 _ORDER_IS_WORTH = 4
 
 
-@kernel
+@inline
 def plan_join(graph: QueryGraph, lattice_node: int, columns_given: bool, levels: Records) -> int:
     """Fill `levels`, and return how many there are."""
     arcs, edges = 0, lattice_node & ALL_EDGES
@@ -59,7 +59,7 @@ def plan_join(graph: QueryGraph, lattice_node: int, columns_given: bool, levels:
     return count
 
 
-@kernel
+@inline
 def _leaves(graph: QueryGraph, arcs: int) -> int:
     """The nodes, other than columns, that have one neighbour."""
     leaves = 0
@@ -70,7 +70,7 @@ def _leaves(graph: QueryGraph, arcs: int) -> int:
     return leaves
 
 
-@kernel
+@inline
 def fewest_keys(graph: QueryGraph, arcs: int) -> int:
     """The arc whose step the fewest entities have."""
     best = first(arcs)
@@ -81,7 +81,7 @@ def fewest_keys(graph: QueryGraph, arcs: int) -> int:
     return best
 
 
-@kernel
+@inline
 def _most_selective(graph: QueryGraph, arcs: int, leaves: int) -> int:
     while leaves:
         arcs, leaves = arcs & ~graph.nodes[first(leaves)]["arcs_out"], rest(leaves)
@@ -93,7 +93,7 @@ def _most_selective(graph: QueryGraph, arcs: int, leaves: int) -> int:
     return int(best["near"])
 
 
-@kernel
+@inline
 def _span(graph: QueryGraph, arcs: int, start: int, levels: Records) -> tuple[int, int]:
     """Grow a spanning tree by the arcs with the fewest neighbours, and list its nodes in `run`.
 
@@ -115,7 +115,7 @@ def _span(graph: QueryGraph, arcs: int, start: int, levels: Records) -> tuple[in
     return count, tree
 
 
-@kernel
+@inline
 def _look_ahead(graph: QueryGraph, arcs: int, levels: Records, count: int) -> None:
     arriving = 0
     for position in range(count - 1, -1, -1):
@@ -125,7 +125,7 @@ def _look_ahead(graph: QueryGraph, arcs: int, levels: Records, count: int) -> No
         level["steps"] = _steps_of(graph, level["arcs_ahead"])
 
 
-@kernel
+@inline
 def _steps_of(graph: QueryGraph, arcs: int) -> int:
     steps = 0
     while arcs:
@@ -133,7 +133,7 @@ def _steps_of(graph: QueryGraph, arcs: int) -> int:
     return steps
 
 
-@kernel
+@inline
 def _find_twins(graph: QueryGraph, leaves: int, levels: Records, count: int) -> None:
     for position in range(count):
         level = levels[position]

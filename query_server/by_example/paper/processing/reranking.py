@@ -9,9 +9,8 @@ import numpy as np
 from gqbe_protocol.arrays import Int32s, Int64s
 from gqbe_protocol.kernel import inline, kernel
 from query_server.by_example.paper.bits import first, rest
-from query_server.by_example.paper.lattice import IDENTICAL
 from query_server.by_example.paper.processing.best_first import Search, explore
-from query_server.by_example.paper.processing.frontier import MOST_SPLITS, Frontier, add_interval
+from query_server.by_example.paper.processing.frontier import MOST_SPLITS, Frontier, restart
 from query_server.by_example.paper.processing.join import Join
 from query_server.by_example.paper.processing.paging import Pager
 from query_server.by_example.paper.processing.tables import Tables, has_edge
@@ -50,26 +49,25 @@ def _rescore(
     join: Join,
 ) -> int:
     """Rescore the `pending` entries. Those that must be tried again move to its front, and are counted."""
-    tally, counts = frontier.tally[0], tables.counts[0]
+    tally, counts, task = frontier.tally[0], tables.counts[0], join.task[0]
     left = 0
     for entry in pending:
-        finished = False
+        misses, finished = counts["misses"], False
+        # A frontier that has run out of room is left as it is, for the caller to see.
         if counts["fuel"] > 0 and tally["intervals"] + MOST_SPLITS <= len(frontier.intervals):
-            misses = counts["misses"]
-            tally["intervals"], tally["nulls"], join.task[0]["done"], join.task[0]["reason"] = 0, 0, 0, 0
-            tally["floor"], best.size[0] = max(floor, top.entries[entry]["score"] + QUANTUM), 0
             for column in range(graph.columns):
                 join.match[column] = top.matches[entry, column]
             identical = _may_be_identical(graph, tables, join.match)
-            # Without an identical node, the structure score is the full score.
-            if identical and counts["misses"] == misses:
-                add_interval(graph, frontier, 0, (1 << len(graph.edges)) - 1 | identical << IDENTICAL)
-                finished = explore(graph, tables, frontier, best, join)
-            finished = best.size[0] > 0 or ((finished or not identical) and counts["misses"] == misses)
-            if best.size[0]:
-                top.entries[entry] = best.entries[0]
-                for node in range(len(graph.nodes)):
-                    top.matches[entry, node] = best.matches[0, node]
+            finished = counts["misses"] == misses
+            if identical and finished:  # Without an identical node, the structure score is the full score.
+                tally["floor"] = max(floor, top.entries[entry]["score"] + QUANTUM)
+                task["done"], task["reason"], best.size[0] = 0, 0, 0
+                restart(graph, frontier, identical)
+                finished = explore(graph, tables, frontier, best, join) or best.size[0] > 0
+                if best.size[0]:
+                    top.entries[entry] = best.entries[0]
+                    for node in range(len(graph.nodes)):
+                        top.matches[entry, node] = best.matches[0, node]
         if not finished:
             pending[left] = entry
             left += 1

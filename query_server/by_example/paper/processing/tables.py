@@ -63,7 +63,7 @@ def known_steps(tables: Tables, row: int) -> int:
     return int(tables.rows[row]["read"] | tables.counts[0]["whole_steps"])
 
 
-@kernel
+@inline
 def find_run(tables: Tables, row: int, step: int) -> int:
     if not has(tables.rows[row]["steps"], step):
         return EMPTY_RUN if has(known_steps(tables, row), step) else UNREAD_RUN
@@ -73,7 +73,7 @@ def find_run(tables: Tables, row: int, step: int) -> int:
     return int(run)
 
 
-@kernel
+@inline
 def note_miss(tables: Tables, entity: int, steps: int, held: int) -> None:
     """Ask for more than the `held` neighbours of an entity by some steps. Misses past the limit recur."""
     count = tables.counts[0]["misses"]
@@ -83,7 +83,7 @@ def note_miss(tables: Tables, entity: int, steps: int, held: int) -> None:
     tables.counts[0]["misses"] = count + 1
 
 
-@kernel
+@inline
 def has_edge(tables: Tables, near: int, step: int, far: int) -> bool:
     """Whether the edge is known to exist. If neither end's run reaches far enough, that is a miss."""
     fewest, missed = 1 << 62, (near, step, 0)

@@ -41,8 +41,14 @@ def make_top(graph: QueryGraph, capacity: int, excluded: Sequence[Numbers]) -> T
     )
     for entry, entities in enumerate(excluded, capacity):
         top.matches[entry, : graph.columns] = entities
-        _link(top, graph.columns, entry)
+    _link_excluded(top, graph.columns)
     return top
+
+
+@kernel
+def _link_excluded(top: Top, columns: int) -> None:
+    for entry in range(len(top.heap), len(top.entries)):
+        _link(top, columns, entry)
 
 
 @inline
@@ -56,7 +62,7 @@ def lowest_score(top: Top) -> float:
     return float(top.entries[top.heap[0]]["score"]) if is_full(top) else 0.0
 
 
-@kernel
+@inline
 def lost_tie(top: Top, columns: int, match: Int64s, bound: int) -> int:
     """The leading columns, among the `bound` nodes, that put a match after the last of a full list."""
     if is_full(top):
@@ -69,7 +75,7 @@ def lost_tie(top: Top, columns: int, match: Int64s, bound: int) -> int:
     return 0
 
 
-@kernel
+@inline
 def holds_tuple(top: Top, columns: int, match: Int64s) -> bool:
     entry = top.buckets[_bucket(top, columns, match)]
     while entry != _NONE:
@@ -82,7 +88,7 @@ def holds_tuple(top: Top, columns: int, match: Int64s) -> bool:
     return False
 
 
-@kernel
+@inline
 def admit(top: Top, columns: int, match: Int64s, lattice_node: int, score: float) -> None:
     """Add a new tuple. In a full list it replaces the worst, with which it has won a tie."""
     replacing = is_full(top)
@@ -127,7 +133,7 @@ def _bucket(top: Top, columns: int, match: Int32s | Int64s) -> int:
     return mixed & (len(top.buckets) - 1)
 
 
-@kernel
+@inline
 def _link(top: Top, columns: int, entry: int) -> None:
     bucket = _bucket(top, columns, top.matches[entry])
     top.entries[entry]["next_in_bucket"], top.buckets[bucket] = top.buckets[bucket], entry
