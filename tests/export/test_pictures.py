@@ -29,9 +29,9 @@ def test_graphviz_draws_names_as_they_are():
 def test_mermaid_gets_markup_only_as_character_codes():
     assert exported(QUERY, "mermaid").splitlines() == [
         "flowchart LR",
-        '  n0(["A#58; Jerry Yang"])',
+        '  n0(["A: Jerry Yang"])',
         '  n1(["B"])',
         '  n2["#34;#93; #92;N #38;amp#59; #60;b#62;#96;#35;1#96;#92;"]',
         '  n0 ==>|"founded"| n1',
-        '  n1 -->|"not#58; is in"| n2',
+        '  n1 -->|"not: is in"| n2',
     ]
