@@ -70,6 +70,7 @@ def _parse(body: bytes, message_type: Any) -> Any:
 
 
 def _json(message: Any) -> str:
-    return json_format.MessageToJson(
+    text = json_format.MessageToJson(
         message, indent=None, ensure_ascii=False, always_print_fields_with_no_presence=True
     )
+    return f"{text}\n"

@@ -13,7 +13,7 @@ from tests.web.serving import chromium, serving
 README_IMAGE = Path(__file__).parents[2] / "docs" / "images" / "explorer.png"
 FOUNDERS = "#like=Jerry Yang|Yahoo!"
 HORROR = "#like=John Carpenter|Halloween&like=Wes Craven|Scream&unlike=Alfred Hitchcock|Psycho"
-SIZES = {"wide": {"width": 1360, "height": 860}, "narrow": {"width": 390, "height": 800}}
+SIZES = {"wide": {"width": 1360, "height": 666}, "narrow": {"width": 390, "height": 800}}
 
 
 def select_answer(page):

@@ -17,6 +17,7 @@ export function drawAnswers({ answers, query }, actions) {
     {},
     ["#", ...titles, "Score", "Mark"].map((title) => html("th", { scope: "col" }, title)),
   );
+  place.style.setProperty("--columns", query.columns);
   const rows = answers.map((answer, position) => drawRow(answer, position, answers[0].score, actions));
   redraw(place, html("table", {}, html("thead", {}, head), html("tbody", { keydown: moveFocus }, rows)));
 }

@@ -2,6 +2,7 @@
 
 import { Graph, layout } from "../vendor/dagre.esm.js";
 import { svg } from "./dom.js";
+import { curve, loop, throughLabel } from "./routes.js";
 import { fitText, FONTS } from "./text_fit.js";
 
 const PADDING = { x: 10, y: 7 };
@@ -36,7 +37,7 @@ export function drawDiagram(nodes, edges, { width, description }) {
       width: Math.floor(size.width * scale),
       height: Math.floor(size.height * scale),
     },
-    graph.edges().map((id) => drawEdge(edges[id.name], labels[id.name], graph.edge(id))),
+    graph.edges().map((id) => drawEdge(edges[id.name], labels[id.name], graph.edge(id), graph.node(id.v))),
     nodes.map((node, position) => drawNode(node, boxes[position], graph.node(position))),
   );
 }
@@ -61,8 +62,9 @@ const sizeOf = (lines, padding) => ({
 const drawNode = (node, lines, place) =>
   svg("g", { class: `node ${node.class}` }, svg("title", {}, node.title), drawBox(lines, place, PADDING.y));
 
-function drawEdge(edge, lines, place) {
-  const points = edge.flipped ? place.points.toReversed() : place.points;
+function drawEdge(edge, lines, place, start) {
+  const route = edge.from === edge.to ? loop(start, place) : throughLabel(place);
+  const points = edge.flipped ? route.toReversed() : route;
   const [before, tip] = points.slice(-2);
   const angle = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
   return svg(
@@ -77,16 +79,6 @@ function drawEdge(edge, lines, place) {
     }),
     drawBox(lines, place, 1),
   );
-}
-
-/** Rounds each corner of a polyline, from the middle of one stretch to the middle of the next. */
-function curve(points) {
-  const at = ({ x, y }) => `${x} ${y}`;
-  const middle = (a, b) => at({ x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 });
-  const corners = points
-    .slice(1, -1)
-    .map((point, index) => `Q${at(point)} ${middle(point, points[index + 2])}`);
-  return `M${at(points[0])}L${middle(points[0], points[1])}${corners.join("")}L${at(points.at(-1))}`;
 }
 
 function drawBox(lines, { x, y, width, height }, padding) {

@@ -18,7 +18,7 @@ export function drawQuery(query, answer, toggle) {
         (condition.negated ? "not: " : "") + (label.kind === "LABEL_KIND_WORD" ? "described as" : label.name),
       title: toggle ? `${condition.text} (click to switch off)` : condition.text,
       class: classes({ required: condition.required, met, unmet: met === false, switchable: toggle }),
-      flipped: order.get(subject) > order.get(object),
+      flipped: (order.get(subject) - order.get(object) || subject - object) > 0,
       click: toggle && (() => toggle(condition)),
       toText: TEXT_KINDS.includes(label.kind),
       met,
@@ -43,7 +43,7 @@ function describeNode(query, position, answer, edges) {
   const isText = touching.some(({ to, toText }) => toText && to === position);
   const met = answer && (column || touching.some((edge) => edge.met));
   return {
-    caption: column || entity ? variable : "",
+    caption: column || entity || touching.length > 1 ? variable : "",
     name: (entity && isText ? `“${entity.name}”` : entity?.name) ?? "anything",
     title: entity ? [entity.name, entity.description].filter(Boolean).join("\n") : variable,
     class: classes({ column, variable: variable && !column, met, unmet: met === false }),
@@ -67,7 +67,9 @@ function readingOrder({ columns, nodes, conditions }) {
     const branch = [...depthsFrom(start, neighbours, 0).keys()];
     if (columns === 1) turn = -turn;
     const side = branch.some((node) => node < columns) ? 1 : turn;
-    for (const node of branch) order.set(node, side * distances.get(node));
+    // The fraction puts a column after the nodes on the way to it, and after earlier columns.
+    for (const node of branch)
+      order.set(node, side * distances.get(node) + (node < columns ? node / columns : 0));
   }
   return order;
 }
