@@ -30,6 +30,7 @@ class HasFeatures(KeyedProbe[Masks]):
 
     def check(self, info: GraphInfo) -> None:
         demand(len(self.steps) == len(self.targets) == len(self.bits) <= 64, "features of unequal lengths")
+        demand(np.all((self.targets >= ANY) & (self.targets < info.node_count)), "an unknown target")
         demand(np.all((self.bits >= 0) & (self.bits < 64)), "a bit outside the mask")
 
 

@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from gqbe_protocol.arrays import Int32s, UInt64s, holds
+from gqbe_protocol.arrays import Flags, Int32s, UInt64s, holds
 from gqbe_protocol.feature_probes import ANY, HasFeatures, Masks, Sample
 from gqbe_protocol.kernel import kernel
 from gqbe_protocol.table_probes import Keys
 from index_server.handlers import answers
 from index_server.snapshot.shard import Shard
-from index_server.tables.layout import Tables, span
+from index_server.tables.layout import Tables, neighbour_span, span
+
+_HOLDERS_PER_KEY = 128
+"""Marking this many nodes in a dense array costs about as much as reading one key's edges."""
 
 
 @answers(Sample)
@@ -20,22 +23,61 @@ def _sample(shard: Shard, probe: Sample) -> Keys:
 
 @answers(HasFeatures)
 def _has_features(shard: Shard, probe: HasFeatures) -> Masks:
-    tables = shard.arrays(Tables)
-    return Masks(_mask_keys(tables, shard.count, probe.keys, probe.steps, probe.targets, probe.bits))
+    features = probe.steps, probe.targets, probe.bits
+    return Masks(_mask_keys(shard.arrays(Tables), shard.number, shard.count, probe.keys, *features))
 
 
 @kernel
 def _mask_keys(
-    tables: Tables, shard_count: int, keys: Int32s, steps: Int32s, targets: Int32s, bits: Int32s
+    tables: Tables, shard: int, shard_count: int, keys: Int32s, steps: Int32s, targets: Int32s, bits: Int32s
+) -> UInt64s:
+    """Each feature is read from its cheaper side: the list of its holders, or the keys' own edges."""
+    affordable = _HOLDERS_PER_KEY * len(keys)
+    node_count = len(tables.node_starts) * shard_count
+    by_node = np.zeros(node_count if node_count <= affordable else 0, np.uint64)
+    unread = np.ones(len(steps), np.bool_)
+    for i, step in enumerate(steps):
+        if targets[i] == ANY:
+            holders = tables.keys[tables.key_starts[step] : tables.key_starts[step + 1]]
+        elif targets[i] % shard_count == shard:
+            start, end = neighbour_span(tables, shard_count, targets[i], step ^ 1)
+            holders = tables.neighbours[start:end]
+        else:
+            continue
+        if len(by_node):
+            unread[i] = False
+            bit = np.uint64(1) << np.uint64(bits[i])
+            for holder in holders:
+                by_node[holder] |= bit
+
+    masks = _mask_by_edges(tables, shard_count, keys, steps, targets, bits, unread)
+    if len(by_node):
+        for i, key in enumerate(keys):
+            masks[i] |= by_node[key]
+    return masks
+
+
+@kernel
+def _mask_by_edges(
+    tables: Tables,
+    shard_count: int,
+    keys: Int32s,
+    steps: Int32s,
+    targets: Int32s,
+    bits: Int32s,
+    wanted: Flags,
 ) -> UInt64s:
     """One pass over each key's runs, which are adjacent, is cheaper than a hash probe for each feature."""
+    masks = np.zeros(len(keys), np.uint64)
+    if not wanted.any():
+        return masks
     # The features of each step, as linked lists that count from 1.
     first = np.zeros(len(tables.key_starts), np.uint8)
     following = np.zeros(len(steps) + 1, np.uint8)
     for i, step in enumerate(steps):
-        following[i + 1], first[step] = first[step], i + 1
+        if wanted[i]:
+            following[i + 1], first[step] = first[step], i + 1
 
-    masks = np.zeros(len(keys), np.uint64)
     for i, key in enumerate(keys):
         first_run, end_run = span(tables.node_starts, key // shard_count)
         for run in range(first_run, end_run):

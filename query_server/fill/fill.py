@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from gqbe.requests import FillRequest, Row
 from gqbe.results import Cell, FilledRow, FillResult
+from gqbe.tables import column_letters
 from gqbe_protocol.arrays import int32s
 from query_server.fill.learn import learn_rules, spread_sample
-from query_server.fill.rule import Proposal, Rule, column_letter
+from query_server.fill.rule import Proposal, Rule
 from query_server.labels import find_labels
 from query_server.names.resolve import find_candidates
 from query_server.shards.reader import GraphReader
@@ -30,7 +31,7 @@ class _Draft:
     ) -> None:
         """Take the rule's best proposal, preferring those that the row's other cells favour."""
         self.open.remove(rule.target)
-        text, letter = self.cells[rule.source].text, column_letter(rule.target)
+        text, letter = self.cells[rule.source].text, column_letters(rule.target)
         choices = [proposals[entity] for entity in self.entities[rule.source] if entity in proposals]
         if not self.entities[rule.source]:
             self.notes.append(f"No entity is called {text!r}.")
@@ -51,7 +52,7 @@ class _Draft:
 
     def finish(self) -> FilledRow:
         if self.open:
-            letters = ", ".join(map(column_letter, sorted(self.open)))
+            letters = ", ".join(map(column_letters, sorted(self.open)))
             self.notes.append(f"The examples do not show how column {letters} follows from this row's cells.")
         return FilledRow(tuple(self.cells), " ".join(dict.fromkeys(self.notes)))
 

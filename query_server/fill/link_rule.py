@@ -6,6 +6,7 @@ import numpy as np
 
 from gqbe.errors import NotConnectedError
 from gqbe.requests import QueryRequest
+from gqbe.tables import column_letters
 from gqbe_protocol.arrays import Int32s, int32s
 from query_server.by_example import wording
 from query_server.by_example.default.candidates import distinct_tuples, grow
@@ -15,7 +16,7 @@ from query_server.by_example.default.steering import Steering
 from query_server.by_example.default.understand import Question, Understanding, understand
 from query_server.by_example.pattern import Numbers
 from query_server.by_example.present import describe_pattern
-from query_server.fill.rule import Proposal, Strength, column_letter
+from query_server.fill.rule import Proposal, Strength
 from query_server.names.entities import fetch_entities
 from query_server.shards.reader import GraphReader
 
@@ -77,7 +78,7 @@ def learn_link(
         return None
     _, nodes, (path,) = describe_pattern(reader, to_pattern(pairs[0], core.conditions))
     columns = [
-        node._replace(variable=column_letter(column))
+        node._replace(variable=column_letters(column))
         for node, column in zip(nodes, (source, target), strict=False)
     ]
     sentence = wording.sentence([*columns, *nodes[2:]], path.edges, negated=False, open_ended=False)

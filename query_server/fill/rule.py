@@ -1,7 +1,6 @@
 """What the two ways of filling one column from another have in common."""
 
 from collections.abc import Sequence
-from string import ascii_uppercase
 from typing import NamedTuple, Protocol
 
 from gqbe.results import Entity
@@ -34,9 +33,3 @@ class Rule(Protocol):
     def propose(self, reader: GraphReader, entities: Sequence[int]) -> dict[int, list[Proposal]]:
         """For each entity with evidence, what may stand beside it, best first."""
         ...
-
-
-def column_letter(column: int) -> str:
-    """As in a spreadsheet: A to Z, then AA."""
-    before, last = divmod(column, len(ascii_uppercase))
-    return (column_letter(before - 1) if before else "") + ascii_uppercase[last]

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal, InvalidOperation
 
 from gqbe.results import Entity
+from gqbe.tables import column_letters
 from gqbe_protocol.arrays import int32s
 from gqbe_protocol.folding import fold
-from query_server.fill.rule import Proposal, Strength, column_letter
+from query_server.fill.rule import Proposal, Strength
 from query_server.names.entities import ALL_ATTRIBUTES, fetch_entities
 from query_server.shards.reader import GraphReader
 
@@ -19,7 +20,7 @@ class ValueRule:
     def __init__(self, source: int, target: int, field: Field, misses: float) -> None:
         self.source, self.target, self._field = source, target, field
         self.strength = Strength(misses, 1, 1.0)
-        self.sentence = f"{column_letter(target)} is the {field[1]} of {column_letter(source)}"
+        self.sentence = f"{column_letters(target)} is the {field[1]} of {column_letters(source)}"
 
     def propose(self, reader: GraphReader, entities: Sequence[int]) -> dict[int, list[Proposal]]:
         is_attribute, name = self._field
