@@ -75,7 +75,7 @@ class ServerSecurity:
     def grpc_credentials(self) -> grpc.ServerCredentials | None:
         if not (self._certificate and self._key):
             return None
-        client_ca = self._client_ca and _read(self._client_ca)
+        client_ca = _read(self._client_ca) if self._client_ca else None
         identity = (_read(self._key), _read(self._certificate))
         return grpc.ssl_server_credentials([identity], client_ca, require_client_auth=bool(client_ca))
 
@@ -101,7 +101,7 @@ class ClientSecurity:
         self._insecure = insecure
         if ca:
             _load_tls(ssl.PROTOCOL_TLS_CLIENT, certificate, key, ca)
-            files = [file and _read(file) for file in (ca, key, certificate)]
+            files = [_read(file) if file else None for file in (ca, key, certificate)]
             self.credentials = grpc.ssl_channel_credentials(*files)
 
     def check_exposure(self, address: Address) -> None:

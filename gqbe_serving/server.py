@@ -1,6 +1,6 @@
 """A gRPC server with what both of ours need: TLS, tokens, health, reflection and a graceful end."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
@@ -31,7 +31,7 @@ _OPTIONS = (
 
 class Service(NamedTuple):
     name: str
-    methods: Mapping[str, Any]
+    methods: dict[str, Any]
     """gRPC method handlers. They take bytes, so that a malformed message is their error to report."""
     options: Sequence[tuple[str, int]] = ()
 
@@ -39,15 +39,15 @@ class Service(NamedTuple):
 @asynccontextmanager
 async def serve_grpc(
     service: Service, health: Health, address: Address, security: ServerSecurity, grace_seconds: float
-) -> AsyncIterator[None]:
+) -> AsyncIterator[Address]:
     interceptors = [_TokenCheck(security)] if security.needs_token else []
     server = grpc.aio.server(interceptors=interceptors, options=(*_OPTIONS, *service.options))
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.name, service.methods)])
     reflection.enable_server_reflection((service.name, HEALTH_SERVICE, reflection.SERVICE_NAME), server)
     await health.add_to(server)
-    await _start(server, "grpc", address, security.grpc_credentials())
+    bound = await _start(server, "grpc", address, security.grpc_credentials())
     try:
-        yield
+        yield bound
     finally:
         await server.stop(grace_seconds)
 
@@ -66,7 +66,7 @@ async def serve_health(health: Health, address: Address) -> AsyncIterator[None]:
 
 async def _start(
     server: grpc.aio.Server, protocol: str, address: Address, credentials: grpc.ServerCredentials | None
-) -> None:
+) -> Address:
     try:
         if credentials:
             port = server.add_secure_port(str(address), credentials)
@@ -75,7 +75,9 @@ async def _start(
     except RuntimeError:
         raise cannot_listen(address) from None
     await server.start()
-    log.info("listening", protocol=protocol, address=str(address._replace(port=port)))
+    bound = address._replace(port=port)
+    log.info("listening", protocol=protocol, address=str(bound))
+    return bound
 
 
 class _TokenCheck(grpc.aio.ServerInterceptor):
