@@ -11,6 +11,8 @@ LONGEST_VALUE = 64
 """A longer value is prose, which is searched but seldom repeated."""
 DESCRIPTION_WORDS = 32
 """How many words from the start of a description count."""
+FUNCTION_WORDS = "a|an|and|as|at|by|for|from|in|is|it|its|of|on|or|that|the|to|was|which|who|with"
+"""That examples share one of these says nothing, however rare it is among the candidates."""
 
 # A view, since the words take many times the room of their descriptions.
 _COLLECT_VALUES = rf"""
@@ -24,7 +26,9 @@ CREATE VIEW value_edges AS
         unnest(list_distinct(regexp_extract_all(lower(description), '[\pL\pM\pN]+')[:{DESCRIPTION_WORDS}]))
     FROM nodes WHERE description IS NOT NULL;
 CREATE TABLE value_nodes AS
-    SELECT kind, label, text FROM value_edges GROUP BY ALL HAVING count(*) > 1 OR kind = {Kind.TYPE}
+    SELECT kind, label, text FROM value_edges
+    WHERE kind != {Kind.WORD} OR text NOT SIMILAR TO '{FUNCTION_WORDS}'
+    GROUP BY ALL HAVING count(*) > 1 OR kind = {Kind.TYPE}
     ORDER BY kind, label, text;
 """
 

@@ -12,6 +12,11 @@ _LAYOUT = edge_layout([0, 1, 2])
 
 
 def read_triples(triples: Iterable[Any], sink: Sink, name: str = "the triples") -> None:
+    if type(triples).__module__.startswith("rdflib."):
+        raise BuildError(
+            "Read as plain triples, an rdflib graph's literals would become entities. "
+            'Save it with graph.serialize("graph.nt", format="nt"), and build from that file.'
+        )
     done = 0
     for batch in in_batches(triples):
         rows = []

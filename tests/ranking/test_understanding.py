@@ -150,3 +150,13 @@ def test_a_link_row_is_one_step(shop):
 def test_a_bad_request_says_what_is_wrong(films, examples, options, error, words):
     with pytest.raises(error, match=words):
         films.query(examples, **options)
+
+
+def test_descriptions_are_evidence_but_their_function_words_are_not(open_graph, tmp_path):
+    texts = {f"town{i}": "port on the coast" if i % 4 == 0 else "inland market" for i in range(40)}
+    (tmp_path / "descriptions.tsv").write_text("".join(f"{town}\t{text}\n" for town, text in texts.items()))
+    graph = open_graph([(town, "in", "land") for town in texts], descriptions=tmp_path / "descriptions.tsv")
+    result = graph.query([("town0",), ("town4",)], k=8)
+    assert sorted(numbers(result)) == list(range(8, 40, 4))
+    words = {condition.text.split()[-1] for condition in result.query.conditions if "word" in condition.text}
+    assert words == {"port", "coast"}
