@@ -26,7 +26,7 @@ LEAST_END_POINTS = 4 * POINTS
 _NODE_POINTS = 2 * POINTS
 # Of namesakes, the better known is more likely meant, although its edges weigh more.
 _HOLDER_POINTS = 10 * POINTS
-_KEYWORD_POINTS = 16 * POINTS
+KEYWORD_POINTS = 16 * POINTS
 
 _LARGEST_HUB_SIZE = 256.0
 _HUB_STEEPNESS = 3
@@ -100,4 +100,4 @@ def relevance(likelihood: float, collection_share: float) -> float:
 def keyword_points(likelihood: float, best_likelihood: float, collection_share: float) -> int:
     """The weight of the edge from a term to a node that holds it."""
     best = relevance(best_likelihood, collection_share)
-    return round(_KEYWORD_POINTS * l_score(relevance(likelihood, collection_share), best))
+    return round(KEYWORD_POINTS * l_score(relevance(likelihood, collection_share), best))

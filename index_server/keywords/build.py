@@ -40,6 +40,7 @@ def _write_shard(context: BuildContext, shard: int) -> None:
     if vocabulary.size >= _MAX_WORDS or starts[-1] >= _MAX_TOKENS:
         raise BuildError("One shard has more text than it can index. Build with more shards.")
 
+    vocabulary.resize(vocabulary.size)
     document_starts = starts.astype(np.uint32)
     tokens = np.empty(starts[-1], np.int32)
     while pieces:

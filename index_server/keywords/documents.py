@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gqbe_protocol.arrays import Floats, Int32s, Int64s
+from gqbe_protocol.arrays import Flags, Floats, Int32s, Int64s
 from gqbe_protocol.kernel import inline, kernel
-from gqbe_protocol.keyword_probes import ENTITY, HINT, TERM_PARTS, WORDS
+from gqbe_protocol.keyword_probes import ENTITY, HINT, TERM_PARTS, WORDS, Terms
 from gqbe_protocol.keyword_weights import CONTENT, FIELD_COUNT, STRUCTURE, TITLE
 from index_server.keywords.layout import (
     ALIAS,
@@ -31,13 +31,17 @@ class LocalTerms(NamedTuple):
     values: Int64s
 
 
+def localise(index: TextIndex, terms: Terms) -> LocalTerms:
+    return LocalTerms(terms.starts, _number_words(index.word_slots, index.word_hashes, *terms))
+
+
 @kernel
-def localise(index: TextIndex, starts: Int64s, values: Int64s) -> LocalTerms:
+def _number_words(word_slots: Int32s, word_hashes: Int64s, starts: Int64s, values: Int64s) -> Int64s:
     local = values.copy()
     for first in range(0, len(starts) - 1, TERM_PARTS):
         for i in range(starts[first + WORDS], starts[first + ENTITY]):
-            local[i] = index.word_slots[find_slot(index.word_slots, index.word_hashes, values[i])]
-    return LocalTerms(starts, local)
+            local[i] = word_slots[find_slot(word_slots, word_hashes, values[i])]
+    return local
 
 
 @inline
@@ -61,6 +65,23 @@ def rarest_postings(index: TextIndex, terms: LocalTerms, term: int) -> tuple[int
         if word_end - word_start <= end - start:
             start, end = word_start, word_end
     return start, end
+
+
+@kernel
+def may_hold_terms(index: TextIndex, shard_count: int, keys: Int32s, terms: LocalTerms) -> Flags:
+    """Whether each node has the first word of a term, or is one. Few do, so this spares most counting."""
+    starts, ends = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
+    for i, key in enumerate(keys):  # In a loop of their own, the waits for memory overlap.
+        starts[i], ends[i] = span(index.document_starts, key // shard_count)
+    may_hold = np.zeros(len(keys), np.bool_)
+    for term in range(len(terms.starts) // TERM_PARTS):
+        entity, word = entity_of(terms, term), terms.values[terms.starts[term * TERM_PARTS + WORDS]]
+        for i, key in enumerate(keys):
+            found = key == entity
+            for place in range(starts[i], ends[i] if entity < 0 else 0):
+                found |= index.tokens[place] >> WORD_SHIFT == word
+            may_hold[i] |= found
+    return may_hold
 
 
 @inline

@@ -37,7 +37,7 @@ _USUAL_EDGES = 4096
 def _find_holders(shard: Shard, probe: FindHolders) -> Holders:
     index = shard.arrays(TextIndex)
     starts, nodes, likelihoods, word_counts = first_holders(
-        index, shard.number, shard.count, localise(index, *probe.terms), probe.limit
+        index, shard.number, shard.count, localise(index, probe.terms), probe.limit
     )
     return Holders(Ragged(starts, nodes), likelihoods, word_counts, len(index.tokens))
 
@@ -45,7 +45,7 @@ def _find_holders(shard: Shard, probe: FindHolders) -> Holders:
 @answers(RankHolders)
 def _rank_holders(shard: Shard, probe: RankHolders) -> RankedHolders:
     index = shard.arrays(TextIndex)
-    start, end = rarest_postings(index, localise(index, *probe.terms), probe.term)
+    start, end = rarest_postings(index, localise(index, probe.terms), probe.term)
     best, worst = np.empty(0, np.int64), int(np.iinfo(np.int64).max)
     batch = max(probe.limit, _POSTINGS_AT_ONCE)
     for first in range(start, end, batch):
@@ -85,7 +85,7 @@ def _open_edges(shard: Shard, probe: OpenEdges) -> Opened:
 def _count_terms(shard: Shard, probe: CountTerms) -> TermCounts:
     index = shard.arrays(TextIndex)
     return TermCounts(
-        count_terms_of_nodes(index, shard.count, probe.keys, localise(index, *probe.terms)).ravel()
+        count_terms_of_nodes(index, shard.count, probe.keys, localise(index, probe.terms)).ravel()
     )
 
 
@@ -105,7 +105,7 @@ def _weigh(shard: Shard, nodes: Int32s, probe: WeighNodes | RankHolders) -> Int3
         shard.info.steps_through(Kind.EDGE),
         hub_size_of(shard.info),
         nodes,
-        localise(index, *probe.terms),
+        localise(index, probe.terms),
         probe.best_likelihoods,
         probe.collection_shares,
     )

@@ -62,7 +62,7 @@ def promising_entries(nodes: Int32s, rows: Int32s, term: int, worst: int) -> Int
     entries = np.empty(len(nodes), np.int64)
     size = 0
     for i, node in enumerate(nodes):
-        least, lacks_a_term = np.int64(rows[i, OWN_WEIGHT]), False
+        least, lacks_a_term = rows[i, OWN_WEIGHT], False
         for column in range(FIRST_TERM, rows.shape[1]):
             if rows[i, column] < UNREACHABLE:
                 least += rows[i, column]

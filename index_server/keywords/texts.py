@@ -84,10 +84,10 @@ def _classes(context: BuildContext, tables: Tables, step: int) -> Texts:
     instances, classes = _edges(tables, context.shard_count, _keys(tables, step), step)
     coded = pa.array(classes).dictionary_encode()
     wanted = pa.table({"number": coded.dictionary, "place": np.arange(len(coded.dictionary))})
-    rows = context.db.from_arrow(wanted).query(
-        "wanted", "SELECT id, name FROM nodes JOIN wanted USING (number) ORDER BY place"
-    )
+    context.db.register("wanted_classes", wanted)
+    rows = context.db.sql("SELECT id, name FROM nodes JOIN wanted_classes USING (number) ORDER BY place")
     ids, names = rows.to_arrow_table().columns
+    context.db.unregister("wanted_classes")
     both = zip(names.to_pylist(), names_from_ids(ids).to_pylist(), strict=True)
     texts = _spell_out([name or from_id for name, from_id in both])
     return Texts(instances // context.shard_count, texts, SCHEMA, int32s(coded.indices))

@@ -32,7 +32,8 @@ class Vocabulary:
         starts, text = as_ragged(fold_all(texts))
         text = text.copy()
         token_starts, spans, hashes = _find_words(starts, text, _byte_kinds(text))
-        self._make_room(len(hashes))
+        if self.size + len(hashes) > len(self._hashes):
+            self.resize(self.size + len(hashes))
         tokens, firsts = _number_words(hashes, self.slots, self._hashes, self.size)
         self.size += len(firsts)
         self._spellings.append(take_lists(spans, text, 2 * firsts))
@@ -46,11 +47,12 @@ class Vocabulary:
         text = np.concatenate([np.empty(0, np.uint8), *(text for _, text in self._spellings)])
         return Spellings(np.cumsum(lengths), text)
 
-    def _make_room(self, new_words: int) -> None:
-        if self.size + new_words > len(self._hashes):
+    def resize(self, words: int) -> None:
+        """Make the table the least that has room for this many words."""
+        capacity = 1 << words.bit_length()
+        if capacity != len(self._hashes):
             known = self.hashes
-            self._hashes = np.empty(1 << (self.size + new_words).bit_length(), np.int64)
-            self.slots = np.full(2 * len(self._hashes), NO_WORD, np.int32)
+            self._hashes, self.slots = np.empty(capacity, np.int64), np.full(2 * capacity, NO_WORD, np.int32)
             _number_words(known, self.slots, self._hashes, 0)
 
 

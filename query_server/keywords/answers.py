@@ -1,72 +1,57 @@
 """Turns the best trees into the answers that a result shows."""
 
 from collections.abc import Sequence
-from typing import Literal
 
-from gqbe.results import Label, TermMatch, Tree, TreeEdge
+from gqbe.results import TermMatch, Tree, TreeEdge
 from gqbe_protocol.arrays import int32s
 from query_server.keywords.generation import Generator
 from query_server.keywords.growing import Trees
 from query_server.keywords.parsing import Term
 from query_server.keywords.reranking import Scores
+from query_server.keywords.subgraph import STEP
 from query_server.labels import describe_label
 from query_server.names.entities import fetch_entities, make_record
 from query_server.shards.reader import GraphReader
 
-_FIELDS: tuple[Literal["title", "content", "structure"], ...] = ("title", "content", "structure")
+_FIELDS = ("title", "content", "structure")
 
 
 def describe_trees(
     reader: GraphReader, generator: Generator, trees: Trees, scores: Scores, terms: Sequence[Term], k: int
 ) -> tuple[Tree, ...]:
     """The best `k` trees, each with the holder of the first of `terms` as its root."""
-    subgraph = generator.subgraph
-    starts, nodes = trees.starts.tolist(), subgraph.nodes[trees.places].tolist()
-    members = {
-        tree: nodes[starts[tree] : starts[tree + 1]]
-        for tree in scores.total.argsort(kind="stable")[:k].tolist()
-    }
-    shown = list({node for each in members.values() for node in each})
-    entities = dict(zip(shown, fetch_entities(reader, int32s(shown)), strict=True))
-    places = trees.places.tolist()
-    edges = subgraph.edges[trees.edges].tolist() if len(subgraph.edges) else []
+    subgraph, best = generator.subgraph, scores.total.argsort(kind="stable")[:k]
+    starts, places, edge_numbers = trees.starts.tolist(), trees.places.tolist(), trees.edges.tolist()
+    spans = [slice(starts[tree], starts[tree + 1]) for tree in best.tolist()]
+
+    shown = list({place for span in spans for place in places[span]})
+    nodes = subgraph.nodes[int32s(shown)]
+    entities = dict(zip(shown, fetch_entities(reader, nodes), strict=True))
+    place_of = dict(zip(nodes.tolist(), shown, strict=True))
+    used = list({edge for span in spans for edge in edge_numbers[span][1:]})
+    edges = dict(zip(used, subgraph.edges[int32s(used)].tolist(), strict=True))
+    labels = {step: describe_label(reader.info, step >> 1) for step in {row[STEP] for row in edges.values()}}
     generated = [found.term for found in generator.terms]
-    columns = [generated.index(term) for term in terms]
-    totals, text_scores, structure_scores, holders, fields = (values.tolist() for values in scores)
-    labels: dict[int, Label] = {}
+    columns = best[:, None], int32s([generated.index(term) for term in terms])
+    matched = zip(scores.holders[columns].tolist(), scores.fields[columns].tolist(), strict=True)
+    parts = zip(*(part[best].tolist() for part in (scores.total, scores.text, scores.structure)), strict=True)
 
     answers = []
-    for tree, own in members.items():
-        start, end = starts[tree], starts[tree + 1]
-        matched = [
-            holders[tree][column] if term.entity is None else own.index(term.entity)
-            for term, column in zip(terms, columns, strict=True)
+    for span, (holders, fields), score_parts in zip(spans, matched, parts, strict=True):
+        members = places[span]
+        holding = [
+            members[i] if t.entity is None else place_of[t.entity]
+            for t, i in zip(terms, holders, strict=True)
         ]
-        order = list(range(len(own)))
-        order[0], order[matched[0]] = matched[0], 0
-        positions = dict(zip(places[start:end], order, strict=True))
+        positions = {place: position for position, place in enumerate(dict.fromkeys([holding[0], *members]))}
         tree_edges = []
-        for source, target, step, _ in edges[start + 1 : end]:
-            if step >> 1 not in labels:
-                labels[step >> 1] = describe_label(reader.info, step >> 1)
-            subject, object_ = (target, source) if step & 1 else (source, target)
-            tree_edges.append(
-                make_record(TreeEdge, (positions[subject], labels[step >> 1], positions[object_]))
-            )
+        for source, target, step, _ in map(edges.__getitem__, edge_numbers[span][1:]):
+            subject, end = (target, source) if step & 1 else (source, target)
+            tree_edges.append(make_record(TreeEdge, (positions[subject], labels[step], positions[end])))
         matches = [
-            make_record(
-                TermMatch, (term.text, order[node], _FIELDS[fields[tree][column]] if term.words else "entity")
-            )
-            for term, column, node in zip(terms, columns, matched, strict=True)
+            make_record(TermMatch, (term.text, positions[place], _FIELDS[field] if term.words else "entity"))
+            for term, place, field in zip(terms, holding, fields, strict=True)
         ]
-        tree_entities = tuple([entities[own[position]] for position in order])
-        parts = (
-            tree_entities,
-            tuple(tree_edges),
-            tuple(matches),
-            totals[tree],
-            text_scores[tree],
-            structure_scores[tree],
-        )
-        answers.append(make_record(Tree, parts))
+        tree_entities = tuple(map(entities.__getitem__, positions))
+        answers.append(make_record(Tree, (tree_entities, tuple(tree_edges), tuple(matches), *score_parts)))
     return tuple(answers)

@@ -13,7 +13,7 @@ from gqbe_protocol.arrays import Flags, Int32s, Int64s
 from gqbe_protocol.kernel import kernel
 from gqbe_protocol.keyword_probes import FIRST_TERM, LIGHTEST_END, OWN_WEIGHT
 from gqbe_protocol.keyword_weights import LEAST_END_POINTS, POINTS, UNREACHABLE
-from query_server.keywords.heap import pop, push
+from query_server.keywords.heap import pop, push, widen
 from query_server.keywords.subgraph import Adjacency
 
 ANCHOR = 0
@@ -57,7 +57,7 @@ def find_bounds(
             if rows[place, FIRST_TERM + term] == UNREACHABLE:
                 lacking[place] += 1
                 is_sought[term] |= is_anchor
-    _spread(rows, adjacency, is_dead_end, exits, distances, np.int64(UNREACHABLE))
+    _spread(rows, adjacency, is_dead_end, exits, distances, widen(UNREACHABLE))
 
     for term in range(term_count):
         if not is_sought[term]:
@@ -67,7 +67,7 @@ def find_bounds(
             # A branch through a node with all the other terms would make the rest of its tree redundant.
             is_dead_end[place] = lacking[place] == (distances[place] == UNREACHABLE)
         is_dead_end[anchor] |= anchor_count == 1
-        radius = np.int64(UNREACHABLE if is_listed[term] else LEAST_END_POINTS)
+        radius = widen(UNREACHABLE if is_listed[term] else LEAST_END_POINTS)
         radii[term] = radius = _spread(rows, adjacency, is_dead_end, distances, exits, radius)
         for place in range(node_count):
             remaining[place, term] = min(distances[place], exits[place] + radius)
@@ -97,7 +97,7 @@ def _spread(
     # One sweep takes the place of putting every source on the heap.
     while swept < len(distances) or size:
         if swept < len(distances):
-            place, distance, swept = swept, np.int64(distances[swept]), swept + 1
+            place, distance, swept = swept, widen(distances[swept]), swept + 1
         else:
             size, distance, place = pop(heap, size)
         if distance == UNREACHABLE or distance > distances[place] or is_dead_end[place]:
@@ -105,7 +105,7 @@ def _spread(
         distance += rows[place, OWN_WEIGHT]
         radius = min(radius, distance + rows[place, LIGHTEST_END])
         for arc in range(starts[place], starts[place + 1]):
-            neighbour, farther = np.int64(neighbours[arc]), distance + weights[arc]
+            neighbour, farther = widen(neighbours[arc]), distance + weights[arc]
             if farther < distances[neighbour] and farther < radius + max(exits[neighbour], LOOKAHEAD):
                 distances[neighbour] = farther
                 size = push(heap, size, farther, neighbour)

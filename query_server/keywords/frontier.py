@@ -4,79 +4,110 @@ An exit that is too light to ignore goes away if the trees' side opens it, or if
 The two sides share that gap so that the fewest edges are read, which is why hubs are met and not opened.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gqbe_protocol.arrays import Flags, Floats, Int32s, Int64s
-from gqbe_protocol.kernel import kernel
+from gqbe_protocol.kernel import inline, kernel
 from gqbe_protocol.keyword_probes import DEGREE, LIGHTEST_END
 from gqbe_protocol.keyword_weights import UNREACHABLE, similar_edges_at
-from query_server.keywords.subgraph import MOST_EDGES_OF_A_NODE
+from query_server.keywords.bounds import Bounds
+from query_server.keywords.growing import Growth
+from query_server.keywords.subgraph import MOST_EDGES_OF_A_NODE, Subgraph
 
 _STRIDES = 12
+"""The parts into which a gap is cut."""
 _USUAL_LABELS = 2
+_LEAST_QUOTA = 200
+
+
+class Plan(NamedTuple):
+    heaviest: Int32s
+    """For each node, the heaviest of its ends to open, or 0."""
+    to_list: Flags
+    """For each term, whether to add all of its holders."""
+    size: float
+    """About how many edges and holders that is."""
+
+
+def plan_reading(subgraph: Subgraph, bounds: Bounds, growth: Growth, unlisted_holders: Floats) -> Plan:
+    """Something for each term whose exits matter, and more while that at most doubles the subgraph."""
+    exits, quota = growth.exits, max(_LEAST_QUOTA, subgraph.size)
+    sides = exits, exits.min(axis=1).astype(np.int64), bounds.entries, bounds.radii
+    plan = _plan(
+        subgraph.rows, subgraph.hub_size, *sides, unlisted_holders, growth.needs, growth.ceiling, quota
+    )
+    return Plan(*plan)
 
 
 @kernel
-def plan_reading(
+def _plan(
     rows: Int32s,
+    hub_size: float,
     exits: Int32s,
-    needs: Int64s,
+    first_exits: Int64s,
     entries: Int32s,
     radii: Int64s,
     unlisted_holders: Floats,
+    needs: Int64s,
     ceiling: int,
     quota: int,
-    hub_size: float,
-) -> tuple[Int64s, Int32s, Flags, float]:
-    """The nodes to open and up to what weight, the terms to list, and about how many edges that takes.
-
-    For each term that has an exit up to `ceiling`, something is read, and then more within `quota`.
-    """
-    heaviest = np.zeros(len(rows), np.int32)
-    to_list = np.zeros(len(radii), np.bool_)
-    total = 0.0
+) -> tuple[Int32s, Flags, float]:
+    heaviest, to_list = np.zeros(len(rows), np.int32), np.zeros(len(radii), np.bool_)
+    outward, inward = np.empty(_STRIDES + 1), np.empty(_STRIDES + 1)
+    size = 0.0
     for term in range(len(radii)):
         if needs[term] > ceiling:
             continue
-        stride = (ceiling - needs[term]) // _STRIDES + 1
-        first_exit = np.int64(exits[term].min())
-        inward = _edges_by_strides(rows, entries[term], radii[term], stride, hub_size)
-        inward[1:] += unlisted_holders[term]
-        out = back = 0
-        if first_exit <= ceiling:
-            outward = _edges_by_strides(rows, exits[term], first_exit, stride, hub_size)
-            while out + back < _STRIDES and first_exit + (out + back) * stride <= ceiling:
-                is_outward = outward[out + 1] <= inward[back + 1]
-                if out + back and outward[out + is_outward] + inward[back + (not is_outward)] > quota:
-                    break
-                out, back = out + is_outward, back + (not is_outward)
-            total += outward[out]
-        # A term that trees seek later raises their bounds too, and is worth a part of the work.
-        while first_exit > needs[term] and back < _STRIDES and inward[back + 1] < total / 2:
+        stride, first_exit = (ceiling - needs[term]) // _STRIDES + 1, first_exits[term]
+        _count_edges(rows, hub_size, exits[term], first_exit, stride, 0.0, outward)
+        _count_edges(rows, hub_size, entries[term], radii[term], stride, unlisted_holders[term], inward)
+        out, back = _share_gap(outward, inward, (ceiling - first_exit) // stride + 1, quota)
+        size += outward[out]
+        # A term that trees seek only later raises their bounds too, and is worth a part of the work.
+        while first_exit > needs[term] and back < _STRIDES and inward[back + 1] < size / 2:
             back += 1
-        for place in range(len(rows)):
-            beyond = radii[term] + back * stride - entries[term, place] if back else 0
-            if out:
-                beyond = max(beyond, first_exit + out * stride - exits[term, place])
-            if beyond > 0 and rows[place, LIGHTEST_END] < UNREACHABLE:
-                heaviest[place] = max(heaviest[place], rows[place, LIGHTEST_END] + beyond - 1)
+        size += inward[back]
+        _mark_ends(rows, exits[term], first_exit + out * stride, heaviest)
+        _mark_ends(rows, entries[term], radii[term] + back * stride, heaviest)
         to_list[term] = back > 0 and unlisted_holders[term] > 0
-        total += inward[back]
-    places = np.flatnonzero(heaviest)
-    return places, heaviest[places], to_list, total
+    return heaviest, to_list, size
 
 
-@kernel
-def _edges_by_strides(rows: Int32s, weights: Int32s, least: int, stride: int, hub_size: float) -> Floats:
-    """About how many edges must be read to raise the least of `weights` by each number of strides."""
-    edges = np.zeros(_STRIDES + 1)
+@inline
+def _count_edges(
+    rows: Int32s, hub_size: float, weights: Int32s, least: int, stride: int, holders: float, edges: Floats
+) -> None:
+    """Estimates how many `edges` must be read to raise the least of `weights` by each number of strides."""
+    for strides in range(_STRIDES + 1):
+        edges[strides] = holders if strides else 0
     for place in range(len(rows)):
-        first = (weights[place] - least) // stride + 1
-        if first <= _STRIDES and weights[place] < UNREACHABLE:
+        if weights[place] < min(least + _STRIDES * stride, UNREACHABLE):
+            first = (weights[place] - least) // stride + 1
             count, most = 0.0, min(rows[place, DEGREE], MOST_EDGES_OF_A_NODE)
             for strides in range(first, _STRIDES + 1):
                 if count < most:
                     heaviest = rows[place, LIGHTEST_END] + (strides - first) * stride
                     count = min(_USUAL_LABELS * similar_edges_at(heaviest, hub_size), most)
                 edges[strides] += count
-    return edges
+
+
+@inline
+def _share_gap(outward: Floats, inward: Floats, gap: int, quota: int) -> tuple[int, int]:
+    """How many strides of the gap each side takes. The side that has read less takes the next."""
+    out = back = 0
+    while out + back < gap:
+        is_outward = outward[out + 1] <= inward[back + 1]
+        if out + back and outward[out + is_outward] + inward[back + (not is_outward)] > quota:
+            break
+        out, back = out + is_outward, back + (not is_outward)
+    return out, back
+
+
+@inline
+def _mark_ends(rows: Int32s, weights: Int32s, goal: int, heaviest: Int32s) -> None:
+    """Marks the ends that keep `weights` below the goal."""
+    for place in range(len(rows)):
+        if weights[place] < min(goal, UNREACHABLE):
+            heaviest[place] = max(heaviest[place], rows[place, LIGHTEST_END] + goal - weights[place] - 1)

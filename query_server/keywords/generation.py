@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gqbe_protocol.keyword_probes import LIGHTEST_END, NODE_BITS, RankHolders
+from gqbe_protocol.keyword_probes import NODE_BITS, RankHolders
 from gqbe_protocol.keyword_weights import POINTS, UNREACHABLE
 from query_server.keywords.bounds import ANCHOR, Bounds, find_bounds
 from query_server.keywords.frontier import plan_reading
-from query_server.keywords.growing import Growth, Trees, grow_trees
+from query_server.keywords.growing import Growth, Trees, grow_trees, harvest
 from query_server.keywords.subgraph import Subgraph
 from query_server.keywords.terms import FIRST_HOLDERS, FoundTerm, model_terms
 from query_server.shards.reader import GraphReader
 
-_LEAST_QUOTA = 200
-_IDS_OF_AN_EDGE = 8
-"""About how many numbers a search holds for each edge or holder that it has read."""
+_NO_CEILING = UNREACHABLE - 1
+_IDS_OF_AN_ENTRY = 8
+"""About how many numbers a search holds for each node or edge that it has read."""
 _ANCHOR_GROWTH = 8
 _MOST_HASTE = 4
 
@@ -26,7 +26,7 @@ def slack_of(edge_count: int) -> int:
 
     The larger a graph, the more ways connect any nodes by chance, and the more it costs to seek them.
     """
-    return round(POINTS * max(130 - 8 * math.log(edge_count + 1), 24))
+    return round(320 * POINTS / math.log(edge_count + math.e))
 
 
 class Generator:
@@ -37,73 +37,66 @@ class Generator:
         self.models = model_terms(self.terms)
         self.subgraph = Subgraph(reader, self.models)
         self._reader = reader
-        self._unlisted = np.array(
-            [t.holder_count * (t.holder_count >= FIRST_HOLDERS) for t in self.terms], float
-        )
-        self._anchor_limit = 0
-        self._next_anchor = UNREACHABLE
-        """The least weight of a tree whose anchor is not in the subgraph."""
-        self._ceiling = UNREACHABLE - 1
         self._slack = slack_of(reader.info.edge_count)
+        self._ceiling = _NO_CEILING
         self._haste = 0
+        # For each term, how many holders it has, until all of them are in the subgraph.
+        self._unlisted = np.array([term.holder_count for term in self.terms], float)
+        # A common anchor is listed a part at a time. No tree with another holder of it weighs less than this.
+        self._next_anchor = UNREACHABLE
+        self._anchor_limit = 0
 
     def lightest_trees(self, wanted: int) -> Trees:
         """The `wanted` lightest answers, or all of them. Where a limit was met, the reader is told."""
-        listed = [term.holders for term in self.terms if term.holder_count < FIRST_HOLDERS]
-        if listed:
-            self.subgraph.add_nodes(np.concatenate(listed))
+        rare = [term.holders for term in self.terms if term.holder_count < FIRST_HOLDERS]
+        if rare:
+            self.subgraph.start_from(rare)
+            self._unlisted[: len(rare)] = 0
         else:
-            self._list_anchors(max(FIRST_HOLDERS, wanted))
+            self._list_anchors(FIRST_HOLDERS)
         while True:
             bounds, growth = self._grow(wanted)
             if min(growth.first_exit, self._next_anchor) > growth.ceiling:
-                return growth.trees
+                return harvest(growth)
             if self._reader.out_of_time() or not self._read_more(bounds, growth):
-                self.subgraph.rows[:, LIGHTEST_END] = UNREACHABLE
-                return self._grow(wanted)[1].trees
+                self.subgraph.close()
+                self._next_anchor = UNREACHABLE
 
     def _grow(self, wanted: int) -> tuple[Bounds, Growth]:
         rows, adjacency = self.subgraph.rows, self.subgraph.adjacency()
         bounds = Bounds(*find_bounds(rows, adjacency, self._unlisted == 0))
         while True:
-            growth = grow_trees(rows, adjacency, bounds, wanted, self._ceiling, self._slack, self._haste)
+            limits = wanted, self._ceiling, self._slack, self._haste
+            growth = Growth(*grow_trees(rows, adjacency, bounds, *limits))
             if growth.is_complete or self._haste == _MOST_HASTE:
                 break
             self._reader.cut_short("the terms can be connected in too many ways to compare them all")
-            self._haste, self._ceiling = max(1, 2 * self._haste), UNREACHABLE - 1
-        weights = growth.trees.weights
-        if len(weights) and not self._haste:
-            self._ceiling = int(weights[-1]) if len(weights) == wanted else int(weights[0]) + self._slack
+            self._haste, self._ceiling = max(1, 2 * self._haste), _NO_CEILING
+        if len(growth.weights) == wanted and not self._haste:
+            self._ceiling = int(growth.weights[-1])
         return bounds, growth
 
     def _read_more(self, bounds: Bounds, growth: Growth) -> bool:
         """Returns False, and reads nothing, if it would pass the budget."""
-        held = len(self.subgraph.nodes) + len(self.subgraph.edges)
-        if self._next_anchor <= min(growth.first_exit, growth.ceiling):
+        if self._next_anchor <= growth.first_exit:
             limit = min(self._anchor_limit * _ANCHOR_GROWTH, int(self._unlisted[ANCHOR]) + 1)
-            if self._reader.out_of_room(_IDS_OF_AN_EDGE * (held + limit)):
-                self._next_anchor = UNREACHABLE
-            else:
+            if self._has_room(2 * limit):  # Holders are of no use without room for their edges.
                 self._list_anchors(limit)
+            else:
+                self._next_anchor = UNREACHABLE
             return True
-        places, heaviest, to_list, expected = plan_reading(
-            self.subgraph.rows,
-            growth.exits,
-            growth.needs,
-            bounds.entries,
-            bounds.radii,
-            self._unlisted,
-            growth.ceiling,
-            max(_LEAST_QUOTA, held),
-            self.subgraph.hub_size,
-        )
-        if self._reader.out_of_room(_IDS_OF_AN_EDGE * (held + int(expected))):
+        plan = plan_reading(self.subgraph, bounds, growth, self._unlisted)
+        if not self._has_room(int(plan.size)):
             return False
-        for term in to_list.nonzero()[0].tolist():
+        for term in plan.to_list.nonzero()[0].tolist():
             self._list_holders(term, int(self._unlisted[term]) + 1)
+        (places,) = plan.heaviest.nonzero()
         if len(places):
-            self.subgraph.open(places, heaviest)
+            self.subgraph.open(places, plan.heaviest[places])
         return True
+
+    def _has_room(self, entries: int) -> bool:
+        return not self._reader.out_of_room(_IDS_OF_AN_ENTRY * (self.subgraph.size + entries))
 
     def _list_anchors(self, limit: int) -> None:
         self._anchor_limit = limit

@@ -1,7 +1,15 @@
 """A binary heap for kernels. An entry holds a priority above an item, and the least comes first."""
 
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+
 from gqbe_protocol.arrays import Int64s
 from gqbe_protocol.kernel import inline
+
+widen = cast(Callable[[Any], int], np.int64)
+"""Makes a number 64 bits wide. A helper is compiled again for each other width, and for each constant."""
 
 _ITEM_BITS = 32
 _ITEM_MASK = (1 << _ITEM_BITS) - 1

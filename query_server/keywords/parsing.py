@@ -11,9 +11,9 @@ from gqbe_protocol.arrays import Ragged
 from gqbe_protocol.keyword_probes import Terms
 from gqbe_protocol.tokens import hash_word, split_words
 
-_QUOTES = '"“”„«»「」'
+QUOTES = '"“”„«»「」'
 _TERM = re.compile(
-    rf"(?:(?P<hint>[^\s:{_QUOTES}]+):)?(?:[{_QUOTES}](?P<phrase>[^{_QUOTES}]*)[{_QUOTES}]|(?P<run>[^\s{_QUOTES}]+))"
+    rf"(?:(?P<hint>[^\s:{QUOTES}]+):)?(?:[{QUOTES}](?P<phrase>[^{QUOTES}]*)[{QUOTES}]|(?P<run>[^\s{QUOTES}]+))"
 )
 
 

@@ -48,7 +48,7 @@ def final_score(text_score: float, structure_score: float) -> float:
 
 @kernel
 def _score(
-    starts: Int64s, structure_weights: Int64s, counts: Floats, collection_shares: Floats
+    starts: Int64s, structure_weights: Int32s, counts: Floats, collection_shares: Floats
 ) -> tuple[Floats, Floats, Floats, Int32s, Int32s]:
     tree_count, term_count = len(structure_weights), len(collection_shares)
     width = term_count * FIELD_COUNT

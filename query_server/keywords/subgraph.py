@@ -7,10 +7,11 @@ import numpy as np
 from gqbe_protocol.arrays import Int32s, Int64s
 from gqbe_protocol.graph import scramble
 from gqbe_protocol.kernel import kernel
-from gqbe_protocol.keyword_probes import DEGREE, FIRST_TERM, LIGHTEST_END, OpenEdges, WeighNodes
+from gqbe_protocol.keyword_probes import DEGREE, FIRST_TERM, LIGHTEST_END, CountTerms, OpenEdges, WeighNodes
 from gqbe_protocol.keyword_weights import UNREACHABLE, end_points, hub_size_of
 from gqbe_protocol.table_probes import Join
 from query_server.keywords.terms import TermModels
+from query_server.keywords.whole_names import demote_parts_of_names
 from query_server.shards.reader import GraphReader
 
 MOST_EDGES_OF_A_NODE = 100_000
@@ -43,6 +44,19 @@ class Subgraph:
         self.rows: Int32s = np.empty((0, FIRST_TERM + len(models.best_likelihoods)), np.int32)
         self.edges: Int32s = np.empty((0, 4), np.int32)
 
+    @property
+    def size(self) -> int:
+        return len(self.nodes) + len(self.edges)
+
+    def start_from(self, rare_holders: list[Int32s]) -> None:
+        """Add all holders of each of the first terms."""
+        _, nodes = _place_nodes(self.nodes, np.concatenate(rare_holders))
+        weights, counts = self._reader.ask_all(
+            (WeighNodes(nodes, *self._models), CountTerms(nodes, self._models.terms))
+        )
+        self._append(nodes, weights.rows)
+        demote_parts_of_names(self.rows, counts.rows.reshape(len(nodes), -1), len(rare_holders))
+
     def add_nodes(self, nodes: Int32s) -> None:
         _, new = _place_nodes(self.nodes, nodes)
         self._append(new, self._reader.ask(WeighNodes(new, *self._models)).rows)
@@ -71,6 +85,10 @@ class Subgraph:
             self.hub_size,
         )
         self.edges = np.concatenate((self.edges, edges))
+
+    def close(self) -> None:
+        """Give up on the edges that have not been read."""
+        self.rows[:, LIGHTEST_END] = UNREACHABLE
 
     def adjacency(self) -> Adjacency:
         return Adjacency(*_link(self.rows, self.edges))

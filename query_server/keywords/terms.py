@@ -10,12 +10,12 @@ from gqbe.errors import InvalidRequestError, UnknownWordError
 from gqbe_protocol.arrays import Floats, Int32s
 from gqbe_protocol.keyword_probes import TERM_PARTS, FindHolders, FindSimilarWords, Terms
 from gqbe_protocol.tokens import join_words
-from query_server.keywords.parsing import Term, pack_terms, without_repeats
+from query_server.keywords.parsing import QUOTES, Term, pack_terms, without_repeats
 from query_server.shards.reader import GraphReader
 
 MAX_TERMS = 16
 MAX_TERM_WORDS = 32
-FIRST_HOLDERS = 256
+FIRST_HOLDERS = 512
 """How many of a term's holders are read at once. Its best likelihood is the best among them."""
 
 _MOST_SUGGESTED = 5
@@ -82,7 +82,12 @@ def _look_up(reader: GraphReader, terms: Sequence[Term], limit: int = FIRST_HOLD
 
 
 def _read_again(reader: GraphReader, term: Term) -> list[Term]:
-    """A hint may have been part of a phrase, as in GO:0008150, and a run may be several terms."""
+    """It may be an id. A hint may be part of a phrase, as in PMID:123, and a run may be several terms."""
+    from query_server.names.resolve import find_candidates  # Most searches need none of it.
+
+    (candidates,) = find_candidates(reader, [term.text.strip(QUOTES)])
+    if len(candidates) == 1:
+        return [Term(term.text, entity=candidates[0])]
     words = term.hint + term.words
     spans = [(start, end) for start in range(len(words)) for end in range(start + 1, len(words) + 1)]
     phrases = [Term(join_words(words[start:end]), words[start:end]) for start, end in spans]

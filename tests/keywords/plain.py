@@ -6,7 +6,7 @@ from functools import cache
 
 import networkx as nx
 
-from gqbe_protocol.keyword_weights import end_points, keyword_points, node_points
+from gqbe_protocol.keyword_weights import KEYWORD_POINTS, end_points, keyword_points, node_points
 
 
 class PlainSearch:
@@ -29,7 +29,7 @@ class PlainSearch:
         self.parts = list(map(frozenset, nx.connected_components(self.graph)))
         self._trees = cache(self._list_trees)
 
-    def answers(self, terms):
+    def answers(self, terms, are_rare=True):
         """The weight of the lightest non-redundant tree on each set of nodes that has one."""
         weights = {}
         for part in self.parts:
@@ -37,7 +37,13 @@ class PlainSearch:
                 for nodes, leaves, weight in self._trees(part):
                     if is_minimal(nodes, leaves, terms, self.words):
                         weights[nodes] = min(weight, weights.get(nodes, weight))
-        return {nodes: weight + self._weigh_nodes(nodes, terms) for nodes, weight in weights.items()}
+        holders = self._weigh_holders(terms, are_rare)
+        for nodes in weights:
+            weights[nodes] += sum(
+                node_points(self.in_degrees[n], any(n in h for h in holders)) for n in nodes
+            )
+            weights[nodes] += sum(max(each.get(node, 0) for node in nodes) for each in holders)
+        return weights
 
     def _list_trees(self, part):
         """Every tree in a connected part: its nodes, its leaves and the weight of its edges."""
@@ -54,17 +60,29 @@ class PlainSearch:
             }
         return trees
 
-    def _weigh_nodes(self, nodes, terms):
-        weight = sum(node_points(self.in_degrees[n], not set(terms).isdisjoint(self.words[n])) for n in nodes)
-        for term in terms:
+    def _weigh_holders(self, terms, are_rare):
+        """For each term, the weight of each node that holds it."""
+        holders = {term: [node for node, words in self.words.items() if term in words] for term in terms}
+        terms = sorted(terms, key=lambda term: len(holders[term]))
+        weighed = []
+        for place, term in enumerate(terms):
+            names = {node: self.words[node] for node in holders[term]}
             likelihoods = {
                 node: 0.6 * words.count(term) / len(words) + 0.2 * words.count(term) / (len(words) + 10)
-                for node, words in self.words.items()
-                if term in words
+                for node, words in names.items()
             }
-            worst = min(likelihoods[node] for node in nodes if node in likelihoods)
-            weight += keyword_points(worst, max(likelihoods.values()), len(likelihoods) / self.token_count)
-        return weight
+            best, share = max(likelihoods.values()), len(names) / self.token_count
+            whole_names = [words for words in names.values() if set(words) <= set(terms[place:])]
+            partners = {word for words in whole_names for word in words if word != term and are_rare}
+            weighed.append(
+                {
+                    node: KEYWORD_POINTS
+                    if partners and partners.isdisjoint(names[node])
+                    else keyword_points(likelihood, best, share)
+                    for node, likelihood in likelihoods.items()
+                }
+            )
+        return weighed
 
 
 def holds_all(nodes, terms, words):

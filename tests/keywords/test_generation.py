@@ -9,7 +9,7 @@ import pytest
 import gqbe
 from gqbe_app.local import open_shards
 from gqbe_protocol.probe import Call
-from query_server.keywords import generation, terms
+from query_server.keywords import frontier, generation, terms
 from query_server.keywords.parsing import parse_terms
 from query_server.names.entities import fetch_entities
 from query_server.shards.reader import Budget, GraphReader
@@ -40,7 +40,11 @@ def world(tmp_path_factory):
     for shards in (1, 3):
         gqbe.build(triples, folder / str(shards), names=folder / "names.tsv", shards=shards)
     plain = PlainSearch(triples, names)
-    cases = [(query, plain.answers(query)) for _, _, queries in graphs for query in queries]
+    cases = [
+        (query, plain.answers(query), plain.answers(query, are_rare=False))
+        for _, _, queries in graphs
+        for query in queries
+    ]
     return folder, set(triples), plain, cases
 
 
@@ -61,10 +65,11 @@ def test_the_lightest_trees_are_those_of_brute_force(world, monkeypatch, wanted,
     folder, _, _, cases = world
     monkeypatch.setattr(generation, "slack_of", lambda edge_count: slack)
     if reads_little:  # Every term is then as a common word is in a large graph.
-        monkeypatch.setattr(generation, "_LEAST_QUOTA", 1)
+        monkeypatch.setattr(frontier, "_LEAST_QUOTA", 1)
         monkeypatch.setattr(generation, "FIRST_HOLDERS", 1)
     shards = open_shards(folder / ("3" if wanted == 3 else "1"))
-    for query, expected in cases:
+    for query, *by_rarity in cases:
+        expected = by_rarity[reads_little]
         found = generate(shards, query, wanted)
         weights = sorted(expected.values())
         assert [weight for _, weight in found] == [w for w in weights if w <= weights[0] + slack][:wanted]
@@ -74,7 +79,7 @@ def test_the_lightest_trees_are_those_of_brute_force(world, monkeypatch, wanted,
 def test_answers_are_distinct_non_redundant_trees_whatever_the_shards(world):
     folder, triples, plain, cases = world
     with gqbe.open(folder / "1") as whole, gqbe.open(folder / "3") as sharded:
-        for query, expected in cases:
+        for query, expected, _ in cases:
             answers = whole.search(" ".join(query), k=50).answers
             assert answers == sharded.search(" ".join(query), k=50).answers
             assert bool(answers) == bool(expected)
