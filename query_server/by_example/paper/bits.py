@@ -20,3 +20,11 @@ def rest(members: int) -> int:
 @inline
 def has(members: int, member: int) -> bool:
     return (members >> member) & 1 != 0
+
+
+@inline
+def size(members: int) -> int:
+    count = 0
+    while members:
+        count, members = count + 1, rest(members)
+    return count

@@ -41,7 +41,14 @@ EDGE = record(
     "heavier_twins",  # The heavier edges that lead by the same step from the same node to such a leaf.
     weight=np.float64,
 )
-ARC = record("near", "step", "far", "edge", "keys")
+ARC = record(
+    "near",
+    "step",
+    "far",
+    "edge",
+    "keys",  # How many entities have the step.
+    "alike",  # The arcs that take the same step from the same node, this one included.
+)
 
 
 class QueryGraph(NamedTuple):
@@ -71,6 +78,7 @@ def compile_pattern(pattern: Pattern, info: GraphInfo) -> QueryGraph:
 
     edges_at, arcs_out, arcs_in, steps_out, neighbours = ([0] * len(pattern.nodes) for _ in range(5))
     arcs_of = [0] * len(triples)
+    alike: dict[tuple[int, int], int] = defaultdict(int)
     for arc, (near, step, far, edge, _) in enumerate(arcs):
         edges_at[near] |= 1 << edge
         arcs_out[near] |= 1 << arc
@@ -78,6 +86,7 @@ def compile_pattern(pattern: Pattern, info: GraphInfo) -> QueryGraph:
         steps_out[near] |= 1 << step
         neighbours[near] |= 1 << far
         arcs_of[edge] |= 1 << arc
+        alike[near, step] |= 1 << arc
     nodes = []
     for node, (entity, _) in enumerate(pattern.nodes):
         dead_end = node >= pattern.columns and neighbours[node].bit_count() == 1
@@ -94,6 +103,7 @@ def compile_pattern(pattern: Pattern, info: GraphInfo) -> QueryGraph:
                 leaf, heavier = far, twins[near, step]
                 twins[near, step] |= 1 << edge
         edges.append((subject, target, arcs_of[edge], leaf, heavier, pattern.clauses[edge].weight))
+    arc_records = np.array([(*arc, alike[arc[:2]]) for arc in arcs], ARC)
     return QueryGraph(
-        pattern.columns, np.array(nodes, NODE), np.array(edges, EDGE), np.array(arcs, ARC), int32s(steps)
+        pattern.columns, np.array(nodes, NODE), np.array(edges, EDGE), arc_records, int32s(steps)
     )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gqbe_protocol.kernel import kernel
+from query_server.by_example.paper.processing.candidates import CURSOR, TASK, Join
 from query_server.by_example.paper.processing.frontier import (
     MOST_SPLITS,
     Frontier,
@@ -15,7 +16,7 @@ from query_server.by_example.paper.processing.frontier import (
     remember_null,
     restart,
 )
-from query_server.by_example.paper.processing.join import TASK, Join, run_join
+from query_server.by_example.paper.processing.join import run_join
 from query_server.by_example.paper.processing.paging import Pager, with_room
 from query_server.by_example.paper.processing.plan import LEVEL
 from query_server.by_example.paper.processing.tables import Tables
@@ -35,8 +36,9 @@ class Search(NamedTuple):
 
     @classmethod
     def of(cls, graph: QueryGraph, capacity: int, excluded: Sequence[Numbers]) -> "Search":
+        nodes = len(graph.nodes)
         join = Join(
-            np.zeros(1, TASK), np.zeros(len(graph.nodes), LEVEL), np.zeros(len(graph.nodes), np.int64)
+            np.zeros(1, TASK), np.zeros(nodes, LEVEL), np.zeros(nodes, CURSOR), np.zeros(nodes, np.int64)
         )
         return cls(make_frontier(), make_top(graph, capacity, excluded), join)
 

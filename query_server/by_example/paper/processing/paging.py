@@ -70,7 +70,14 @@ class Pager:
         )
         self.tables.runs[UNREAD_RUN]["count"] = 1
         used = np.flatnonzero(np.bitwise_or.reduce(graph.nodes["steps"]) >> np.arange(len(graph.steps)) & 1)
-        self._fetch(used[self._price[used] <= tuning.small_table], [])
+        # Reranking starts from the MQG's own entities.
+        entities = graph.nodes["entity"][graph.arcs["near"]]
+        own = (
+            int32s(entities[entities >= 0]),
+            int32s(graph.arcs["step"][entities >= 0]),
+            tuning.first_neighbours,
+        )
+        self._fetch(used[self._price[used] <= tuning.small_table], [own])
 
     def refill(self, progressed: bool) -> bool:
         """Fetch what a kernel missed and give it fuel. False means that the budget is spent."""
@@ -108,8 +115,8 @@ class Pager:
 
     def _fetch(self, whole: Int64s, parts: list[tuple[Int32s, Int32s, int]]) -> None:
         """Read some tables whole, and the first neighbours of some (key, step) pairs."""
-        probes: list[Probe[Any]] = [ReadTables(self._steps[whole])] if len(whole) else []
-        asked = [int32s(whole)] if len(whole) else []
+        probes: list[Probe[Any]] = []
+        asked = []
         for keys, steps, limit in parts:
             for step in steps[keys == ANYONE].tolist():
                 probes.append(Scan(int(self._steps[step]), limit=limit))
@@ -117,6 +124,9 @@ class Pager:
             if (keyed := keys != ANYONE).any():
                 probes.append(Join(keys[keyed], self._steps[steps[keyed]], limit))
                 asked.append(steps[keyed])
+        if len(whole):  # These come last, because the last copy of a run is the one that counts.
+            probes.append(ReadTables(self._steps[whole]))
+            asked.append(int32s(whole))
         for probe, steps, reply in zip(probes, asked, self.reader.ask_all(probes), strict=True):
             if isinstance(probe, Join):
                 self._add(probe.keys, steps, *reply)

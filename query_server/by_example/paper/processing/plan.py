@@ -6,7 +6,7 @@ for each node after it one match is enough.
 
 from gqbe_protocol.kernel import inline
 from query_server.by_example.paper.bits import first, has, rest
-from query_server.by_example.paper.lattice import ALL_EDGES, IDENTICAL
+from query_server.by_example.paper.lattice import ALL_EDGES
 from query_server.by_example.paper.query_graph import QueryGraph, Records, record
 
 LEVEL = record(
@@ -15,59 +15,41 @@ LEVEL = record(
     "arcs_back",  # Arcs to this node from those.
     "arcs_ahead",  # Arcs from this node to later ones, or to itself.
     "steps",  # The steps of the arcs ahead.
-    # Twins are leaves that hang off one node in the same way. They match rising entities.
+    "repeats",  # One arc for each step that several of them take.
+    # Twins are leaves that hang off one node in the same way. They are matched to rising entities.
     "earlier_twin",
     "later_twins",
     "twin_edges",
-    # The rest belongs to the join.
-    "source",  # The arc whose run gives the candidates.
-    "run",
-    "position",
-    "row",
-    "misses",
-    "blamed",  # The earlier nodes that had a part in rejecting candidates.
-    "reason",  # The edges and identities that did.
-    "explained",  # The steps of such edges at this node.
+    # Room to plan in: the nodes in the order of a spanning tree, and for each node its path in that tree.
+    "spanned",
+    "path",
 )
 _FEW_KEYS = 1024
 _ORDER_IS_WORTH = 4
 
 
 @inline
-def plan_join(graph: QueryGraph, lattice_node: int, columns_given: bool, levels: Records) -> int:
-    """Fill `levels`, and return how many there are."""
+def plan_join(graph: QueryGraph, lattice_node: int, fixed: int, levels: Records) -> int:
+    """Fill `levels`, and return how many there are. The entities of the `fixed` nodes are known."""
     arcs, edges = 0, lattice_node & ALL_EDGES
     while edges:
         arcs, edges = arcs | graph.edges[first(edges)]["arcs"], rest(edges)
-    leaves = _leaves(graph, arcs)
-    start = (1 << graph.columns) - 1 if columns_given else 1 << _most_selective(graph, arcs, leaves)
-    count, tree = _span(graph, arcs, start, levels)
+    leaves = _leaves(graph, arcs) & ~fixed
+    count, tree = _span(graph, arcs, fixed or 1 << _most_selective(graph, arcs, leaves), levels)
 
-    # The spanning order is in `run`. Nodes with neighbours to check fail sooner than leaves.
-    level, bound, leaving = 0, 0, 0
+    # Leaves come last, as they seldom fail.
+    depth, bound, leaving = 0, 0, 0
     for group in (tree, ~tree & ~leaves, leaves):
         for position in range(count):
-            node = levels[position]["run"]
+            node = levels[position]["spanned"]
             if has(group, node):
-                arriving = graph.nodes[node]["arcs_in"] & arcs
                 bound, leaving = bound | 1 << node, leaving | graph.nodes[node]["arcs_out"]
-                levels[level]["node"], levels[level]["bound"] = node, bound
-                levels[level]["arcs_back"] = arriving & leaving
-                level += 1
+                levels[depth]["node"], levels[depth]["bound"] = node, bound
+                levels[depth]["arcs_back"] = graph.nodes[node]["arcs_in"] & arcs & leaving
+                depth += 1
     _look_ahead(graph, arcs, levels, count)
-    _find_twins(graph, leaves & ~(lattice_node >> IDENTICAL), levels, count)
+    _find_twins(graph, leaves, levels, count)
     return count
-
-
-@inline
-def _leaves(graph: QueryGraph, arcs: int) -> int:
-    """The nodes, other than columns, that have one neighbour."""
-    leaves = 0
-    for node in range(graph.columns, len(graph.nodes)):
-        out = graph.nodes[node]["arcs_out"] & arcs
-        if out and not out & ~graph.nodes[graph.arcs[first(out)]["far"]]["arcs_in"]:
-            leaves |= 1 << node
-    return leaves
 
 
 @inline
@@ -79,6 +61,17 @@ def fewest_keys(graph: QueryGraph, arcs: int) -> int:
         if graph.arcs[arc]["keys"] < graph.arcs[best]["keys"]:
             best = arc
     return best
+
+
+@inline
+def _leaves(graph: QueryGraph, arcs: int) -> int:
+    """The nodes, other than columns, that have one neighbour."""
+    leaves = 0
+    for node in range(graph.columns, len(graph.nodes)):
+        out = graph.nodes[node]["arcs_out"] & arcs
+        if out and not out & ~graph.nodes[graph.arcs[first(out)]["far"]]["arcs_in"]:
+            leaves |= 1 << node
+    return leaves
 
 
 @inline
@@ -94,22 +87,21 @@ def _most_selective(graph: QueryGraph, arcs: int, leaves: int) -> int:
 
 
 @inline
-def _span(graph: QueryGraph, arcs: int, start: int, levels: Records) -> tuple[int, int]:
-    """Grow a spanning tree by the arcs with the fewest neighbours, and list its nodes in `run`.
+def _span(graph: QueryGraph, arcs: int, roots: int, levels: Records) -> tuple[int, int]:
+    """Grow a spanning tree by the arcs with the fewest neighbours.
 
-    Returns their number, and those that stay when the branches without a column are trimmed.
+    Returns the number of its nodes, and those that stay once the branches without a column are trimmed.
     """
-    count, leaving, arriving, tree = 0, 0, 0, 0
-    while start or leaving & ~arriving & arcs:
-        if start:
-            node, path, start = first(start), 0, rest(start)
+    count, leaving, arriving, tree = 0, 0, 0, roots
+    while roots or leaving & ~arriving & arcs:
+        if roots:
+            node, path, roots = first(roots), 0, rest(roots)
         else:
             arc = graph.arcs[first(leaving & ~arriving & arcs)]
-            node, path = arc["far"], levels[arc["near"]]["row"]
-        levels[node]["row"] = path = path | 1 << node
+            node, path = arc["far"], levels[arc["near"]]["path"]
+        levels[count]["spanned"], levels[node]["path"] = node, path | 1 << node
         if node < graph.columns:
-            tree |= path
-        levels[count]["run"] = node
+            tree |= levels[node]["path"]
         leaving, arriving = leaving | graph.nodes[node]["arcs_out"], arriving | graph.nodes[node]["arcs_in"]
         count += 1
     return count, tree
@@ -118,11 +110,16 @@ def _span(graph: QueryGraph, arcs: int, start: int, levels: Records) -> tuple[in
 @inline
 def _look_ahead(graph: QueryGraph, arcs: int, levels: Records, count: int) -> None:
     arriving = 0
-    for position in range(count - 1, -1, -1):
-        level = levels[position]
+    for depth in range(count - 1, -1, -1):
+        level = levels[depth]
         arriving |= graph.nodes[level["node"]]["arcs_in"]
-        level["arcs_ahead"] = graph.nodes[level["node"]]["arcs_out"] & arcs & arriving
-        level["steps"] = _steps_of(graph, level["arcs_ahead"])
+        ahead = graph.nodes[level["node"]]["arcs_out"] & arcs & arriving
+        level["arcs_ahead"], level["steps"], level["repeats"] = ahead, _steps_of(graph, ahead), 0
+        while ahead:
+            alike = ahead & graph.arcs[first(ahead)]["alike"]
+            if rest(alike):
+                level["repeats"] |= 1 << first(alike)
+            ahead &= ~alike
 
 
 @inline
@@ -135,18 +132,22 @@ def _steps_of(graph: QueryGraph, arcs: int) -> int:
 
 @inline
 def _find_twins(graph: QueryGraph, leaves: int, levels: Records, count: int) -> None:
-    for position in range(count):
-        level = levels[position]
+    for depth in range(count):
+        level = levels[depth]
         level["earlier_twin"], level["later_twins"], level["twin_edges"] = -1, 0, 0
         if not has(leaves, level["node"]):
             continue
-        siblings = graph.nodes[graph.arcs[first(level["arcs_back"])]["near"]]["arcs_out"]
-        steps = _steps_of(graph, level["arcs_back"])
-        for other_position in range(count):
-            other = levels[other_position]
-            back = other["arcs_back"]
-            if has(leaves, other["node"]) and back & siblings and _steps_of(graph, back) == steps:
-                level["twin_edges"] |= graph.nodes[other["node"]]["edges"]
-                level["later_twins"] += other_position > position
-                if other_position < position:
-                    level["earlier_twin"] = other["node"]
+        alike, steps = graph.arcs[first(level["arcs_back"])]["alike"], _steps_of(graph, level["arcs_back"])
+        for other_depth in range(count):
+            other, back = levels[other_depth]["node"], levels[other_depth]["arcs_back"]
+            if (
+                other_depth != depth
+                and back & alike
+                and has(leaves, other)
+                and _steps_of(graph, back) == steps
+            ):
+                level["twin_edges"] |= graph.nodes[other]["edges"]
+                if other_depth < depth:
+                    level["earlier_twin"] = other
+                else:
+                    level["later_twins"] += 1

@@ -10,11 +10,11 @@ from gqbe_protocol.arrays import Int32s, Int64s
 from gqbe_protocol.kernel import inline, kernel
 from query_server.by_example.paper.bits import first, rest
 from query_server.by_example.paper.processing.best_first import Search, explore
+from query_server.by_example.paper.processing.candidates import Join
 from query_server.by_example.paper.processing.frontier import MOST_SPLITS, Frontier, restart
-from query_server.by_example.paper.processing.join import Join
 from query_server.by_example.paper.processing.paging import Pager
 from query_server.by_example.paper.processing.tables import Tables, has_edge
-from query_server.by_example.paper.processing.top import Top
+from query_server.by_example.paper.processing.top import Top, clear
 from query_server.by_example.paper.query_graph import QueryGraph
 from query_server.by_example.paper.scoring import QUANTUM
 from query_server.by_example.pattern import UNBOUND
@@ -61,7 +61,8 @@ def _rescore(
             finished = counts["misses"] == misses
             if identical and finished:  # Without an identical node, the structure score is the full score.
                 tally["floor"] = max(floor, top.entries[entry]["score"] + QUANTUM)
-                task["done"], task["reason"], best.size[0] = 0, 0, 0
+                task["done"], task["reason"] = 0, 0
+                clear(best)
                 restart(graph, frontier, identical)
                 finished = explore(graph, tables, frontier, best, join) or best.size[0] > 0
                 if best.size[0]:

@@ -52,6 +52,13 @@ def _link_excluded(top: Top, columns: int) -> None:
 
 
 @inline
+def clear(top: Top) -> None:
+    top.size[0] = 0
+    for bucket in range(len(top.buckets)):
+        top.buckets[bucket] = _NONE
+
+
+@inline
 def is_full(top: Top) -> bool:
     return bool(top.size[0] == len(top.heap))
 
