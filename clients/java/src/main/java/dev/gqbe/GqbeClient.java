@@ -1,0 +1,165 @@
+package dev.gqbe;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.gqbe.v1.Entity;
+import dev.gqbe.v1.ExportFormat;
+import dev.gqbe.v1.ExportRequest;
+import dev.gqbe.v1.FillRequest;
+import dev.gqbe.v1.FillResponse;
+import dev.gqbe.v1.InfoRequest;
+import dev.gqbe.v1.InfoResponse;
+import dev.gqbe.v1.LookupRequest;
+import dev.gqbe.v1.QueryGraph;
+import dev.gqbe.v1.QueryRequest;
+import dev.gqbe.v1.QueryResponse;
+import dev.gqbe.v1.QueryServiceGrpc;
+import dev.gqbe.v1.QueryServiceGrpc.QueryServiceBlockingStub;
+import dev.gqbe.v1.Row;
+import dev.gqbe.v1.SearchRequest;
+import dev.gqbe.v1.SearchResponse;
+import dev.gqbe.v1.ShowRequest;
+import dev.gqbe.v1.ShowResponse;
+import dev.gqbe.v1.StreamQueryRequest;
+import io.grpc.Deadline;
+import io.grpc.StatusRuntimeException;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * Searches a knowledge graph on a gqbe server, by example or by keyword. Many threads may share one.
+ *
+ * <pre>{@code
+ * try (var client = GqbeClient.connect("127.0.0.1:50051")) {
+ *   var result = client.query(QueryRequest.newBuilder().addExamples(row("Jerry Yang", "Yahoo!")).build());
+ * }
+ * }</pre>
+ *
+ * <p>Every method throws {@link GqbeException}. Interrupting a thread cancels its call.
+ */
+public final class GqbeClient implements AutoCloseable {
+  // A stream costs more than a plain call, but spares both sides one huge message.
+  private static final int STREAM_ABOVE_K = 200;
+  private static final long FIRST_PAUSE_MS = 20;
+  private static final long LONGEST_PAUSE_MS = 500;
+
+  private final Endpoint endpoint;
+  private final QueryServiceBlockingStub baseStub;
+  private final Duration timeout;
+  private final Duration retryFor;
+
+  private GqbeClient(Endpoint endpoint, Duration timeout, Duration retryFor) {
+    this.endpoint = endpoint;
+    this.baseStub = QueryServiceGrpc.newBlockingStub(endpoint.channel());
+    this.timeout = timeout;
+    this.retryFor = retryFor;
+  }
+
+  /** Reaches the query server at "host:port". The first call makes the connection. */
+  public static GqbeClient connect(String address) {
+    return connect(address, new ConnectOptions());
+  }
+
+  /** As {@link #connect(String)}, with TLS, a token or other time limits. */
+  public static GqbeClient connect(String address, ConnectOptions options) {
+    return new GqbeClient(Endpoint.open(address, options), options.timeout, options.retryFor);
+  }
+
+  /** One tuple of ids or names, for a request. */
+  public static Row row(String... cells) {
+    return Row.newBuilder().addAllCells(List.of(cells)).build();
+  }
+
+  /** A view of this client whose calls have another time limit. The two share one connection. */
+  public GqbeClient withTimeout(Duration timeout) {
+    return new GqbeClient(endpoint, timeout, retryFor);
+  }
+
+  /** Finds the tuples most like some examples. A large result arrives as a stream, and is returned whole. */
+  public QueryResponse query(QueryRequest request) {
+    return call(stub -> request.getK() > STREAM_ABOVE_K ? queryInParts(stub, request) : stub.query(request));
+  }
+
+  /** Completes the empty cells of a table from its full rows. */
+  public FillResponse fill(FillRequest request) {
+    return call(stub -> stub.fill(request));
+  }
+
+  /** Finds the small trees that connect some words or entities. */
+  public SearchResponse search(SearchRequest request) {
+    return call(stub -> stub.search(request));
+  }
+
+  /** Finds up to k entities by id or name: exact matches, then prefixes, then near misses. */
+  public List<Entity> lookup(String text, int k) {
+    var request = LookupRequest.newBuilder().setText(text).setK(k).build();
+    return call(stub -> stub.lookup(request)).getEntitiesList();
+  }
+
+  /** Describes one entity, with a page of its edges. */
+  public ShowResponse show(ShowRequest request) {
+    return call(stub -> stub.show(request));
+  }
+
+  /** Describes the graph, and suggests a few queries. */
+  public InfoResponse info() {
+    return call(stub -> stub.info(InfoRequest.getDefaultInstance()));
+  }
+
+  /** Writes {@link QueryResponse#getQuery} in another language. */
+  public String export(QueryGraph query, ExportFormat format) {
+    var request = ExportRequest.newBuilder().setQuery(query).setFormat(format).build();
+    return call(stub -> stub.export(request)).getText();
+  }
+
+  /** Ends the connection once the calls under way have ended. */
+  @Override
+  public void close() {
+    endpoint.channel().shutdown();
+  }
+
+  private static QueryResponse queryInParts(QueryServiceBlockingStub stub, QueryRequest request) {
+    var parts = stub.streamQuery(StreamQueryRequest.newBuilder().setRequest(request).build());
+    var whole = QueryResponse.newBuilder();
+    parts.forEachRemaining(response -> whole.mergeFrom(response.getPart()));
+    return whole.build();
+  }
+
+  /** Makes one request, and repeats it while the server is unavailable. Every call only reads. */
+  private <Response> Response call(Function<QueryServiceBlockingStub, Response> method) {
+    Deadline deadline = after(timeout);
+    Deadline giveUp = null;
+    for (long pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+      if (endpoint.channel().isShutdown()) {
+        throw GqbeException.invalid("The client is closed. Connect again.");
+      }
+      try {
+        return method.apply(baseStub.withDeadline(deadline));
+      } catch (StatusRuntimeException failure) {
+        GqbeException error = Failures.explain(failure, endpoint);
+        giveUp = giveUp != null ? giveUp : deadline.minimum(after(retryFor));
+        if (!(error instanceof GqbeException.Unavailable) || pause >= giveUp.timeRemaining(MILLISECONDS)) {
+          throw error;
+        }
+      }
+      // gRPC's own wait between attempts grows to two minutes, so a restarted server would look dead.
+      endpoint.channel().resetConnectBackoff();
+      sleep(pause);
+    }
+  }
+
+  private static Deadline after(Duration duration) {
+    return Deadline.after(NANOSECONDS.convert(duration), NANOSECONDS);
+  }
+
+  private static void sleep(long milliseconds) {
+    try {
+      Thread.sleep(milliseconds);
+    } catch (InterruptedException interruption) {
+      Thread.currentThread().interrupt();
+      throw GqbeException.of("CANCELLED", "The thread was interrupted.");
+    }
+  }
+}

@@ -1,0 +1,167 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ServiceError } from "@grpc/grpc-js";
+import { type ConnectOptions, Endpoint } from "./endpoint.js";
+import { CancelledError, InvalidRequestError, UnavailableError } from "./errors.js";
+import { explain } from "./failures.js";
+import * as v1 from "./gqbe/v1/query.js";
+import * as requests from "./requests.js";
+
+export interface CallOptions {
+  /** The time for this call, retries included. Default: the client's. */
+  timeoutMs?: number;
+  /** Aborting it cancels the call, and stops the server's work. */
+  signal?: AbortSignal;
+}
+
+/** A stream costs more than a plain call, but spares both sides one huge message. */
+const STREAM_ABOVE_K = 200;
+const FIRST_PAUSE_MS = 20;
+const LONGEST_PAUSE_MS = 500;
+
+type Done<Response> = (failure: ServiceError | null, response: Response) => void;
+
+/** The shape of the stub's plain calls. */
+type Method<Request, Response> = (
+  this: v1.QueryServiceClient,
+  request: Request,
+  metadata: Endpoint["metadata"],
+  options: { deadline?: number },
+  done: Done<Response>,
+) => { cancel(): void };
+
+const stub = v1.QueryServiceClient.prototype;
+
+/** Reach the query server at "host:port". The first call makes the connection. */
+export function connect(address: string, options: ConnectOptions = {}): Client {
+  return new Client(address, options);
+}
+
+/** Asks one query server. Any number of calls may be under way at once. */
+export class Client {
+  readonly #timeoutMs: number;
+  readonly #retryMs: number;
+  readonly #endpoint: Endpoint;
+  #closed = false;
+
+  constructor(address: string, options: ConnectOptions = {}) {
+    this.#timeoutMs = milliseconds(options.timeoutMs ?? 30_000);
+    this.#retryMs = milliseconds(options.retryMs ?? 3_000);
+    this.#endpoint = new Endpoint(address, options);
+  }
+
+  /** Finds the tuples most like some examples. A large result arrives as a stream, and is returned whole. */
+  async query(query: requests.Query, options?: CallOptions): Promise<v1.QueryResponse> {
+    const request = requests.queryMessage(query);
+    return this.#call((request.k ?? 0) > STREAM_ABOVE_K ? queryInParts : stub.query, request, options);
+  }
+
+  /** Completes the empty cells of a table from its full rows. */
+  async fill(fill: requests.Fill, options?: CallOptions): Promise<v1.FillResponse> {
+    return this.#call(stub.fill, requests.fillMessage(fill), options);
+  }
+
+  /** Finds the small trees that connect some words or entities. */
+  async search(search: requests.Search, options?: CallOptions): Promise<v1.SearchResponse> {
+    return this.#call(stub.search, requests.message(v1.SearchRequest, search), options);
+  }
+
+  /** Finds entities by id or name: exact matches, then prefixes, then near misses. */
+  async lookup(lookup: requests.Lookup, options?: CallOptions): Promise<v1.Entity[]> {
+    const request = requests.message(v1.LookupRequest, lookup);
+    return (await this.#call<v1.LookupRequest, v1.LookupResponse>(stub.lookup, request, options)).entities;
+  }
+
+  /** Describes one entity, with a page of its edges. */
+  async show(show: requests.Show, options?: CallOptions): Promise<v1.ShowResponse> {
+    return this.#call(stub.show, requests.message(v1.ShowRequest, show), options);
+  }
+
+  /** Describes the graph, and suggests a few queries. */
+  async info(options?: CallOptions): Promise<v1.InfoResponse> {
+    return this.#call(stub.info, {}, options);
+  }
+
+  /** Writes what a query's result understood in another language. */
+  async export(
+    { query }: Pick<v1.QueryResponse, "query">,
+    format: v1.ExportFormat,
+    options?: CallOptions,
+  ): Promise<string> {
+    return (await this.#call<v1.ExportRequest, v1.ExportResponse>(stub.export, { query, format }, options))
+      .text;
+  }
+
+  /** Ends the connection once the calls under way have ended. */
+  close(): void {
+    this.#closed = true;
+    this.#endpoint.stub.close();
+  }
+
+  /** Makes one request, and repeats it while the server is unavailable. Every call only reads. */
+  async #call<Request, Response>(
+    method: Method<Request, Response>,
+    request: Request,
+    { timeoutMs = this.#timeoutMs, signal }: CallOptions = {},
+  ): Promise<Response> {
+    const deadline = Date.now() + milliseconds(timeoutMs);
+    let giveUpAt: number | undefined;
+    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+      try {
+        return await this.#attempt(method, request, deadline, signal);
+      } catch (error) {
+        giveUpAt ??= Math.min(deadline, Date.now() + this.#retryMs);
+        if (!(error instanceof UnavailableError) || Date.now() + pause >= giveUpAt) {
+          throw error;
+        }
+      }
+      // An abort only ends the pause early: the next attempt reports it.
+      await sleep(pause, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  #attempt<Request, Response>(
+    method: Method<Request, Response>,
+    request: Request,
+    deadline: number,
+    signal?: AbortSignal,
+  ): Promise<Response> {
+    if (this.#closed) {
+      throw new InvalidRequestError("The client is closed. Connect again.");
+    }
+    if (signal?.aborted) {
+      throw new CancelledError("The call was aborted.");
+    }
+    const endpoint = this.#endpoint;
+    return new Promise((resolve, reject) => {
+      const cancel = () => call.cancel();
+      const call = method.call(
+        endpoint.stub,
+        request,
+        endpoint.metadata,
+        { deadline },
+        (failure, response) => {
+          signal?.removeEventListener("abort", cancel);
+          failure ? reject(explain(failure, endpoint)) : resolve(response);
+        },
+      );
+      signal?.addEventListener("abort", cancel);
+    });
+  }
+}
+
+const queryInParts: Method<v1.QueryRequest, v1.QueryResponse> = function (request, metadata, options, done) {
+  const parts: v1.QueryResponse[] = [];
+  const finish = (failure: ServiceError | null) =>
+    done(failure, { ...parts[0], answers: parts.flatMap((part) => part.answers) });
+  return this.streamQuery({ request }, metadata, options)
+    .on("data", ({ part }) => parts.push(part))
+    .on("error", finish)
+    .on("end", () => finish(null));
+};
+
+function milliseconds(duration: number): number {
+  if (typeof duration !== "number" || !(duration >= 0)) {
+    throw new InvalidRequestError(`A time must be a number of milliseconds, not ${duration}.`);
+  }
+  return duration;
+}

@@ -1,0 +1,27 @@
+/**
+ * Search a knowledge graph on a gqbe server, by example or by keyword.
+ *
+ *     const client = connect("127.0.0.1:50051");
+ *     const result = await client.query({ examples: [["Jerry Yang", "Yahoo!"]] });
+ */
+
+export { type CallOptions, Client, connect } from "./client.js";
+export type { ConnectOptions } from "./endpoint.js";
+export * from "./errors.js";
+export type {
+  Answer,
+  Condition,
+  Edge,
+  Entity,
+  ExportFormat,
+  FillResponse,
+  InfoResponse,
+  Label,
+  QueryGraph,
+  QueryResponse,
+  Ranking,
+  SearchResponse,
+  ShowResponse,
+  Tree,
+} from "./gqbe/v1/query.js";
+export type { Fill, Lookup, Query, Rows, Search, Show } from "./requests.js";
