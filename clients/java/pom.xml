@@ -41,6 +41,13 @@
       <version>${grpc.version}</version>
       <scope>runtime</scope>
     </dependency>
+    <!-- Without it, Netty reads client keys only in PKCS #8, which many tools do not write by default. -->
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <version>1.87</version>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>

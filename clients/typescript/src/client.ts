@@ -87,8 +87,8 @@ export class Client {
     format: v1.ExportFormat,
     options?: CallOptions,
   ): Promise<string> {
-    return (await this.#call<v1.ExportRequest, v1.ExportResponse>(stub.export, { query, format }, options))
-      .text;
+    const request = v1.ExportRequest.create({ query, format });
+    return (await this.#call<v1.ExportRequest, v1.ExportResponse>(stub.export, request, options)).text;
   }
 
   /** Ends the connection once the calls under way have ended. */

@@ -1,0 +1,107 @@
+"""Runs cases.yaml in every language, against a real server with TLS and a token."""
+
+import re
+import signal
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+import yaml
+from google.protobuf.json_format import MessageToDict, ParseDict
+
+from clients.conformance.driver import Driver
+from clients.conformance.stage import TOKEN
+from gqbe.v1 import query_pb2
+
+CASES = yaml.safe_load(Path(__file__).with_name("cases.yaml").read_text(encoding="utf-8"))
+USUAL_CONNECTION = {"address": "localhost:$port", "caCert": "$ca", "token": "$token"}
+
+
+def cases(*, restart):
+    chosen = [case for case in CASES if (case.get("server") == "restarted") == restart]
+    return pytest.mark.parametrize("case", chosen, ids=lambda case: case["name"])
+
+
+@cases(restart=False)
+def test_case(case, language, projects, drivers, stage):
+    if language not in case.get("languages", [language]):
+        pytest.skip("the case is for other languages")
+    with ExitStack() as stack:
+        driver = drivers[language]
+        if "environment" in case:
+            driver = stack.enter_context(Driver(projects[language], **stage.resolve(case["environment"])))
+        if case.get("server") == "frozen":
+            stage.server.process.send_signal(signal.SIGSTOP)
+            stack.callback(stage.server.process.send_signal, signal.SIGCONT)
+        reply = driver.ask(command_of(case, stage))
+    check(reply, case, stage)
+
+
+@cases(restart=True)
+def test_a_call_made_while_the_server_is_down_succeeds_once_it_is_back(case, drivers, stage):
+    command = command_of(case, stage)
+    for driver in drivers.values():
+        check(driver.ask(command), case, stage)
+    stage.server.kill()
+    for driver in drivers.values():
+        driver.send(command)
+    gave_up = [language for language, driver in drivers.items() if driver.has_replied(within_seconds=0.2)]
+    stage.server.restart()
+    replies = [driver.receive() for driver in drivers.values()]
+    assert not gave_up
+    for reply in replies:
+        check(reply, case, stage)
+
+
+def command_of(case, stage):
+    settings = USUAL_CONNECTION | case.get("connect", {})
+    connect = stage.resolve({name: value for name, value in settings.items() if value is not None})
+    passed_on = ("call", "request", "timeoutMs", "cancelAfterMs")
+    return {"connect": connect} | {name: case[name] for name in passed_on if name in case}
+
+
+def check(reply, case, stage):
+    if "error" in case:
+        assert "error" in reply
+        assert_holds(reply["error"], case["error"] | {"type": case["error"]["reason"]})
+        assert TOKEN not in reply["error"]["message"]
+        return
+    assert "response" in reply, reply["error"]
+    method = case["call"].title()
+    response = ParseDict(reply["response"], getattr(query_pb2, f"{method}Response")())
+    fields = fields_of(response)
+    assert_holds(fields, case.get("response", {}))
+    assert {name: len(fields[name]) for name in case.get("count", {})} == case.get("count", {})
+    assert response.ByteSize() >= case.get("bytesOver", 0)
+    # Whatever the case leaves unsaid must still be just what the server sends.
+    same = fields == fields_of(stage.ask_bare_stub(method, request_of(case)))
+    assert same, "the response differs from the bare stub's"
+
+
+def request_of(case):
+    fields = case.get("request", {})
+    tables = {"examples", "counterExamples", "rows"} & fields.keys()
+    fields = fields | {name: [{"cells": row} for row in fields[name]] for name in tables}
+    return ParseDict(fields, getattr(query_pb2, f"{case['call'].title()}Request")())
+
+
+def fields_of(response):
+    fields = MessageToDict(response, always_print_fields_with_no_presence=True)
+    fields.pop("stats", None)  # Its times differ from call to call.
+    return fields
+
+
+def assert_holds(actual, expected):
+    """Objects may have more fields than expected; lists may not have more entries."""
+    match expected:
+        case {"matches": str(pattern)}:
+            assert re.search(pattern, actual)
+        case dict():
+            for name, value in expected.items():
+                assert_holds(actual[name], value)
+        case list():
+            assert len(actual) == len(expected), actual
+            for pair in zip(actual, expected, strict=True):
+                assert_holds(*pair)
+        case _:
+            assert actual == expected
