@@ -1,5 +1,8 @@
 """Turns the staged facts into the arrays of a snapshot."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import numpy as np
 
 from gqbe_protocol.graph import Kind
@@ -8,10 +11,10 @@ from index_server.build.labels import name_labels
 from index_server.build.numbering import number_graph
 from index_server.build.progress import Progress, Stage
 from index_server.build.queries import count_rows
-from index_server.build.runs import GraphSize
-from index_server.build.spool import Scratch
+from index_server.build.runs import GraphSize, StepCounts
+from index_server.build.spool import Scratch, Spool
 from index_server.build.staging import Staging
-from index_server.build.tables import write_tables
+from index_server.build.tables import make_tables, write_tables
 from index_server.build.texts import attach_texts, choose_shown_texts
 from index_server.build.values import add_value_nodes
 from index_server.keywords.build import write_text_index
@@ -36,13 +39,9 @@ def write_graph(
     labels = name_labels(db)
 
     progress(Stage.SORTING, 0)
-    size = GraphSize(node_count, 2 * len(labels), shard_count)
-    steps = write_tables(numbering.edges, size, writer, scratch)
-    numbering.edges.discard()
-
     context = BuildContext(db, shard_count, numbering.entity_count, node_count, writer)
-    progress(Stage.NAMES, 0)
-    write_names(context)
+    steps = _write_names_and_tables(context, numbering.edges, 2 * len(labels), scratch)
+
     progress(Stage.WORDS, 0)
     write_text_index(context)
 
@@ -62,3 +61,20 @@ def write_graph(
     )
     writer.write(SHARED, summary)
     return summary
+
+
+def _write_names_and_tables(
+    context: BuildContext, edges: Spool, step_count: int, scratch: Scratch
+) -> StepCounts:
+    """Each is work for one core, so a thread sorts the edges meanwhile. Returns the counts of all shards."""
+    size, totals = (
+        GraphSize(context.node_count, step_count, context.shard_count),
+        StepCounts.zeros(step_count),
+    )
+    with ThreadPoolExecutor(1) as sorter, closing(scratch):
+        shards = sorter.map(lambda shard: make_tables(edges, shard, size, scratch), range(size.shards))
+        write_names(context)
+        for shard, tables in enumerate(shards):
+            write_tables(tables, shard, context.writer)
+            totals = StepCounts._make(map(np.add, totals, tables.counts))
+    return totals

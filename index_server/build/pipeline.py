@@ -38,7 +38,8 @@ def build_snapshot(
         writer = SnapshotWriter(work / "snapshot", shard_count)
         with _connect(work, memory) as db:
             staging = _stage(db, sources, options, progress)
-            summary = write_graph(staging, shard_count, writer, Scratch(work, memory.block_bytes), progress)
+            scratch = Scratch(work / "spools", memory.block_bytes)
+            summary = write_graph(staging, shard_count, writer, scratch, progress)
         progress(Stage.SAVING, 0)
         manifest = writer.finish()
         publish(work / "snapshot", manifest, out)

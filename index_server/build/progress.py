@@ -8,8 +8,7 @@ class Stage(Enum):
     READING = "Reading sources"
     NUMBERING = "Numbering entities"
     SHARING = "Finding shared texts"
-    SORTING = "Sorting edges"
-    NAMES = "Indexing names"
+    SORTING = "Sorting edges, names"
     WORDS = "Indexing words"
     SAVING = "Saving"
 

@@ -1,5 +1,6 @@
 """Arrays that wait on disk until a later pass needs them."""
 
+import shutil
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -43,9 +44,6 @@ class Spool:
     def drain(self) -> Iterator[NDArray[Any]]:
         """The pieces, for the last time."""
         yield from self.pieces()
-        self.discard()
-
-    def discard(self) -> None:
         self._path.unlink(missing_ok=True)
         self._piece_lengths.clear()
 
@@ -57,6 +55,11 @@ class Scratch:
         self.block_bytes = block_bytes
         self._folder = folder
         self._numbers = count()
+        folder.mkdir()
 
     def spool(self, dtype: DTypeLike, width: int = 1) -> Spool:
         return Spool(self._folder / f"spool-{next(self._numbers)}", dtype, width)
+
+    def close(self) -> None:
+        """Remove all spools. That also stops a thread that still works on them, at its next piece."""
+        shutil.rmtree(self._folder, ignore_errors=True)

@@ -1,14 +1,15 @@
-"""Writes the `Tables` of each shard: its runs, and each step's hash table, keys and sample."""
+"""Makes the `Tables` of a shard: its runs, and each step's hash table, keys and sample."""
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from gqbe_protocol.arrays import Int32s, Int64s, UInt32s
 from gqbe_protocol.graph import SAMPLE_SIZE, scramble
 from gqbe_protocol.kernel import kernel
-from index_server.build.runs import GraphSize, Runs, StepCounts, sort_into_runs
+from index_server.build.runs import GraphSize, StepCounts, sort_into_runs
 from index_server.build.spool import Scratch, Spool
 from index_server.snapshot.manifest import array_name, shard_part
 from index_server.snapshot.writer import SnapshotWriter
@@ -17,36 +18,37 @@ from index_server.tables.layout import EMPTY_SLOT, Tables, home_slot, slot_count
 _BYTES_PER_KEY = 16
 
 
-def write_tables(edges: Spool, size: GraphSize, writer: SnapshotWriter, scratch: Scratch) -> StepCounts:
-    """Returns the counts of all shards together."""
-    totals = StepCounts.zeros(size.steps)
-    for shard in range(size.shards):
-        runs = sort_into_runs(edges, shard, size, scratch)
-        _write_shard(runs, shard_part(shard), writer, scratch)
-        for total, counts in zip(totals, runs.counts, strict=True):
-            total += counts
-    return totals
+class ShardTables(NamedTuple):
+    fields: dict[str, Spool]
+    """Each field of `Tables` is the first column of its spool."""
+    counts: StepCounts
 
 
-def _write_shard(runs: Runs, part: str, writer: SnapshotWriter, scratch: Scratch) -> None:
+def make_tables(edges: Spool, shard: int, size: GraphSize, scratch: Scratch) -> ShardTables:
+    runs = sort_into_runs(edges, shard, size, scratch)
     key_counts = runs.counts.keys
     starts = {
         "slot_starts": _starts(slot_count.py_func(key_counts)),  # type: ignore[attr-defined]
         "key_starts": _starts(key_counts),
         "sample_starts": _starts(np.minimum(key_counts, SAMPLE_SIZE)),
     }
-    spools = {
+    fields = {
         "node_starts": runs.node_starts,
+        "run_steps": runs.steps_and_nodes,
         "run_starts": runs.run_starts,
         "neighbours": runs.neighbours,
         **_index_steps(runs.steps_and_nodes, starts["key_starts"], starts["slot_starts"], scratch),
-        "run_steps": runs.steps_and_nodes,
     }
     for field, array in starts.items():
-        writer.write_array(part, array_name(Tables, field), array.dtype, [array])
-    for field, spool in spools.items():
+        fields[field] = scratch.spool(array.dtype)
+        fields[field].append(array)
+    return ShardTables(fields, runs.counts)
+
+
+def write_tables(tables: ShardTables, shard: int, writer: SnapshotWriter) -> None:
+    for field, spool in tables.fields.items():
         first_column = (piece[0] for piece in spool.drain())
-        writer.write_array(part, array_name(Tables, field), spool.dtype, first_column)
+        writer.write_array(shard_part(shard), array_name(Tables, field), spool.dtype, first_column)
 
 
 def _index_steps(runs: Spool, key_starts: Int64s, slot_starts: Int64s, scratch: Scratch) -> dict[str, Spool]:

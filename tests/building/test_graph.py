@@ -48,7 +48,9 @@ def built(shard_count=1, block_bytes=10**6, **tables):
                 columns = [list(column) for column in zip(*rows, strict=True)]
                 db.execute(f"INSERT INTO {table} SELECT {', '.join(['unnest(?)'] * len(columns))}", columns)
         writer = SnapshotWriter(Path(folder, "index"), shard_count)
-        write_graph(staging, shard_count, writer, Scratch(Path(folder), block_bytes), ignore_progress)
+        write_graph(
+            staging, shard_count, writer, Scratch(Path(folder, "spools"), block_bytes), ignore_progress
+        )
         writer.finish()
         yield staging, open_snapshot(Path(folder, "index"))
 

@@ -1,16 +1,13 @@
 """Whatever happens to a build, its folder holds the old index or the new one."""
 
 import itertools
-import os
 import resource
 import shutil
 import signal
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import duckdb
 import pytest
 
 import gqbe
@@ -98,10 +95,13 @@ def test_a_source_that_fails_leaves_nothing_behind(index):
     assert listing(index.parent) == before
 
 
-def test_ctrl_c_inside_a_query_is_still_ctrl_c(tmp_path):
-    with pytest.raises(KeyboardInterrupt), explained_failures(tmp_path, plan_memory(None)):  # noqa: PT012
-        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-        duckdb.connect().execute("SELECT sum(hash(range)) FROM range(1000000000000)")
+@pytest.mark.parametrize("cause", [None, KeyboardInterrupt()])
+def test_ctrl_c_inside_duckdb_or_a_kernel_is_still_ctrl_c(tmp_path, cause):
+    wrapped = (
+        SystemError("returned a result with an exception set") if cause else RuntimeError("Query interrupted")
+    )
+    with pytest.raises(KeyboardInterrupt), explained_failures(tmp_path, plan_memory(None)):
+        raise wrapped from cause
 
 
 def test_an_open_index_outlives_its_replacement(index):

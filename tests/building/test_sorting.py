@@ -20,8 +20,8 @@ def test_rows_come_out_distinct_and_in_order(ends, piece_lengths, block_bytes):
     random = np.random.default_rng(0)
     pieces = [[random.integers(end, size=length, dtype=np.int32) for end in ends] for length in piece_lengths]
     with TemporaryDirectory() as folder:
-        blocks = list(sort_distinct(pieces, ends, Scratch(Path(folder), block_bytes)))
-        assert not list(Path(folder).iterdir())
+        blocks = list(sort_distinct(pieces, ends, Scratch(Path(folder, "spools"), block_bytes)))
+        assert not list(Path(folder, "spools").iterdir())
     assert rows_of(blocks) == sorted(set(rows_of(pieces)))
     firsts = [value for first, _, _ in blocks for value in set(first.tolist())]
     assert len(firsts) == len(set(firsts)), "a first value is spread over two blocks"
@@ -29,7 +29,7 @@ def test_rows_come_out_distinct_and_in_order(ends, piece_lengths, block_bytes):
 
 def test_a_block_stays_near_its_share_of_memory(tmp_path):
     columns = np.random.default_rng(0).integers(10**6, size=(3, 2 * PIECE_ROWS + 1), dtype=np.int32)
-    blocks = list(sort_distinct([columns], (10**6,) * 3, Scratch(tmp_path, 2_000_000)))
+    blocks = list(sort_distinct([columns], (10**6,) * 3, Scratch(tmp_path / "spools", 2_000_000)))
     assert sum(len(first) for first, _, _ in blocks) == columns.shape[1]
     assert max(sum(column.nbytes for column in block) for block in blocks) < 1_000_000
 
