@@ -4,7 +4,7 @@ A lattice node is a bit mask, and is made only when the search reaches it. Bit `
 edge `e`. For reranking, bit `IDENTICAL + v` also demands that node `v` is matched to its own entity.
 """
 
-from gqbe_protocol.kernel import inline
+from gqbe_protocol.kernel import inline, kernel
 from query_server.by_example.paper.bits import first, has, rest
 from query_server.by_example.paper.query_graph import MAX_EDGES, QueryGraph
 
@@ -29,6 +29,15 @@ def largest_query_graph(graph: QueryGraph, members: int) -> int:
     if not edges or ~reached & ((1 << graph.columns) - 1):
         return NO_QUERY_GRAPH
     return edges | members & reached << IDENTICAL
+
+
+@kernel
+def minimal_query_tree(graph: QueryGraph) -> int:
+    """A node at the bottom of the lattice, reached by dropping each edge that can go, the lightest first."""
+    tree = (1 << len(graph.edges)) - 1
+    for edge in range(len(graph.edges) - 1, -1, -1):
+        tree = largest_query_graph(graph, tree & ~(1 << edge)) or tree
+    return tree
 
 
 @inline

@@ -21,13 +21,19 @@ from query_server.by_example.paper.scoring import scoring_weight
 from query_server.by_example.pattern import UNBOUND, Clause, Edge, Node, Numbers, Pattern, Ranked
 from query_server.shards.reader import GraphReader
 
+_EXAMPLES_AT_ONCE = 8
+"""These share their rounds, and their neighbourhoods are in memory together."""
+
 
 def rank(
     reader: GraphReader, examples: list[Numbers], request: QueryRequest, ignored_labels: set[int]
 ) -> Ranked:
     scope = Scope.of(reader, request.path_length, ignored_labels)
-    found = run(reader, together([discover(scope, example, request.query_size) for example in examples]))
-    graphs = {example: graph for example, graph in zip(examples, found, strict=True) if graph is not None}
+    graphs = {}
+    for start in range(0, len(examples), _EXAMPLES_AT_ONCE):
+        batch = examples[start : start + _EXAMPLES_AT_ONCE]
+        found = run(reader, together([discover(scope, example, request.query_size) for example in batch]))
+        graphs |= {example: graph for example, graph in zip(batch, found, strict=True) if graph is not None}
     if not graphs:
         raise NotConnectedError(_why_not_connected(len(examples[0]), bool(ignored_labels)))
     pattern = _merged_pattern(graphs, request)

@@ -1,5 +1,7 @@
 """Section III-A, the maximal query graph of one example: its core, and a part for each entity."""
 
+from collections import Counter
+
 import numpy as np
 
 from gqbe_protocol.arrays import Int32s, int32s
@@ -33,8 +35,22 @@ def discover(scope: Scope, example: Numbers, query_size: int) -> Rounds[Weighted
     first_edges = weighted.pick(slice(len(core), None))
     parts = yield from together([surroundings.find_part(entity, first_edges, size) for entity in example])
     if len(core):
+        parts = _keep_apart(parts, example, scope.path_length)
         parts.append(_choose_core(weighted.pick(slice(len(core))), entities, size, scope.path_length))
     return heaviest_first(*parts)
+
+
+def _keep_apart(parts: list[Weighted], example: Numbers, reach: int) -> list[Weighted]:
+    """A node that two parts reach belongs to neither: a part meets the others only through its entity."""
+    reached = Counter(node for part in parts for node in set(part.edges[:, [NEAR, FAR]].ravel().tolist()))
+    shared = [node for node, count in reached.items() if count > 1]
+    if not shared:
+        return parts
+    kept = (part.pick(~np.isin(part.edges[:, [NEAR, FAR]], shared).any(axis=1)) for part in parts)
+    return [
+        part.pick(grow(part.edges, int32s([entity]), len(part.edges), reach).taken)
+        for entity, part in zip(example, kept, strict=True)
+    ]
 
 
 def _choose_core(core: Weighted, entities: Int32s, size: int, reach: int) -> Weighted:

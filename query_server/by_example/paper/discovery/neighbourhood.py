@@ -71,7 +71,7 @@ def find_core(scope: Scope, entities: Int32s, own: Edges) -> Rounds[Edges | None
         met = yield from _edges_between(scope, entities, distinct(np.append(own[:, FAR], entities)))
         pool = np.concatenate((own, met))
     for length in range(scope.path_length, LONGEST_PATH + 1):
-        if length > 2:
+        if length > 2 and not scope.reader.out_of_time():
             pool = np.concatenate((pool, *(yield from _bridges(scope, entities, own, length))))
         core = pool.compress(_on_short_paths(*number_ends(pool, entities), len(entities), length), axis=0)
         if len(minimal_query_tree(core, entities)):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gqbe_protocol.kernel import kernel
+from query_server.by_example.paper.lattice import minimal_query_tree
 from query_server.by_example.paper.processing.candidates import CURSOR, TASK, Join
 from query_server.by_example.paper.processing.frontier import (
     MOST_SPLITS,
@@ -25,6 +26,7 @@ from query_server.by_example.paper.query_graph import QueryGraph
 from query_server.by_example.pattern import Numbers
 
 _FUEL_PER_NODE = 32
+_LAST_ROUNDS = 8
 
 
 class Search(NamedTuple):
@@ -55,15 +57,27 @@ class Search(NamedTuple):
 
 def best_first(pager: Pager, graph: QueryGraph, capacity: int, examples: Sequence[Numbers]) -> Search:
     search = Search.of(graph, capacity, examples)
-    restart(graph, search.frontier, 0)
+    restart(graph, search.frontier, (1 << len(graph.edges)) - 1)
+    if not finish(pager, graph, search):
+        # The largest query graphs come first, so there may be nothing to show yet. A small one is quick.
+        search.join.task[0]["done"] = 0
+        restart(graph, search.frontier, minimal_query_tree(graph))
+        for _ in range(_LAST_ROUNDS):
+            if explore(graph, pager.tables, *search):
+                break
+            pager.refill(progressed=True)
+    return search
+
+
+def finish(pager: Pager, graph: QueryGraph, search: Search) -> bool:
+    """Explore to the end, unless the budget runs out first."""
     before = search.progress()
     while not explore(graph, pager.tables, *search):
-        if pager.reader.out_of_room(len(search.frontier.intervals)):
-            break
-        if not pager.refill(progressed=search.progress() != before):
-            break
+        within_budget = pager.refill(progressed=search.progress() != before)
+        if not within_budget or pager.reader.out_of_room(int(search.frontier.tally[0]["intervals"])):
+            return False
         search, before = search.with_room(), search.progress()
-    return search
+    return True
 
 
 @kernel

@@ -41,6 +41,9 @@ CURSOR = record(
     "blame_aside",
     "reason_aside",
     "moves",
+    # How many of the run's first candidates lack steps, and why. That holds when the run is opened again.
+    "skip",
+    "skip_reason",
 )
 IN_THE_WAY = 32
 """In blame, bit `v` is for node `v` as the end of an edge, and `IN_THE_WAY + v` for taking an entity."""
@@ -70,6 +73,7 @@ def open_level(graph: QueryGraph, tables: Tables, join: Join, depth: int) -> Non
     if has(task["lattice_node"], IDENTICAL + node):
         join.match[node], cursor["reason"] = graph.nodes[node]["entity"], 1 << IDENTICAL + node
         return
+    last_run = cursor["run"]
     arcs = (
         level["arcs_back"] & ~level["arcs_ahead"] if depth else 1 << fewest_keys(graph, level["arcs_ahead"])
     )
@@ -84,6 +88,9 @@ def open_level(graph: QueryGraph, tables: Tables, join: Join, depth: int) -> Non
     cursor["reason"] = 1 << source["edge"]
     if level["twin_edges"]:  # Only twins that are all there, edge for edge, may be put in order.
         cursor["reason"] = (level["twin_edges"] | graph.nodes[node]["edges"]) & task["lattice_node"]
+    if cursor["run"] != last_run:
+        cursor["skip"], cursor["skip_reason"] = 0, 0
+    cursor["position"], cursor["reason"] = cursor["skip"], cursor["reason"] | cursor["skip_reason"]
 
 
 @inline
@@ -91,7 +98,7 @@ def advance(graph: QueryGraph, tables: Tables, top: Top, join: Join, depth: int)
     """Bind a level's node to its next candidate that fits."""
     level, cursor, match = join.levels[depth], join.cursors[depth], join.match
     node, columns, fixed = level["node"], (1 << graph.columns) - 1, cursor["source"] == _NO_ARC
-    run = tables.runs[0 if fixed else cursor["run"]]
+    run = tables.runs[cursor["run"]]
     end = 1 if fixed else run["count"] - level["later_twins"]
     while cursor["position"] < (end if fixed else min(end, run["held"])):
         if not fixed:
@@ -102,7 +109,10 @@ def advance(graph: QueryGraph, tables: Tables, top: Top, join: Join, depth: int)
         if lost:  # Candidates rise, so the others would lose too.
             cursor["blame"] |= lost
             return False
-        if _has_steps(graph, tables, join, depth) and _fits_earlier_nodes(graph, tables, join, depth):
+        if not _has_steps(graph, tables, join, depth):
+            if cursor["skip"] + 1 == cursor["position"]:
+                cursor["skip"], cursor["skip_reason"] = cursor["position"], cursor["reason"]
+        elif _fits_earlier_nodes(graph, tables, join, depth):
             if (
                 node < graph.columns
                 and not columns & ~level["bound"]

@@ -13,7 +13,6 @@ from gqbe_protocol.kernel import inline, kernel
 from query_server.by_example.paper.bits import first, rest
 from query_server.by_example.paper.lattice import (
     ALL_EDGES,
-    IDENTICAL,
     largest_query_graph,
     without_lighter_twins,
 )
@@ -40,10 +39,10 @@ def make_frontier() -> Frontier:
 
 
 @kernel
-def restart(graph: QueryGraph, frontier: Frontier, identical: int) -> None:
-    """Begin with the whole lattice, in which the `identical` nodes may be matched to themselves."""
+def restart(graph: QueryGraph, frontier: Frontier, members: int) -> None:
+    """Begin with all the lattice nodes within `members`."""
     frontier.tally[0]["intervals"], frontier.tally[0]["nulls"] = 0, 0
-    _add_interval(graph, frontier, int(np.int64(0)), (1 << len(graph.edges)) - 1 | identical << IDENTICAL)
+    _add_interval(graph, frontier, int(np.int64(0)), members)
 
 
 @inline

@@ -12,7 +12,7 @@ from query_server.by_example.paper.bits import has, size
 from query_server.by_example.paper.lattice import IDENTICAL
 from query_server.by_example.paper.processing.candidates import IN_THE_WAY, Join, advance, open_level
 from query_server.by_example.paper.processing.plan import plan_join
-from query_server.by_example.paper.processing.tables import Tables
+from query_server.by_example.paper.processing.tables import EMPTY_RUN, Tables
 from query_server.by_example.paper.processing.top import Top, admit
 from query_server.by_example.paper.query_graph import QueryGraph
 from query_server.by_example.pattern import UNBOUND
@@ -31,6 +31,8 @@ def run_join(graph: QueryGraph, tables: Tables, top: Top, join: Join) -> bool:
     for node in range(len(graph.nodes)):
         if not has(task["given"], node):
             join.match[node] = UNBOUND
+        join.cursors[node]["run"] = EMPTY_RUN
+        join.cursors[node]["skip"], join.cursors[node]["skip_reason"] = 0, 0
     counts["joins"] += 1
     misses, window = counts["misses"], max(FIRST_WINDOW, 4 * task["done"])
     depth, opened = int(np.int64(0)), False  # For a plain 0, numba would compile each callee twice.

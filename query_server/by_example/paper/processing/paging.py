@@ -82,16 +82,19 @@ class Pager:
     def refill(self, progressed: bool) -> bool:
         """Fetch what a kernel missed and give it fuel. False means that the budget is spent."""
         counts = self.tables.counts[0]
-        misses = self.tables.misses[: counts["misses"]]
-        if not len(misses) and not progressed:
+        if counts["misses"]:
+            self._serve(self.tables.misses[: counts["misses"]])
+        elif not progressed:
             self._fuel *= _GROWTH
-        if self._fuel > _MOST_FUEL:
+        stuck = self._fuel > _MOST_FUEL
+        if stuck:
             self.reader.cut_short("one candidate had too many partial matches")
-            return False
+            self._fuel = self._tuning.fuel
         counts["misses"], counts["fuel"] = 0, self._fuel
-        return not self.reader.out_of_time() and (not len(misses) or self._serve(misses))
+        held = int(max(counts["neighbours"], counts["runs"], counts["rows"]))
+        return not (stuck or self.reader.out_of_room(held) or self.reader.out_of_time())
 
-    def _serve(self, misses: Records) -> bool:
+    def _serve(self, misses: Records) -> None:
         which, steps = np.nonzero(misses["steps"][:, None] >> np.arange(len(self._steps)) & 1)
         keys, held = misses["entity"][which], misses["held"][which]
         first_limits = np.where(keys == ANYONE, self._tuning.first_keys, self._tuning.first_neighbours)
@@ -110,8 +113,6 @@ class Pager:
             picks = (limits == limit) & ~whole[steps]
             parts.append((int32s(keys[picks]), int32s(steps[picks]), limit))
         self._fetch(np.flatnonzero(whole), parts)
-        used = self.tables.counts[0]
-        return not self.reader.out_of_room(int(max(used["neighbours"], used["runs"], used["rows"])))
 
     def _fetch(self, whole: Int64s, parts: list[tuple[Int32s, Int32s, int]]) -> None:
         """Read some tables whole, and the first neighbours of some (key, step) pairs."""

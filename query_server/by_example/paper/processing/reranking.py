@@ -9,6 +9,7 @@ import numpy as np
 from gqbe_protocol.arrays import Int32s, Int64s
 from gqbe_protocol.kernel import inline, kernel
 from query_server.by_example.paper.bits import first, rest
+from query_server.by_example.paper.lattice import IDENTICAL
 from query_server.by_example.paper.processing.best_first import Search, explore
 from query_server.by_example.paper.processing.candidates import Join
 from query_server.by_example.paper.processing.frontier import MOST_SPLITS, Frontier, restart
@@ -63,7 +64,7 @@ def _rescore(
                 tally["floor"] = max(floor, top.entries[entry]["score"] + QUANTUM)
                 task["done"], task["reason"] = 0, 0
                 clear(best)
-                restart(graph, frontier, identical)
+                restart(graph, frontier, (1 << len(graph.edges)) - 1 | identical << IDENTICAL)
                 finished = explore(graph, tables, frontier, best, join) or best.size[0] > 0
                 if best.size[0]:
                     top.entries[entry] = best.entries[0]
