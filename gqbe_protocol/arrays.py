@@ -4,11 +4,10 @@ An array in a probe or a reply is writable, contiguous and of exactly its declar
 would make numba compile each kernel again.
 """
 
-from collections.abc import Sequence
 from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gqbe_protocol.kernel import inline, kernel
 
@@ -37,7 +36,7 @@ class Ragged(NamedTuple, Generic[Value]):
         return self.values[self.starts[position] : self.starts[position + 1]]
 
 
-def int32s(values: Sequence[int] | NDArray[Any]) -> Int32s:
+def int32s(values: ArrayLike) -> Int32s:
     return np.array(values, dtype=np.int32)
 
 

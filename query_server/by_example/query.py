@@ -4,9 +4,9 @@ from gqbe.errors import InvalidRequestError
 from gqbe.requests import QueryRequest
 from gqbe.results import Example, QueryResult
 from gqbe_protocol.arrays import int32s
+from query_server.by_example.default.question import Question
 from query_server.by_example.default.rank import rank
 from query_server.by_example.default.steering import Steering
-from query_server.by_example.default.understand import Question
 from query_server.by_example.pattern import Numbers, Ranked
 from query_server.by_example.present import present
 from query_server.labels import find_labels

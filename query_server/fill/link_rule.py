@@ -12,8 +12,9 @@ from query_server.by_example import wording
 from query_server.by_example.default.candidates import distinct_tuples, grow
 from query_server.by_example.default.feature import to_pattern
 from query_server.by_example.default.masks import mask_tuples
+from query_server.by_example.default.question import Question
 from query_server.by_example.default.steering import Steering
-from query_server.by_example.default.understand import Question, Understanding, understand
+from query_server.by_example.default.understand import Understanding, understand
 from query_server.by_example.pattern import Numbers
 from query_server.by_example.present import describe_pattern
 from query_server.fill.rule import Proposal, Strength

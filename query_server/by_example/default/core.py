@@ -8,8 +8,11 @@ from gqbe_protocol.graph import GraphInfo
 from query_server.by_example.default.estimates import onward_fanout
 from query_server.by_example.default.feature import Feature, Weighted
 
+LONGEST_RIVAL = 2
+"""A path of two steps is tested from both of its ends, in one round."""
 _CORE_WEIGHT = 1.0
-_MOST_RIVALS = 4
+_RIVALS_PER_PATH = 4
+_MOST_RIVALS = 8
 _LEAST_RIVAL_ODDS = 0.02
 _RIVAL_SCALE = 4.0
 """A tuple that is related in the wrong way is further off than one that lacks a shared feature."""
@@ -103,11 +106,11 @@ def choose_core(likeliest_first: Iterable[tuple[Feature, float, int]], columns: 
                         joined_at.setdefault((column, other), log_odds)
             continue
         odds = math.exp(log_odds - joined_at[path.column, path.other_column])
-        if odds >= _LEAST_RIVAL_ODDS and len(path.steps) <= 2:
+        if odds >= _LEAST_RIVAL_ODDS and len(path.steps) <= LONGEST_RIVAL:
             rivals.append(Weighted(path, _RIVAL_SCALE * math.log1p(odds)))
         elif len(paths) == columns - 1 and log_odds < min(joined_at.values()) + math.log(_LEAST_RIVAL_ODDS):
             break
     if len(paths) < columns - 1:
         return None
     rivals.sort(key=lambda rival: -rival.weight)
-    return Choice(paths, rivals[: _MOST_RIVALS * len(paths)], min(supports))
+    return Choice(paths, rivals[: min(_RIVALS_PER_PATH * len(paths), _MOST_RIVALS)], min(supports))

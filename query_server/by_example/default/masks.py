@@ -19,7 +19,8 @@ from query_server.shards.reader import GraphReader
 def mask_tuples(reader: GraphReader, tuples: Int32s, features: Sequence[Feature]) -> UInt64s:
     """Bit `i` says that a tuple has the steps of `features[i]`, whether or not that is negated."""
     own: dict[int, list[tuple[int, int, int]]] = {}
-    edges, paths = [], []
+    edges: list[tuple[int, Feature]] = []
+    paths: list[tuple[int, Feature]] = []
     for bit, feature in enumerate(features):
         if feature.other_column == NO_COLUMN:
             own.setdefault(feature.column, []).append((feature.steps[0], feature.target, bit))

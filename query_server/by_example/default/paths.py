@@ -128,7 +128,7 @@ def _join_walks(walks: Int32s, entities: Int32s, width: int, length: int, step_e
                         walks, left, right, entities, first_cell, width
                     )
                 left = earlier[left]
-        slot = mix(np.int64(cell) << 32, end) & (len(slots) - 1)
+        slot = mix(cell << 32, end) & (len(slots) - 1)
         earlier[right], slots[slot] = slots[slot], right
     return sightings[:size]
 

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from query_server.by_example.default.feature import NO_COLUMN, to_pattern
+from query_server.by_example.default.question import Question
 from query_server.by_example.default.top_k import top_k
-from query_server.by_example.default.understand import Question, Understanding, understand
+from query_server.by_example.default.understand import Understanding, understand
 from query_server.by_example.pattern import Ranked, Role
 from query_server.shards.reader import GraphReader
 

@@ -16,12 +16,12 @@ def hash_table(entries: int) -> Int32s:
 
 
 @inline
-def mix(seed: int, value: int) -> int:
-    return ((seed + value) * 0x2545F4914F6CDD1D >> 29) & 0x7FFFFFFF
+def mix(seed: int | np.int64, value: int | np.int64) -> int:
+    return int((seed + value) * 0x2545F4914F6CDD1D >> 29) & 0x7FFFFFFF
 
 
 @kernel
-def group_rows(rows: Int32s, start: int, end: int) -> tuple[Int32s, Int32s]:
+def group_rows(rows: Int32s, start: int | np.int64, end: int) -> tuple[Int32s, Int32s]:
     """Group rows by the columns from `start` to `end`: each group's first row, and each row's group."""
     slots = hash_table(len(rows))
     firsts = np.empty(len(rows), np.int32)

@@ -28,15 +28,20 @@ class Listed(NamedTuple):
     feature: Feature
     prior: float
     holders: int
-    """How many entities of the whole graph have it."""
+    """How many entities of the whole graph have it or, of a path, its first step."""
+    fixed_weight: float = 0.0
+
+
+def list_path(info: GraphInfo, path: Feature, weight: float) -> Listed:
+    return Listed(path, 0.0, int(info.step_keys[path.steps[0]]), weight)
 
 
 class SharedFeatures:
     """What most examples have, and, negated, what most counter-examples have and no example has."""
 
-    def __init__(self, cells: Cells, walks: Int32s) -> None:
+    def __init__(self, info: GraphInfo, cells: Cells, walks: Int32s) -> None:
         self._cells = cells
-        self._features = _find_shared(walks, cells.entities, cells.width, cells.example_count)
+        self._features = _find_shared(walks, *cells, info.steps_through(Kind.LINK))
 
     def count_probe(self) -> Join:
         return Join(*_pins_backwards(self._features), 0)
@@ -74,7 +79,9 @@ def pin_prior(holders: int, degree: int) -> float:
 
 
 @kernel
-def _find_shared(walks: Int32s, entities: Int32s, width: int, example_count: int) -> Int32s:
+def _find_shared(
+    walks: Int32s, entities: Int32s, width: int, example_count: int, first_text_step: int
+) -> Int32s:
     sightings = np.empty((2 * len(walks), 4), np.int32)
     size = 0
     for i in range(len(walks)):
@@ -88,7 +95,8 @@ def _find_shared(walks: Int32s, entities: Int32s, width: int, example_count: int
                 target,
             )
             sightings[size, 3] = cell // width
-            size += target != ANY or walks[i - 1, FIRST_STEP] != step
+            # Only repeated texts are nodes, so the tables cannot tell who has some text or other.
+            size += target != ANY or (step < first_text_step and walks[i - 1, FIRST_STEP] != step)
 
     features = tally(sightings[:size], example_count)
     counter_count = len(entities) // width - example_count

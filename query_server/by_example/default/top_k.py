@@ -13,9 +13,10 @@ import numpy as np
 from gqbe_protocol.arrays import Floats, Int32s, Int64s, UInt64s
 from gqbe_protocol.kernel import inline, kernel
 from query_server.by_example.default.candidates import distinct_tuples, grow
+from query_server.by_example.default.conditions import POINTS_PER_WEIGHT, negations
 from query_server.by_example.default.masks import mask_tuples
 from query_server.by_example.default.sources import Source, take
-from query_server.by_example.default.understand import WEIGHT_UNIT, Understanding, negations
+from query_server.by_example.default.understand import Understanding
 from query_server.shards.reader import GraphReader
 
 FIRST_BATCH_ROWS = 2_048
@@ -29,20 +30,21 @@ class Best(NamedTuple):
     matches: Int32s
     masks: UInt64s
     points: Int64s
-    """The scores beyond the core, in `WEIGHT_UNIT`s, with the bonuses."""
+    """The scores beyond the core, in points, with the bonuses."""
 
     def scores(self) -> Floats:
-        return self.points % _REQUIRED_BONUS / round(1 / WEIGHT_UNIT)
+        return self.points % _REQUIRED_BONUS / POINTS_PER_WEIGHT
 
 
 def top_k(reader: GraphReader, understanding: Understanding, given_count: int, k: int) -> Best:
     core, _, conditions, scan, sources, matches, masks = understanding
     points = [
-        round(weight / WEIGHT_UNIT) + required * _REQUIRED_BONUS for _, weight, required, _ in conditions
+        round(weight * POINTS_PER_WEIGHT) + required * _REQUIRED_BONUS
+        for _, weight, required, _ in conditions
     ]
     # With no core, an entity that meets no condition has nothing to do with the examples.
     floor = max(sum(points) // _REQUIRED_BONUS * _REQUIRED_BONUS, int(not core.conditions))
-    lists = _Lists(scan, list(zip(points, sources, strict=True)))
+    lists = _Lists(scan, list(zip(points, sources, strict=False)))
     features = [condition.feature for condition in conditions]
     given, batch_rows = matches[:given_count], max(FIRST_BATCH_ROWS, 2 * k)
     while True:
