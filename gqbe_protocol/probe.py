@@ -20,7 +20,7 @@ MAX_REPLY_VALUES = 1 << 25
 """A shard refuses a probe whose reply would hold more values than this."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True)
 class Probe(Generic[Reply]):
     def check(self, info: GraphInfo) -> None:
         """Refuse a probe from the network that would lead a kernel outside its arrays.

@@ -65,7 +65,7 @@ def follow(
 @kernel
 def distinct_tuples(matches: Int32s, columns: int) -> Int32s:
     """One match for each tuple, in the order of first appearance: that with the best-known inner nodes."""
-    firsts, groups = group_rows(matches, np.int64(0), columns)
+    firsts, groups = group_rows(matches, columns)
     if matches.shape[1] > columns:
         for row, group in enumerate(groups):
             node = columns

@@ -61,7 +61,10 @@ def mask_tuples(reader: GraphReader, tuples: Int32s, features: Sequence[Feature]
 @kernel
 def _distinct_entities(tuples: Int32s, column: int) -> tuple[Int32s, Int32s]:
     """A column's entities, and each tuple's position among them."""
-    entities, positions = group_rows(tuples, column, column + 1)
+    cells = np.empty((len(tuples), 1), np.int32)
+    for row in range(len(tuples)):
+        cells[row, 0] = tuples[row, column]
+    entities, positions = group_rows(cells, cells.shape[1])
     for i, row in enumerate(entities):
         entities[i] = tuples[row, column]
     return entities, positions

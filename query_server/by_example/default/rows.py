@@ -21,15 +21,15 @@ def mix(seed: int | np.int64, value: int | np.int64) -> int:
 
 
 @kernel
-def group_rows(rows: Int32s, start: int | np.int64, end: int) -> tuple[Int32s, Int32s]:
-    """Group rows by the columns from `start` to `end`: each group's first row, and each row's group."""
+def group_rows(rows: Int32s, width: int) -> tuple[Int32s, Int32s]:
+    """Group rows by their first columns: each group's first row, and each row's group."""
     slots = hash_table(len(rows))
     firsts = np.empty(len(rows), np.int32)
     groups = np.empty(len(rows), np.int32)
     size = 0
     for row in range(len(rows)):
         slot = 0
-        for column in range(start, end):
+        for column in range(width):
             slot = mix(slot, rows[row, column])
         while True:
             slot &= len(slots) - 1
@@ -37,10 +37,10 @@ def group_rows(rows: Int32s, start: int | np.int64, end: int) -> tuple[Int32s, I
                 slots[slot], firsts[size] = size, row
                 size += 1
                 break
-            column = start
-            while column < end and rows[firsts[slots[slot]], column] == rows[row, column]:
+            column = 0
+            while column < width and rows[firsts[slots[slot]], column] == rows[row, column]:
                 column += 1
-            if column == end:
+            if column == width:
                 break
             slot += 1
         groups[row] = slots[slot]
@@ -54,7 +54,7 @@ def tally(sightings: Int32s, example_count: int) -> Int32s:
     Gives each distinct thing, followed by how many examples and how many counter-examples have it.
     """
     width = sightings.shape[1] - 1
-    firsts, groups = group_rows(sightings, np.int64(0), width)
+    firsts, groups = group_rows(sightings, width)
     counted = np.zeros((len(firsts), width + 2), np.int32)
     last_row = np.full(len(firsts), -1, np.int32)
     for i, group in enumerate(groups):

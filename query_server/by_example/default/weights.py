@@ -115,7 +115,7 @@ def _count_pairs(masks: UInt64s, multiples: Floats, count: int, given: np.uint64
         size = 0
         for feature in range(count):
             present[size] = feature
-            size += np.int64(mask >> np.uint64(feature)) & 1
+            size += (mask >> np.uint64(feature)) & np.uint64(1) != 0
         present[size] = count
         for i in range(size + 1):
             for j in range(i, size + 1):
