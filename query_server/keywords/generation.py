@@ -9,14 +9,15 @@ from gqbe_protocol.keyword_probes import NODE_BITS, RankHolders
 from gqbe_protocol.keyword_weights import POINTS, UNREACHABLE
 from query_server.keywords.bounds import ANCHOR, Bounds, find_bounds
 from query_server.keywords.frontier import plan_reading
-from query_server.keywords.growing import Growth, Trees, grow_trees, harvest
+from query_server.keywords.growing import Growth, grow_trees
 from query_server.keywords.subgraph import Subgraph
 from query_server.keywords.terms import FIRST_HOLDERS, FoundTerm, model_terms
+from query_server.keywords.trees import Trees, harvest, lightest_of
 from query_server.shards.reader import GraphReader
 
 _NO_CEILING = UNREACHABLE - 1
-_IDS_OF_AN_ENTRY = 8
-"""About how many numbers a search holds for each node or edge that it has read."""
+_ROWS_OF_AN_ENTRY = 3
+"""A node or an edge that has been read is in about this many tables."""
 _ANCHOR_GROWTH = 8
 _MOST_HASTE = 4
 
@@ -40,6 +41,7 @@ class Generator:
         self._slack = slack_of(reader.info.edge_count)
         self._ceiling = _NO_CEILING
         self._haste = 0
+        self._harvests: list[Trees] = []
         # For each term, how many holders it has, until all of them are in the subgraph.
         self._unlisted = np.array([term.holder_count for term in self.terms], float)
         # A common anchor is listed a part at a time. No tree with another holder of it weighs less than this.
@@ -57,7 +59,8 @@ class Generator:
         while True:
             bounds, growth = self._grow(wanted)
             if min(growth.first_exit, self._next_anchor) > growth.ceiling:
-                return harvest(growth)
+                # A hasty search can miss what an earlier, smaller one had found.
+                return lightest_of(self._harvests, wanted, self._slack) if self._haste else self._harvests[-1]
             if self._reader.out_of_time() or not self._read_more(bounds, growth):
                 self.subgraph.close()
                 self._next_anchor = UNREACHABLE
@@ -66,8 +69,10 @@ class Generator:
         rows, adjacency = self.subgraph.rows, self.subgraph.adjacency()
         bounds = Bounds(*find_bounds(rows, adjacency, self._unlisted == 0))
         while True:
-            limits = wanted, self._ceiling, self._slack, self._haste
-            growth = Growth(*grow_trees(rows, adjacency, bounds, *limits))
+            slack = _NO_CEILING if self._haste else self._slack
+            growth = Growth(*grow_trees(rows, adjacency, bounds, wanted, self._ceiling, slack, self._haste))
+            if len(growth.weights) or not self._harvests:
+                self._harvests.append(harvest(growth))
             if growth.is_complete or self._haste == _MOST_HASTE:
                 break
             self._reader.cut_short("the terms can be connected in too many ways to compare them all")
@@ -96,7 +101,7 @@ class Generator:
         return True
 
     def _has_room(self, entries: int) -> bool:
-        return not self._reader.out_of_room(_IDS_OF_AN_ENTRY * (self.subgraph.size + entries))
+        return not self._reader.out_of_room(_ROWS_OF_AN_ENTRY * (self.subgraph.size + entries))
 
     def _list_anchors(self, limit: int) -> None:
         self._anchor_limit = limit

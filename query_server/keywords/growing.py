@@ -18,7 +18,6 @@ from query_server.keywords.bounds import ANCHOR, LOOKAHEAD, Bounds
 from query_server.keywords.heap import pop, push, widen
 from query_server.keywords.sprouts import (
     HOLDERS,
-    JOINING_EDGE,
     MEMBER,
     STRUCTURE,
     TARGET,
@@ -32,8 +31,9 @@ from query_server.keywords.sprouts import (
 )
 from query_server.keywords.subgraph import Adjacency
 
-_MOST_SPROUTS = 1 << 19
-_MOST_STEPS = 1 << 23
+# A search gives up exactness past these. The larger its subgraph, the more it has spent already.
+_BASE_SPROUTS, _SPROUTS_BY_NODE, _MOST_SPROUTS = 1 << 19, 64, 1 << 22
+_STEPS_BY_SPROUT = 16
 
 
 class Growth(NamedTuple):
@@ -52,17 +52,6 @@ class Growth(NamedTuple):
     """False if there were too many sprouts."""
 
 
-class Trees(NamedTuple):
-    """Tree `i` has the nodes `places[starts[i]:starts[i + 1]]`."""
-
-    starts: Int64s
-    places: Int32s
-    edges: Int32s
-    """For each node, the edge that joins it to an earlier one, or -1."""
-    structure_weights: Int32s
-    weights: Int64s
-
-
 @kernel
 def grow_trees(
     rows: Int32s, adjacency: Adjacency, bounds: Bounds, wanted: int, ceiling: int, slack: int, haste: int
@@ -74,8 +63,9 @@ def grow_trees(
     arc_starts, neighbours, arc_weights, arc_edges = adjacency
     remaining, _, radii, forks = bounds
     node_count, term_count = remaining.shape
-    sprouts = np.empty((node_count + _MOST_SPROUTS, STRUCTURE + 1), np.int32)
-    heap = np.empty(len(sprouts), np.int64)
+    room = node_count + min(_BASE_SPROUTS + _SPROUTS_BY_NODE * node_count, _MOST_SPROUTS)
+    sprouts, heap = np.empty((room, STRUCTURE + 1), np.int32), np.empty(room, np.int64)
+    most_steps = _STEPS_BY_SPROUT * room
     by_node, by_term = np.empty((3, node_count), np.int32), np.empty((3, term_count), np.int64)
     member_of = np.full(node_count, -1, np.int32)
     exits = np.full((term_count, node_count), UNREACHABLE, np.int32)
@@ -95,7 +85,7 @@ def grow_trees(
             least = own + least_by_node(rows, remaining, forks, by_term, target, place, haste)
             waiting, planted = push(heap, waiting, min(least, UNREACHABLE), planted), planted + 1
 
-    while waiting and count < wanted and steps < _MOST_STEPS:
+    while waiting and count < wanted and steps < most_steps:
         waiting, least, sprout = pop(heap, waiting)
         if least > ceiling:
             break
@@ -132,28 +122,9 @@ def grow_trees(
                 neighbour, edge = widen(neighbours[arc]), widen(arc_edges[arc])
                 grown = structure + arc_weights[arc] + rows[neighbour, OWN_WEIGHT]
                 least = grown + least_by_node(rows, remaining, forks, by_term, target, neighbour, haste)
-                steps += term_count if planted < len(sprouts) else _MOST_STEPS
-                if least <= ceiling and member_of[neighbour] != sprout and steps < _MOST_STEPS:
+                steps += term_count if planted < room else most_steps
+                if least <= ceiling and member_of[neighbour] != sprout and steps < most_steps:
                     plant(sprouts, planted, (sprout, neighbour, edge, depth, target, grown))
                     waiting, planted = push(heap, waiting, least, planted), planted + 1
 
-    return sprouts, finished[:count], weights[:count], exits, needs, first_exit, ceiling, steps < _MOST_STEPS
-
-
-def harvest(growth: Growth) -> Trees:
-    lists = _list_nodes(growth.sprouts, growth.finished, growth.exits.shape[1])
-    return Trees(*lists, growth.sprouts[growth.finished, STRUCTURE], growth.weights)
-
-
-@kernel
-def _list_nodes(sprouts: Int32s, finished: Int64s, node_count: int) -> tuple[Int64s, Int32s, Int32s]:
-    by_node = np.empty((3, node_count), np.int32)
-    starts = np.zeros(len(finished) + 1, np.int64)
-    for tree in range(len(finished)):
-        starts[tree + 1] = starts[tree] + unfold(sprouts, finished[tree], by_node)
-    places, edges = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.int32)
-    for tree in range(len(finished)):
-        for depth in range(unfold(sprouts, finished[tree], by_node)):
-            places[starts[tree] + depth] = by_node[MEMBER, depth]
-            edges[starts[tree] + depth] = by_node[JOINING_EDGE, depth]
-    return starts, places, edges
+    return sprouts, finished[:count], weights[:count], exits, needs, first_exit, ceiling, steps < most_steps

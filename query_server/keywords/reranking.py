@@ -15,8 +15,8 @@ from gqbe_protocol.keyword_weights import (
     relevance,
     text_likelihood,
 )
-from query_server.keywords.growing import Trees
 from query_server.keywords.terms import TermModels
+from query_server.keywords.trees import Trees
 from query_server.shards.reader import GraphReader
 
 TEXT_WEIGHT = 0.2

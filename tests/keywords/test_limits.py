@@ -1,5 +1,7 @@
 """Hubs, common words and budgets."""
 
+import random
+
 import numpy as np
 import pytest
 
@@ -101,6 +103,20 @@ def test_a_search_that_is_cut_short_says_so_and_claims_nothing(shards, budget, r
     assert not result.exact
     assert reason in result.inexact_reason
     assert "within the limits" in result.note
+
+
+def test_terms_with_too_many_connections_still_get_answers(open_graph):
+    chance = random.Random(0)
+    graph = open_graph(
+        [(f"n{a}", "knows", f"n{chance.randrange(300)}") for a in range(300) for _ in range(4)]
+    )
+    words = [f"n{number}" for number in range(14)]
+    result = graph.search(" ".join(words))
+    assert "too many ways" in result.inexact_reason
+    assert len({frozenset(tree.entities) for tree in result.answers}) == 10
+    for tree in result.answers:
+        assert set(ids(tree)) >= set(words)
+        assert len(tree.edges) == len(tree.entities) - 1
 
 
 def test_suggestions_cross_the_wire(shards):
