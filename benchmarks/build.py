@@ -32,14 +32,6 @@ Result = TypeVar("Result")
 
 _WARM_UP_LINES = 100
 
-_NUMBER_AND_SORT = """
-CREATE TABLE terms AS SELECT term, (row_number() OVER ())::INTEGER AS id
-    FROM (SELECT s AS term FROM raw UNION SELECT p FROM raw UNION SELECT o FROM raw);
-CREATE TABLE edges AS SELECT s.id AS s, p.id AS p, o.id AS o FROM raw
-    JOIN terms s ON s.term = raw.s JOIN terms p ON p.term = raw.p JOIN terms o ON o.term = raw.o
-    ORDER BY 2, 1;
-"""
-
 
 class Cost(NamedTuple):
     seconds: float
@@ -51,14 +43,10 @@ def number_and_sort(edges: Path, out: Path) -> None:
     """What DuckDB does to be ready for hand-written joins: read the edges, number the ids, and sort."""
     import duckdb
 
+    from benchmarks.speed.sql import load_edges
+
     with duckdb.connect(config={"temp_directory": str(out)}) as db:
-        db.execute("SET enable_progress_bar = false")
-        db.execute(
-            "CREATE TABLE raw AS FROM read_csv(?, delim = '\t', header = false, quote = '',"
-            " columns = {s: 'VARCHAR', p: 'VARCHAR', o: 'VARCHAR'})",
-            [str(edges)],
-        )
-        db.execute(_NUMBER_AND_SORT)
+        load_edges(db, edges)
 
 
 def bulk_load(triples: Path, out: Path) -> None:
