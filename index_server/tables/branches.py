@@ -2,21 +2,37 @@
 
 import numpy as np
 
-from gqbe_protocol.arrays import Ragged
+from gqbe_protocol.arrays import Int32s, Int64s, Ragged, UInt32s
 from gqbe_protocol.branch_probes import Branches, ReadTables
-from gqbe_protocol.probe import Call
-from gqbe_protocol.table_probes import Join
+from gqbe_protocol.kernel import kernel
 from index_server.handlers import answers
-from index_server.probing import answer_probes
 from index_server.snapshot.shard import Shard
-from index_server.tables.layout import Tables
+from index_server.tables.layout import Tables, span
 
 
 @answers(ReadTables)
 def _read_tables(shard: Shard, probe: ReadTables) -> Branches:
     tables = shard.arrays(Tables)
-    starts, ends = tables.key_starts[probe.steps], tables.key_starts[probe.steps + 1]
-    lists = [tables.keys[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-    keys = Ragged(np.append(0, (ends - starts).cumsum()), np.concatenate([tables.keys[:0], *lists]))
-    (joined,) = answer_probes(shard, [Join(keys.values, probe.steps.repeat(ends - starts))], Call())
-    return Branches(keys, joined.neighbours)
+    key_starts, keys, runs = [0], [tables.keys[:0]], [tables.slots[:0]]
+    for step in probe.steps.tolist():
+        keys.append(tables.keys[tables.key_starts[step] : tables.key_starts[step + 1]])
+        key_starts.append(key_starts[-1] + len(keys[-1]))
+        # Runs lie in the order of their keys and empty slots sort last, so no key needs looking up.
+        slots = tables.slots[tables.slot_starts[step] : tables.slot_starts[step + 1]]
+        runs.append(np.sort(slots)[: len(keys[-1])])
+    neighbours = _copy_runs(tables.run_starts, tables.neighbours, np.concatenate(runs))
+    return Branches(Ragged(np.array(key_starts, np.int64), np.concatenate(keys)), Ragged(*neighbours))
+
+
+@kernel
+def _copy_runs(run_starts: UInt32s, neighbours: Int32s, runs: UInt32s) -> tuple[Int64s, Int32s]:
+    starts = np.zeros(len(runs) + 1, np.int64)
+    for i in range(len(runs)):
+        start, end = span(run_starts, runs[i])
+        starts[i + 1] = starts[i] + end - start
+    copied = np.empty(starts[-1], np.int32)
+    for i in range(len(runs)):
+        start, end = span(run_starts, runs[i])
+        for j in range(end - start):
+            copied[starts[i] + j] = neighbours[start + j]
+    return starts, copied

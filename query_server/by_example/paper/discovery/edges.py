@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gqbe_protocol.arrays import Flags, Int32s, holds
+from gqbe_protocol.arrays import Int32s
 from gqbe_protocol.graph import scramble
 from gqbe_protocol.kernel import kernel
 
@@ -18,23 +18,16 @@ def stack_edges(near: Int32s, steps: Int32s, far: Int32s) -> Edges:
     return edges
 
 
-def reverse(edges: Edges) -> Edges:
-    return stack_edges(edges[:, FAR], edges[:, STEP] ^ 1, edges[:, NEAR])
+def both_ways(edges: Edges) -> Edges:
+    both = np.concatenate((edges, edges[:, ::-1]))
+    both[len(edges) :, STEP] ^= 1
+    return both
 
 
 def distinct(nodes: Int32s) -> Int32s:
     """As `np.unique`, which takes several times as long on a small array."""
     nodes = np.sort(nodes, axis=None)
     return np.concatenate((nodes[:1], nodes[1:][nodes[1:] != nodes[:-1]]))
-
-
-@kernel
-def ends_among(edges: Edges, nodes: Int32s) -> Flags:
-    """Whether each edge's far end is one of the sorted `nodes`."""
-    found = np.empty(len(edges), np.bool_)
-    for i in range(len(edges)):
-        found[i] = holds(nodes, 0, len(nodes), edges[i, FAR])
-    return found
 
 
 @kernel

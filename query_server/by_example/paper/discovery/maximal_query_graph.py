@@ -5,10 +5,10 @@ from collections import Counter
 import numpy as np
 
 from gqbe_protocol.arrays import Int32s, int32s
-from query_server.by_example.paper.discovery.edges import FAR, NEAR, Edges, distinct, ends_among, reverse
+from query_server.by_example.paper.discovery.edges import FAR, NEAR, Edges, both_ways, distinct
 from query_server.by_example.paper.discovery.greedy import grow, heaviest_component, minimal_query_tree
 from query_server.by_example.paper.discovery.neighbourhood import Scope, find_core, read_edges
-from query_server.by_example.paper.discovery.reduction import drop_unimportant
+from query_server.by_example.paper.discovery.reduction import outward_edges
 from query_server.by_example.paper.discovery.rounds import Rounds, together
 from query_server.by_example.paper.discovery.weighting import Weighted, heaviest_first, weigh
 from query_server.by_example.pattern import Numbers
@@ -23,12 +23,12 @@ def discover(scope: Scope, example: Numbers, query_size: int) -> Rounds[Weighted
     """The example's MQG, or None if its entities are not connected."""
     entities = int32s(example)
     size = share_of_edges(query_size, len(example))
-    own = yield from read_edges(scope, entities)
+    own = yield from read_edges(scope, np.sort(entities))
     core = yield from find_core(scope, entities, own)
     if core is None:
         return None
     core_nodes = distinct(np.concatenate((core[:, NEAR], core[:, FAR], entities)))
-    outward = _outside(core_nodes, drop_unimportant(own, core_nodes, core))
+    outward = outward_edges(own, core_nodes, both_ways(core), core_nodes)
     weighted = yield from weigh(np.concatenate((core, outward)), scope.ief)
 
     surroundings = _Surroundings(scope, own, distinct(np.append(own[:, FAR], entities)), core_nodes)
@@ -59,13 +59,8 @@ def _choose_core(core: Weighted, entities: Int32s, size: int, reach: int) -> Wei
     The paper fills the core up with lighter paths. Each is a way to match without the example's relation.
     """
     core = heaviest_first(core)
-    core = core.pick(core.weights >= core.weights[minimal_query_tree(core.edges, entities)].min())
+    core = core.at_least(core.weights[minimal_query_tree(core.edges, entities)].min())
     return core.pick(grow(core.edges, entities, size, reach).taken)
-
-
-def _outside(core_nodes: Int32s, edges: Edges) -> Edges:
-    """The edges that do not lead into the core."""
-    return edges.compress(~ends_among(edges, core_nodes) | (edges[:, NEAR] == edges[:, FAR]), axis=0)
 
 
 class _Surroundings:
@@ -79,9 +74,10 @@ class _Surroundings:
 
     def find_part(self, entity: int, first_edges: Weighted, size: int) -> Rounds[Weighted]:
         root, reach = int32s([entity]), self._scope.path_length
-        # One edge more than the part can hold tells whether its last component is complete.
-        pool = heaviest_first(first_edges.pick(first_edges.edges[:, NEAR] == entity)).pick(slice(size + 1))
-        floor = float(pool.weights[size]) if len(pool.weights) > size else 0.0
+        own = first_edges.pick(first_edges.edges[:, NEAR] == entity)
+        # The search looks at one edge more than the part can hold, and the entity alone may have that many.
+        floor = float(np.sort(own.weights)[-size - 1]) if len(own.weights) > size else 0.0
+        pool = heaviest_first(own.at_least(floor))
         opened = {entity}
         while not self._scope.reader.out_of_time():
             growth = grow(pool.edges, root, size, reach)
@@ -95,9 +91,7 @@ class _Surroundings:
 
     def _open(self, nodes: Int32s, taken: Edges, floor: float) -> Rounds[Weighted]:
         edges = yield from read_edges(self._scope, nodes, floor)
-        # The way back is important even where a hub's run is not read that far.
-        arrivals = np.concatenate((self._own, taken, reverse(taken)))
-        ways_back = reverse(arrivals.compress(ends_among(arrivals, nodes), axis=0))
-        edges = _outside(self._core_nodes, drop_unimportant(edges, self._nearby, ways_back))
+        arrivals = np.concatenate((self._own, both_ways(taken)))
+        edges = outward_edges(edges, self._nearby, arrivals, self._core_nodes)
         weighted = yield from weigh(edges, self._scope.ief)
-        return weighted.pick(weighted.weights >= floor)
+        return weighted.at_least(floor)

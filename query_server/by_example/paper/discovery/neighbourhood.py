@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gqbe_protocol.arrays import Flags, Floats, Int32s
+from gqbe_protocol.arrays import Flags, Floats, Int32s, Int64s
 from gqbe_protocol.kernel import kernel
 from gqbe_protocol.table_probes import Neighbourhood, SemiJoin
 from query_server.by_example.paper.discovery.edges import (
@@ -33,15 +33,14 @@ class Scope(NamedTuple):
     reader: GraphReader
     path_length: int
     ief: Floats
-    allowed: Flags
-    """For each label, whether it may enter the query."""
+    """Negative for the labels that may not enter the query."""
+    highest_ief: float
 
     @classmethod
     def of(cls, reader: GraphReader, path_length: int, ignored_labels: Iterable[int]) -> "Scope":
         ief = inverse_edge_label_frequency(reader.info)
-        allowed = np.ones(len(ief), np.bool_)
-        allowed[[label for label in ignored_labels if label < len(ief)]] = False
-        return cls(reader, path_length, ief, allowed)
+        ief[[label for label in ignored_labels if label < len(ief)]] = -1.0
+        return cls(reader, path_length, ief, float(ief.max(initial=0.0)))
 
 
 def read_edges(scope: Scope, nodes: Int32s, floor: float = 0.0) -> Rounds[Edges]:
@@ -49,14 +48,33 @@ def read_edges(scope: Scope, nodes: Int32s, floor: float = 0.0) -> Rounds[Edges]
 
     An edge weighs at most ief over the length of its run, so a floor keeps hubs closed.
     """
-    limit = int(min(RUN_LIMIT, scope.ief.max() / floor + 1)) if floor else RUN_LIMIT
+    limit = int(min(RUN_LIMIT, scope.highest_ief / floor + 1)) if floor else RUN_LIMIT
     ((steps, counts, neighbours),) = yield [Neighbourhood(nodes, 2 * len(scope.ief), limit)]
-    labels = steps.values >> 1
-    wanted = scope.allowed[labels] & (scope.ief[labels] / counts.values >= floor)
-    lengths = np.minimum(counts.values, limit)
-    near = nodes.repeat(neighbours.starts[1:] - neighbours.starts[:-1])
-    edges = stack_edges(near, steps.values.repeat(lengths), neighbours.values)
-    return edges.compress(wanted.repeat(lengths), axis=0)
+    return _heavy_runs(nodes, *steps, counts.values, neighbours.values, limit, scope.ief, floor)
+
+
+@kernel
+def _heavy_runs(
+    nodes: Int32s,
+    run_starts: Int64s,
+    steps: Int32s,
+    counts: Int32s,
+    neighbours: Int32s,
+    limit: int,
+    ief: Floats,
+    floor: float,
+) -> Edges:
+    edges = np.empty((len(neighbours), 3), np.int32)
+    read = size = 0
+    for i in range(len(nodes)):
+        for run in range(run_starts[i], run_starts[i + 1]):
+            length = min(counts[run], limit)
+            if ief[steps[run] >> 1] / counts[run] >= floor:
+                for far in neighbours[read : read + length]:
+                    edges[size, NEAR], edges[size, STEP], edges[size, FAR] = nodes[i], steps[run], far
+                    size += 1
+            read += length
+    return edges[:size]
 
 
 def find_core(scope: Scope, entities: Int32s, own: Edges) -> Rounds[Edges | None]:
@@ -107,7 +125,7 @@ def _bridge(scope: Scope, side: Int32s, other_side: Int32s, length: int) -> Roun
 def _edges_between(scope: Scope, nodes: Int32s, targets: Int32s) -> Rounds[Edges]:
     ((steps, met),) = yield [SemiJoin(nodes, targets, 2 * len(scope.ief))]
     edges = stack_edges(nodes.repeat(np.diff(met.starts)), steps.values, met.values)
-    return edges.compress(scope.allowed[edges[:, STEP] >> 1], axis=0)
+    return edges.compress(scope.ief[edges[:, STEP] >> 1] >= 0, axis=0)
 
 
 @kernel

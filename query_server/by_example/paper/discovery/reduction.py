@@ -6,20 +6,46 @@ if it only repeats the label and direction of an important edge at the same node
 
 import numpy as np
 
-from gqbe_protocol.arrays import Flags, Int32s, Int64s, holds
+from gqbe_protocol.arrays import Int32s, Int64s, holds, lower_bound
 from gqbe_protocol.kernel import inline, kernel
-from query_server.by_example.paper.discovery.edges import FAR, NEAR, STEP, Edges, ends_among
+from query_server.by_example.paper.discovery.edges import FAR, NEAR, STEP, Edges
 
 
-def drop_unimportant(edges: Edges, anchors: Int32s, also_important: Edges) -> Edges:
-    """`edges` without those that are unimportant at their near end.
+@kernel
+def outward_edges(edges: Edges, anchors: Int32s, arrivals: Edges, core_nodes: Int32s) -> Edges:
+    """Those of `edges` that are not unimportant at their near end, and do not lead into the core.
 
-    An edge is important there if it leads to one of the sorted `anchors`, and so on to a query entity.
+    An edge is important if it leads to one of the `anchors`, and so on to a query entity. So is the way
+    back along each of `arrivals`, which may lie beyond what was read of a run. `edges` are in the order of
+    their runs; `anchors` and `core_nodes` are sorted.
     """
-    important = ends_among(edges, anchors) & (edges[:, NEAR] != edges[:, FAR])
-    runs = _runs(np.concatenate((edges.compress(important, axis=0), also_important)))
-    runs.sort()
-    return edges.compress(important | ~_lie_in(edges, runs), axis=0)
+    runs = np.empty(len(edges), np.int64)
+    important = np.empty(len(edges), np.bool_)
+    # At the start of each run, whether it has an important edge. The last place is for runs not read.
+    repeats = np.zeros(len(edges) + 1, np.bool_)
+    for i in range(len(edges)):
+        runs[i] = _run(edges[i, NEAR], edges[i, STEP])
+    for i in range(len(edges)):
+        important[i] = edges[i, FAR] != edges[i, NEAR] and holds(anchors, 0, len(anchors), edges[i, FAR])
+        if important[i]:
+            repeats[_start(runs, runs[i])] = True
+    for i in range(len(arrivals)):
+        if arrivals[i, NEAR] != arrivals[i, FAR]:
+            repeats[_start(runs, _run(arrivals[i, FAR], arrivals[i, STEP] ^ 1))] = True
+    repeats[-1] = False
+
+    kept, size = np.empty_like(edges), 0
+    for i in range(len(edges)):
+        near, step, far = edges[i, NEAR], edges[i, STEP], edges[i, FAR]
+        if near == far:  # A self-loop has both directions, and is kept once.
+            dropped = step & 1 or repeats[_start(runs, runs[i])] or repeats[_start(runs, runs[i] + 1)]
+        else:
+            unimportant = repeats[_start(runs, runs[i])] and not important[i]
+            dropped = unimportant or holds(core_nodes, 0, len(core_nodes), far)
+        if not dropped:
+            kept[size, NEAR], kept[size, STEP], kept[size, FAR] = near, step, far
+            size += 1
+    return kept[:size]
 
 
 @inline
@@ -27,20 +53,8 @@ def _run(node: int, step: int) -> int:
     return int(np.int64(node) << 32 | step)
 
 
-@kernel
-def _runs(edges: Edges) -> Int64s:
-    runs = np.empty(len(edges), np.int64)
-    for i in range(len(edges)):
-        runs[i] = _run(edges[i, NEAR], edges[i, STEP])
-    return runs
-
-
-@kernel
-def _lie_in(edges: Edges, runs: Int64s) -> Flags:
-    found = np.empty(len(edges), np.bool_)
-    for i in range(len(edges)):
-        near, step = edges[i, NEAR], edges[i, STEP]
-        found[i] = holds(runs, 0, len(runs), _run(near, step))
-        if near == edges[i, FAR]:  # A self-loop has both directions.
-            found[i] |= holds(runs, 0, len(runs), _run(near, step ^ 1))
-    return found
+@inline
+def _start(runs: Int64s, run: int) -> int:
+    """Where a run's edges start, or -1."""
+    position = lower_bound(runs, 0, len(runs), run)
+    return position if position < len(runs) and runs[position] == run else -1

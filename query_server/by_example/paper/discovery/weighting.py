@@ -6,8 +6,9 @@ import numpy as np
 
 from gqbe_protocol.arrays import Flags, Floats, Int32s, Int64s
 from gqbe_protocol.graph import GraphInfo, Kind
+from gqbe_protocol.kernel import kernel
 from gqbe_protocol.table_probes import Join
-from query_server.by_example.paper.discovery.edges import FAR, NEAR, STEP, Edges, reverse
+from query_server.by_example.paper.discovery.edges import FAR, NEAR, STEP, Edges
 from query_server.by_example.paper.discovery.rounds import Rounds
 
 
@@ -17,6 +18,9 @@ class Weighted(NamedTuple):
 
     def pick(self, picks: Flags | Int64s | slice) -> "Weighted":
         return Weighted(self.edges[picks], self.weights[picks])
+
+    def at_least(self, weight: float) -> "Weighted":
+        return self.pick(self.weights >= weight)
 
 
 def inverse_edge_label_frequency(info: GraphInfo) -> Floats:
@@ -44,11 +48,29 @@ def weigh(edges: Edges, ief: Floats) -> Rounds[Weighted]:
 
 def heaviest_first(*groups: Weighted) -> Weighted:
     """The distinct edges, each from its subject, by falling weight and then subject, label and object."""
-    edges = np.concatenate([group.edges for group in groups])
+    edges = _from_subjects(np.concatenate([group.edges for group in groups]))
     weights = np.concatenate([group.weights for group in groups])
-    edges = np.where(edges[:, STEP, None] & 1, reverse(edges), edges)
     order = np.lexsort((edges[:, FAR], edges[:, STEP], edges[:, NEAR], -weights))
-    edges = edges.take(order, axis=0)
-    new = np.ones(len(edges), np.bool_)
-    new[1:] = (edges[1:] != edges[:-1]).any(axis=1)
-    return Weighted(edges[new], weights[order[new]])
+    order = _without_repeats(edges, order)
+    return Weighted(edges.take(order, axis=0), weights.take(order))
+
+
+@kernel
+def _from_subjects(edges: Edges) -> Edges:
+    """Turn round, in place, the edges that lead from object to subject."""
+    for i in range(len(edges)):
+        if edges[i, STEP] & 1:
+            edges[i, NEAR], edges[i, STEP], edges[i, FAR] = edges[i, FAR], edges[i, STEP] - 1, edges[i, NEAR]
+    return edges
+
+
+@kernel
+def _without_repeats(edges: Edges, order: Int64s) -> Int64s:
+    count = min(1, len(order))
+    for i in order[1:]:
+        for column in range(3):
+            if edges[i, column] != edges[order[count - 1], column]:
+                order[count] = i
+                count += 1
+                break
+    return order[:count]

@@ -164,9 +164,9 @@ class Pager:
 
 
 def with_room(array: NDArray[Item], size: int) -> NDArray[Item]:
-    """The array, or a copy with zeros appended if it is shorter than `size`."""
+    """The array, or a longer copy if it is shorter than `size`."""
     if size <= len(array):
         return array
-    larger = np.zeros(2 * size, array.dtype)
+    larger = np.empty(2 * size, array.dtype)
     larger.view(np.uint8)[: array.nbytes] = array.view(np.uint8)  # NumPy copies records field by field.
     return larger

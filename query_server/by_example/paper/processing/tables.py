@@ -106,7 +106,8 @@ def add_runs(tables: Tables, keys: Int32s, steps: Int32s, counts: Int32s, starts
         slot = _slot(tables.slots, tables.rows, keys[i])
         if tables.slots[slot] == NO_ROW:
             tables.slots[slot] = used["rows"]
-            tables.rows[used["rows"]]["entity"] = keys[i]
+            new = tables.rows[used["rows"]]
+            new["entity"], new["steps"], new["read"], new["failed_in"] = keys[i], 0, 0, 0
             used["rows"] += 1
         row = tables.rows[tables.slots[slot]]
         row["read"] |= 1 << steps[i]
