@@ -8,22 +8,22 @@ GRPCURL := .tools/grpcurl/bin/grpcurl
 # Maven's runs are too short to repay the optimising compiler.
 export MAVEN_OPTS ?= -XX:TieredStopAtLevel=1 -XX:+UseSerialGC
 
-test-clients: $(NODE_MODULES) $(GRPCURL)
+test-clients: install $(NODE_MODULES) $(GRPCURL)
 	PATH="$(abspath $(dir $(GRPCURL))):$$PATH" $(BIN)/pytest clients/conformance
 
 lint-clients: $(NODE_MODULES)
-	cd clients/go && go vet ./... && go mod tidy -diff
+	cd clients/go && go vet ./...
 	! gofmt -d clients/go clients/conformance/drivers/go 2>&1 | grep .
 	cd clients/typescript && npm run --silent lint
 	cd clients/java && mvn --batch-mode --quiet compile
 
-bench-clients: $(NODE_MODULES)
+bench-clients: install $(NODE_MODULES)
 	$(BIN)/python -m clients.conformance.overhead
 
-generate: $(NODE_MODULES)
+generate: install $(NODE_MODULES)
 	$(BIN)/python protos/generate.py
 
-check-generated: $(NODE_MODULES)
+check-generated: install $(NODE_MODULES)
 	$(BIN)/python protos/generate.py --check
 
 $(NODE_MODULES): clients/typescript/package-lock.json

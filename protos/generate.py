@@ -1,6 +1,6 @@
 """Regenerate the gRPC code of every client: `python protos/generate.py [--check] [LANGUAGE...]`.
 
-The generators are pinned in pyproject.toml (protoc, Python and buf), below (Go), and in the
+The generators are pinned in constraints.txt (protoc, Python and buf), below (Go), and in the
 clients' package.json and pom.xml.
 """
 

@@ -179,6 +179,32 @@
   request: {entity: "urn:x:band", pageToken: nonsense}
   error: {reason: INVALID_REQUEST}
 
+# ---- Mistakes that only the languages without a compiler let through ----
+
+- name: one row in place of the examples
+  languages: [typescript]
+  call: query
+  request: {examples: [日本, 東京]}
+  error: {reason: INVALID_REQUEST, message: {matches: array of rows}}
+
+- name: a misspelt field
+  languages: [typescript]
+  call: query
+  request: {examples: [[日本, 東京]], ignore_labels: []}
+  error: {reason: INVALID_REQUEST, message: {matches: ignoreLabels}}
+
+- name: a string in place of a list
+  languages: [typescript]
+  call: search
+  request: {entities: Polska}
+  error: {reason: INVALID_REQUEST, message: {matches: array of strings}}
+
+- name: a fraction for k
+  languages: [python, typescript]
+  call: lookup
+  request: {text: Polska, k: 2.5}
+  error: {reason: INVALID_REQUEST}
+
 # ---- Deadlines and outages ----
 
 - name: a deadline that has expired

@@ -15,9 +15,18 @@ def chosen_languages(config):
     return config.getoption("language") or list(BUILDERS)
 
 
-def pytest_generate_tests(metafunc):
-    if "language" in metafunc.fixturenames:
-        metafunc.parametrize("language", chosen_languages(metafunc.config))
+def pytest_collection_modifyitems(config, items):
+    languages = [None, *chosen_languages(config)]
+    items[:] = [item for item in items if _language_of(item) in languages]
+
+
+def _language_of(item):
+    return item.callspec.params.get("language") if hasattr(item, "callspec") else None
+
+
+@pytest.fixture(params=BUILDERS)
+def language(request):
+    return request.param
 
 
 @pytest.fixture(scope="session")

@@ -10,22 +10,25 @@ import yaml
 from google.protobuf.json_format import MessageToDict, ParseDict
 
 from clients.conformance.driver import Driver
+from clients.conformance.projects import BUILDERS
 from clients.conformance.stage import TOKEN
 from gqbe.v1 import query_pb2
 
 CASES = yaml.safe_load(Path(__file__).with_name("cases.yaml").read_text(encoding="utf-8"))
+RESTARTS = [case for case in CASES if case.get("server") == "restarted"]
 USUAL_CONNECTION = {"address": "localhost:$port", "caCert": "$ca", "token": "$token"}
 
 
-def cases(*, restart):
-    chosen = [case for case in CASES if (case.get("server") == "restarted") == restart]
-    return pytest.mark.parametrize("case", chosen, ids=lambda case: case["name"])
-
-
-@cases(restart=False)
-def test_case(case, language, projects, drivers, stage):
-    if language not in case.get("languages", [language]):
-        pytest.skip("the case is for other languages")
+@pytest.mark.parametrize(
+    ("language", "case"),
+    [
+        pytest.param(language, case, id=f"{language}-{case['name']}")
+        for language in BUILDERS
+        for case in CASES
+        if language in case.get("languages", BUILDERS) and case not in RESTARTS
+    ],
+)
+def test_case(language, case, projects, drivers, stage):
     with ExitStack() as stack:
         driver = drivers[language]
         if "environment" in case:
@@ -37,7 +40,7 @@ def test_case(case, language, projects, drivers, stage):
     check(reply, case, stage)
 
 
-@cases(restart=True)
+@pytest.mark.parametrize("case", RESTARTS, ids=lambda case: case["name"])
 def test_a_call_made_while_the_server_is_down_succeeds_once_it_is_back(case, drivers, stage):
     command = command_of(case, stage)
     for driver in drivers.values():
@@ -51,6 +54,12 @@ def test_a_call_made_while_the_server_is_down_succeeds_once_it_is_back(case, dri
     assert not gave_up
     for reply in replies:
         check(reply, case, stage)
+
+
+def test_a_request_past_the_servers_size_limit_is_the_callers_mistake(language, drivers, stage):
+    case = {"call": "search", "request": {"text": "x" * (17 << 20)}}
+    error = drivers[language].ask(command_of(case, stage))["error"]
+    assert_holds(error, {"type": "INVALID_REQUEST", "message": {"matches": "too large"}})
 
 
 def command_of(case, stage):

@@ -19,10 +19,9 @@ def test_the_example_prints_the_sample_graphs_answers(language, projects, stage)
         assert line.startswith(" | ".join(entity.name for entity in answer.entities))
 
 
-def test_the_python_client_installs_without_the_engine(projects):
-    if "python" not in projects:
-        pytest.skip("Python was not chosen")
-    folder = projects["python"].folder
+@pytest.mark.parametrize("language", ["python"])
+def test_the_wheel_installs_without_the_engine(language, projects):
+    folder = projects[language].folder
     listed = run(folder / "venv/bin/python", "-m", "pip", "freeze", cwd=folder)
     installed = {re.split("[ =]", line)[0].replace("_", "-") for line in listed.splitlines()}
     assert installed == {"gqbe-client", "googleapis-common-protos", "grpcio", "protobuf", "typing-extensions"}

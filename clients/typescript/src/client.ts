@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ServiceError } from "@grpc/grpc-js";
 import { type ConnectOptions, Endpoint } from "./endpoint.js";
-import { CancelledError, InvalidRequestError, UnavailableError } from "./errors.js";
+import { CancelledError, DeadlineExceededError, InvalidRequestError, UnavailableError } from "./errors.js";
 import { explain } from "./failures.js";
 import * as v1 from "./gqbe/v1/query.js";
 import * as requests from "./requests.js";
@@ -132,6 +132,9 @@ export class Client {
       throw new CancelledError("The call was aborted.");
     }
     const endpoint = this.#endpoint;
+    if (Date.now() >= deadline) {
+      throw new DeadlineExceededError("No time was left for the call. Allow more.");
+    }
     return new Promise((resolve, reject) => {
       const cancel = () => call.cancel();
       const call = method.call(
