@@ -76,7 +76,7 @@ class FindHolders(BroadcastProbe[Holders]):
         return Holders(
             Ragged(starts, nodes[kept]),
             np.concatenate(likelihoods)[kept],
-            sum(word_counts),
+            np.sum(word_counts, axis=0),
             sum(token_counts),
         )
 

@@ -1,13 +1,21 @@
 """What a probe or a reply is made of, read from its annotations."""
 
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NamedTuple, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 from gqbe_protocol.arrays import Ragged
 from gqbe_protocol.probe import Probe
+
+Derived = TypeVar("Derived")
+
+
+def once_a_type(function: Callable[[Any], Derived]) -> Callable[[Any], Derived]:
+    """`functools.cache`, which mypy does not believe can take a dataclass's type."""
+    return cast(Callable[[Any], Derived], cache(function))
 
 
 class Field(NamedTuple):
@@ -19,14 +27,14 @@ class Field(NamedTuple):
     """"node" or "step", where the values must be such numbers."""
 
 
-@cache
+@once_a_type
 def fields_of(record_type: Any) -> tuple[Field, ...]:
     hints = get_type_hints(record_type, include_extras=True)
     names = [field.name for field in fields(record_type)] if is_dataclass(record_type) else list(hints)
     return tuple(_field(name, hints[name]) for name in names)
 
 
-@cache
+@once_a_type
 def reply_type_of(probe_type: type[Probe[Any]]) -> Any:
     return get_args(probe_type.__orig_bases__[0])[0]  # type: ignore[attr-defined]
 

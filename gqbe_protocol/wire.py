@@ -7,7 +7,7 @@ a word for its kind; a reply needs none. So an array is never walked, only copie
 
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from itertools import accumulate, pairwise
 from operator import attrgetter
 from typing import Any
@@ -17,7 +17,7 @@ from xxhash import xxh32_intdigest
 
 from gqbe.errors import InvalidRequestError
 from gqbe_protocol.arrays import Ragged
-from gqbe_protocol.layout import Field, fields_of, reply_type_of
+from gqbe_protocol.layout import Field, fields_of, once_a_type, reply_type_of
 from gqbe_protocol.probe import Probe, demand
 
 CHUNK_BYTES = 1 << 20
@@ -73,7 +73,7 @@ def cut_into_chunks(batch: bytes) -> Iterator[tuple[bytes, bool]]:
         yield batch[start : start + CHUNK_BYTES], start + CHUNK_BYTES < len(batch)
 
 
-@cache
+@once_a_type
 def kind_of(probe_type: type[Probe[Any]]) -> int:
     """A hash of a probe's name and fields, so that releases which disagree cannot misread each other."""
     fields = (*fields_of(probe_type), *fields_of(reply_type_of(probe_type)))
@@ -178,12 +178,12 @@ _CODECS: dict[type, tuple[Callable[..., None], Callable[..., Any]]] = {
 }
 
 
-@cache
+@once_a_type
 def _writers(record_type: Any) -> list[tuple[Callable[[Any], Any], Callable[[_Writer, Any], None]]]:
     return [(attrgetter(each.name), _bind(_CODECS[each.form][0], each)) for each in fields_of(record_type)]
 
 
-@cache
+@once_a_type
 def _readers(record_type: Any) -> list[Callable[[_Reader], Any]]:
     return [_bind(_CODECS[each.form][1], each) for each in fields_of(record_type)]
 

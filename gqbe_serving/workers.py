@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -42,12 +43,15 @@ class Workers:
             self._do(*self._queue.get())
 
     def _do(self, work: Callable[[], Any], call: Call, outcome: asyncio.Future[Any]) -> None:
-        tell = outcome.get_loop().call_soon_threadsafe
         try:
             call.check()
-            tell(self._finish, outcome, outcome.set_result, work())
+            self._report(outcome, outcome.set_result, work())
         except Exception as error:
-            tell(self._finish, outcome, outcome.set_exception, error)
+            self._report(outcome, outcome.set_exception, error)
+
+    def _report(self, outcome: asyncio.Future[Any], settle: Callable[[Any], None], value: Any) -> None:
+        with suppress(RuntimeError):  # The server has stopped, and its loop is closed.
+            outcome.get_loop().call_soon_threadsafe(self._finish, outcome, settle, value)
 
     def _finish(self, outcome: asyncio.Future[Any], settle: Callable[[Any], None], value: Any) -> None:
         self.pending -= 1

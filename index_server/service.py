@@ -68,7 +68,7 @@ class IndexService:
         self._leaving = asyncio.Event()
 
     def as_grpc(self) -> Service:
-        methods = {
+        methods: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
             "Watch": grpc.unary_stream_rpc_method_handler(self._watch),
             "Probe": grpc.stream_stream_rpc_method_handler(self._probe),
         }

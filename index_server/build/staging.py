@@ -21,6 +21,11 @@ CREATE TABLE texts (id VARCHAR, kind text_kind, attribute VARCHAR, text VARCHAR,
 
 -- Names for labels and attributes alone. They outrank the names in `texts`.
 CREATE TABLE label_names (id VARCHAR, name VARCHAR);
+
+-- Unicode's NFC. DuckDB's own function drops what follows a NUL.
+CREATE MACRO composed(text) AS CASE WHEN contains(text, chr(0))
+    THEN array_to_string([nfc_normalize(part) FOR part IN string_split(text, chr(0))], chr(0))
+    ELSE nfc_normalize(text) END;
 """
 
 

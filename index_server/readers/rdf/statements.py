@@ -87,7 +87,7 @@ def stage_statements(batches: Iterable[Statements], sink: Sink, file_number: int
 def _insert_literals(table: str) -> str:
     return f"""
         INSERT INTO texts
-        SELECT subject, kind, predicate, nfc_normalize(trim(object, e' \\t\\n\\r')) AS text,
+        SELECT subject, kind, predicate, composed(trim(object, e' \\t\\n\\r')) AS text,
             language_ranks.rank * {PREDICATE_RANKS} + predicate_ranks.rank
         FROM {table} JOIN predicate_ranks USING (predicate) JOIN language_ranks USING (language)
         WHERE text <> ''"""

@@ -80,9 +80,7 @@ class _Database:
             )
 
     def _stage_texts(self, batch: pa.Table, text: str, kind: str, attribute: str) -> None:
-        statement = (
-            f"INSERT INTO texts SELECT id, ?, ?, nfc_normalize({text}), 0 FROM batch WHERE {text} <> ''"
-        )
+        statement = f"INSERT INTO texts SELECT id, ?, ?, composed({text}), 0 FROM batch WHERE {text} <> ''"
         self._sink.insert(batch, statement, [kind, attribute])
 
     def _stage_references(self, table: Table, key: ForeignKey) -> None:

@@ -81,7 +81,7 @@ class NodeLayout:
             cell = f"trim(unnest(string_split(c{text.column}, ';')))" if text.is_list else f"c{text.column}"
             statement = f"""
                 INSERT INTO texts SELECT id, ?, ?, text, ?
-                FROM (SELECT {self.id.sql} AS id, nfc_normalize({cell}) AS text FROM batch)
+                FROM (SELECT {self.id.sql} AS id, composed({cell}) AS text FROM batch)
                 WHERE text <> ''"""
             sink.insert(batch, statement, [text.kind, text.attribute, text.rank])
 

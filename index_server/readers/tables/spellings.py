@@ -12,7 +12,7 @@ _ID_COLUMNS = (
     ("declared", "id"),
     ("texts", "id"),
 )
-_USUAL_SPELLING = "replace(nfc_normalize(id), chr(160), ' ')"
+_USUAL_SPELLING = "replace(composed(id), chr(160), ' ')"
 
 
 def merge_spellings(sink: Sink) -> None:
