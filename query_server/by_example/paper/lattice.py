@@ -5,8 +5,8 @@ edge `e`. For reranking, bit `IDENTICAL + v` also demands that node `v` is match
 """
 
 from gqbe_protocol.kernel import inline, kernel
-from query_server.by_example.paper.bits import first, has, rest
 from query_server.by_example.paper.query_graph import MAX_EDGES, QueryGraph
+from query_server.by_example.paper.sets import first, has, rest
 
 IDENTICAL = MAX_EDGES
 ALL_EDGES = (1 << MAX_EDGES) - 1

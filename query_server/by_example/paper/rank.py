@@ -29,7 +29,7 @@ def rank(
     reader: GraphReader, examples: list[Numbers], request: QueryRequest, ignored_labels: set[int]
 ) -> Ranked:
     scope = Scope.of(reader, request.path_length, ignored_labels)
-    graphs = {}
+    graphs: dict[Numbers, Weighted] = {}
     for start in range(0, len(examples), _EXAMPLES_AT_ONCE):
         batch = examples[start : start + _EXAMPLES_AT_ONCE]
         found = run(reader, together([discover(scope, example, request.query_size) for example in batch]))

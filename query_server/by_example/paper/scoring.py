@@ -3,9 +3,9 @@
 import numpy as np
 
 from gqbe_protocol.kernel import inline, kernel
-from query_server.by_example.paper.bits import first, has, rest
 from query_server.by_example.paper.lattice import ALL_EDGES, IDENTICAL
 from query_server.by_example.paper.query_graph import QueryGraph
+from query_server.by_example.paper.sets import first, has, rest
 
 QUANTUM = 2.0**-32
 

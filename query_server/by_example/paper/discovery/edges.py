@@ -24,12 +24,6 @@ def both_ways(edges: Edges) -> Edges:
     return both
 
 
-def distinct(nodes: Int32s) -> Int32s:
-    """As `np.unique`, which takes several times as long on a small array."""
-    nodes = np.sort(nodes, axis=None)
-    return np.concatenate((nodes[:1], nodes[1:][nodes[1:] != nodes[:-1]]))
-
-
 @kernel
 def number_ends(edges: Edges, entities: Int32s) -> tuple[Int32s, int]:
     """Both ends of each edge, numbered densely with the entities first, and the number of nodes."""

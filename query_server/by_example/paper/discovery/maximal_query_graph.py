@@ -5,12 +5,13 @@ from collections import Counter
 import numpy as np
 
 from gqbe_protocol.arrays import Int32s, int32s
-from query_server.by_example.paper.discovery.edges import FAR, NEAR, Edges, both_ways, distinct
+from query_server.by_example.paper.discovery.edges import FAR, NEAR, Edges, both_ways
 from query_server.by_example.paper.discovery.greedy import grow, heaviest_component, minimal_query_tree
 from query_server.by_example.paper.discovery.neighbourhood import Scope, find_core, read_edges
 from query_server.by_example.paper.discovery.reduction import outward_edges
 from query_server.by_example.paper.discovery.rounds import Rounds, together
 from query_server.by_example.paper.discovery.weighting import Weighted, heaviest_first, weigh
+from query_server.by_example.paper.sets import distinct
 from query_server.by_example.pattern import Numbers
 
 
@@ -46,7 +47,10 @@ def _keep_apart(parts: list[Weighted], example: Numbers, reach: int) -> list[Wei
     shared = [node for node, count in reached.items() if count > 1]
     if not shared:
         return parts
-    kept = (part.pick(~np.isin(part.edges[:, [NEAR, FAR]], shared).any(axis=1)) for part in parts)
+    kept = (
+        part.pick(~np.isin(part.edges[:, NEAR], shared) & ~np.isin(part.edges[:, FAR], shared))
+        for part in parts
+    )
     return [
         part.pick(grow(part.edges, int32s([entity]), len(part.edges), reach).taken)
         for entity, part in zip(example, kept, strict=True)

@@ -14,13 +14,13 @@ from query_server.by_example.paper.discovery.edges import (
     NO_EDGES,
     STEP,
     Edges,
-    distinct,
     number_ends,
     stack_edges,
 )
 from query_server.by_example.paper.discovery.greedy import LONGEST_PATH, minimal_query_tree
 from query_server.by_example.paper.discovery.rounds import Rounds, together
 from query_server.by_example.paper.discovery.weighting import inverse_edge_label_frequency
+from query_server.by_example.paper.sets import distinct
 from query_server.shards.reader import GraphReader
 
 RUN_LIMIT = 2048
@@ -50,7 +50,9 @@ def read_edges(scope: Scope, nodes: Int32s, floor: float = 0.0) -> Rounds[Edges]
     """
     limit = int(min(RUN_LIMIT, scope.highest_ief / floor + 1)) if floor else RUN_LIMIT
     ((steps, counts, neighbours),) = yield [Neighbourhood(nodes, 2 * len(scope.ief), limit)]
-    return _heavy_runs(nodes, *steps, counts.values, neighbours.values, limit, scope.ief, floor)
+    return _heavy_runs(
+        nodes, steps.starts, steps.values, counts.values, neighbours.values, limit, scope.ief, floor
+    )
 
 
 @kernel

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from gqbe_protocol.arrays import Int64s
 from gqbe_protocol.kernel import inline
-from query_server.by_example.paper.bits import first, has, rest, size
 from query_server.by_example.paper.lattice import IDENTICAL
 from query_server.by_example.paper.processing.plan import fewest_keys
 from query_server.by_example.paper.processing.tables import (
@@ -18,6 +19,7 @@ from query_server.by_example.paper.processing.tables import (
 )
 from query_server.by_example.paper.processing.top import Top, holds_tuple, lost_tie
 from query_server.by_example.paper.query_graph import QueryGraph, Records, record
+from query_server.by_example.paper.sets import first, has, rest, size
 
 TASK = record(
     "lattice_node",
@@ -36,11 +38,11 @@ CURSOR = record(
     # The earlier nodes that had a part in rejecting candidates, and the edges and identities that did.
     "blame",
     "reason",
-    "explained",  # The steps whose lack the reason already covers.
     # The same for the candidates that were only in the way of a later node, and how many those were.
     "blame_aside",
     "reason_aside",
     "moves",
+    "explained",  # The steps whose lack the reason already covers.
     # How many of the run's first candidates lack steps, and why. That holds when the run is opened again.
     "skip",
     "skip_reason",
@@ -98,6 +100,7 @@ def advance(graph: QueryGraph, tables: Tables, top: Top, join: Join, depth: int)
     """Bind a level's node to its next candidate that fits."""
     level, cursor, match = join.levels[depth], join.cursors[depth], join.match
     node, columns, fixed = level["node"], (1 << graph.columns) - 1, cursor["source"] == _NO_ARC
+    completes_tuple = node < graph.columns and not columns & ~level["bound"]
     run = tables.runs[cursor["run"]]
     end = 1 if fixed else run["count"] - level["later_twins"]
     while cursor["position"] < (end if fixed else min(end, run["held"])):
@@ -113,11 +116,7 @@ def advance(graph: QueryGraph, tables: Tables, top: Top, join: Join, depth: int)
             if cursor["skip"] + 1 == cursor["position"]:
                 cursor["skip"], cursor["skip_reason"] = cursor["position"], cursor["reason"]
         elif _fits_earlier_nodes(graph, tables, join, depth):
-            if (
-                node < graph.columns
-                and not columns & ~level["bound"]
-                and holds_tuple(top, graph.columns, match)
-            ):
+            if completes_tuple and holds_tuple(top, graph.columns, match):
                 cursor["blame"] |= columns
             elif _is_read(graph, tables, join, depth):
                 return True
@@ -141,18 +140,21 @@ def _has_steps(graph: QueryGraph, tables: Tables, join: Join, depth: int) -> boo
         return False
     if row["failed_in"] == tables.counts[0]["joins"] and has(row["failed_at"], level["node"]):
         return False
-    short, needed, arcs = 0, 1, level["arcs_ahead"] if lacking else level["repeats"]
-    while arcs and (lacking or not short):
-        number, arcs = first(arcs), rest(arcs)
-        step, alike = graph.arcs[number]["step"], graph.arcs[number]["alike"] & level["arcs_ahead"]
-        if lacking:
-            short |= has(lacking, step) << number
-        elif has(row["steps"], step):
-            needed = tables.runs[find_run(tables, cursor["row"], step)]["count"] + 1
-            short = alike if needed <= size(alike) else 0
-    if short:
-        _explain(graph, join, depth, short, needed)
-    return not short
+    if lacking:
+        short, arcs = 0, level["arcs_ahead"]
+        while arcs:
+            short, arcs = short | has(lacking, graph.arcs[first(arcs)]["step"]) << first(arcs), rest(arcs)
+        _explain(graph, join, depth, short, int(np.int64(1)))
+        return False
+    repeats = level["repeats"]
+    while repeats:
+        arc, repeats = graph.arcs[first(repeats)], rest(repeats)
+        if has(row["steps"], arc["step"]):
+            count = tables.runs[find_run(tables, cursor["row"], arc["step"])]["count"]
+            if count < size(arc["alike"] & level["arcs_ahead"]):
+                _explain(graph, join, depth, arc["alike"] & level["arcs_ahead"], count + 1)
+                return False
+    return True
 
 
 @inline

@@ -10,7 +10,6 @@ import numpy as np
 
 from gqbe_protocol.arrays import Int64s
 from gqbe_protocol.kernel import inline, kernel
-from query_server.by_example.paper.bits import first, rest
 from query_server.by_example.paper.lattice import (
     ALL_EDGES,
     largest_query_graph,
@@ -18,6 +17,7 @@ from query_server.by_example.paper.lattice import (
 )
 from query_server.by_example.paper.query_graph import QueryGraph, Records, record
 from query_server.by_example.paper.scoring import score
+from query_server.by_example.paper.sets import first, rest
 
 INTERVAL = record("lower", "upper", bound=np.float64)
 TALLY = record("intervals", "nulls", "evaluated", "pruned", floor=np.float64)

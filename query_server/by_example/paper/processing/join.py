@@ -8,13 +8,13 @@ gathers the *reason* for all rejections: a part of the query graph that has no n
 import numpy as np
 
 from gqbe_protocol.kernel import inline
-from query_server.by_example.paper.bits import has, size
 from query_server.by_example.paper.lattice import IDENTICAL
 from query_server.by_example.paper.processing.candidates import IN_THE_WAY, Join, advance, open_level
 from query_server.by_example.paper.processing.plan import plan_join
 from query_server.by_example.paper.processing.tables import EMPTY_RUN, Tables
 from query_server.by_example.paper.processing.top import Top, admit
 from query_server.by_example.paper.query_graph import QueryGraph
+from query_server.by_example.paper.sets import has, size
 from query_server.by_example.pattern import UNBOUND
 
 FIRST_WINDOW = 512

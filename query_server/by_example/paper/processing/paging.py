@@ -24,9 +24,12 @@ from query_server.by_example.paper.processing.tables import (
     UNREAD_RUN,
     Tables,
     add_runs,
+    missed_runs,
     rehash,
 )
 from query_server.by_example.paper.query_graph import MAX_EDGES, QueryGraph, Records
+from query_server.by_example.paper.sets import distinct
+from query_server.by_example.pattern import UNBOUND
 from query_server.shards.reader import GraphReader
 
 Item = TypeVar("Item", bound=np.generic)
@@ -72,12 +75,8 @@ class Pager:
         used = np.flatnonzero(np.bitwise_or.reduce(graph.nodes["steps"]) >> np.arange(len(graph.steps)) & 1)
         # Reranking starts from the MQG's own entities.
         entities = graph.nodes["entity"][graph.arcs["near"]]
-        own = (
-            int32s(entities[entities >= 0]),
-            int32s(graph.arcs["step"][entities >= 0]),
-            tuning.first_neighbours,
-        )
-        self._fetch(used[self._price[used] <= tuning.small_table], [own])
+        keys, steps = entities[entities != UNBOUND], graph.arcs["step"][entities != UNBOUND]
+        self._fetch(used[self._price[used] <= tuning.small_table], keys, steps, np.zeros_like(keys))
 
     def refill(self, progressed: bool) -> bool:
         """Fetch what a kernel missed and give it fuel. False means that the budget is spent."""
@@ -95,52 +94,43 @@ class Pager:
         return not (stuck or self.reader.out_of_room(held) or self.reader.out_of_time())
 
     def _serve(self, misses: Records) -> None:
-        which, steps = np.nonzero(misses["steps"][:, None] >> np.arange(len(self._steps)) & 1)
-        keys, held = misses["entity"][which], misses["held"][which]
-        first_limits = np.where(keys == ANYONE, self._tuning.first_keys, self._tuning.first_neighbours)
-        limits = np.where(held, _GROWTH * held, first_limits)
-        # The same run is often missed many times.
-        _, once = np.unique(keys << 6 | steps, return_index=True)
-        keys, steps, limits = keys[once], steps[once], limits[once]
-
-        costs = _LOOKUP_COST + held[once] * _GROWTH // _NEIGHBOURS_PER_KEY
+        keys, steps, held = missed_runs(misses)
+        costs = _LOOKUP_COST + held * _GROWTH // _NEIGHBOURS_PER_KEY
         spent = np.bincount(steps, costs, len(self._steps)).astype(np.int64)
         self._price -= spent + (spent > 0) * (self._tuning.round_cost // np.count_nonzero(spent))
         room = self.reader.budget.rows - int(self.tables.counts[0]["neighbours"])
         whole = (spent > 0) & (self._price <= 0) & (self._keys + self._edges <= room // len(self._steps))
-        parts = []
-        for limit in np.unique(limits).tolist():
-            picks = (limits == limit) & ~whole[steps]
-            parts.append((int32s(keys[picks]), int32s(steps[picks]), limit))
-        self._fetch(np.flatnonzero(whole), parts)
+        parts = ~whole[steps]
+        self._fetch(np.flatnonzero(whole), keys[parts], steps[parts], held[parts])
 
-    def _fetch(self, whole: Int64s, parts: list[tuple[Int32s, Int32s, int]]) -> None:
-        """Read some tables whole, and the first neighbours of some (key, step) pairs."""
+    def _fetch(self, whole: Int64s, keys: Int64s, steps: Int64s, held: Int64s) -> None:
+        """Read some tables whole, and of some runs more than is `held`."""
         probes: list[Probe[Any]] = []
         asked = []
-        for keys, steps, limit in parts:
-            for step in steps[keys == ANYONE].tolist():
-                probes.append(Scan(int(self._steps[step]), limit=limit))
-                asked.append(int32s([step]))
-            if (keyed := keys != ANYONE).any():
-                probes.append(Join(keys[keyed], self._steps[steps[keyed]], limit))
-                asked.append(steps[keyed])
+        lists = keys == ANYONE
+        for step, count in zip(steps[lists].tolist(), held[lists].tolist(), strict=True):
+            probes.append(Scan(int(self._steps[step]), limit=_GROWTH * count or self._tuning.first_keys))
+            asked.append(int32s([step]))
+        for count in distinct(held[~lists]).tolist():
+            picks = (held == count) & ~lists
+            limit = _GROWTH * count or self._tuning.first_neighbours
+            probes.append(Join(int32s(keys[picks]), self._steps[steps[picks]], limit))
+            asked.append(int32s(steps[picks]))
         if len(whole):  # These come last, because the last copy of a run is the one that counts.
             probes.append(ReadTables(self._steps[whole]))
             asked.append(int32s(whole))
-        for probe, steps, reply in zip(probes, asked, self.reader.ask_all(probes), strict=True):
+        for probe, read, reply in zip(probes, asked, self.reader.ask_all(probes), strict=True):
             if isinstance(probe, Join):
-                self._add(probe.keys, steps, *reply)
+                self._add(probe.keys, read, *reply)
             elif isinstance(probe, Scan):
-                self._add_keys(steps, Ragged(np.array([0, len(reply.keys)]), reply.keys))
+                self._add_keys(read, Ragged(np.array([0, len(reply.keys)]), reply.keys))
             else:
-                self._add_whole(steps, reply)
+                self._add_whole(read, reply)
 
     def _add_whole(self, steps: Int32s, branches: Branches) -> None:
         keys, neighbours = branches
-        self._add(
-            keys.values, steps.repeat(self._keys[steps]), int32s(np.diff(neighbours.starts)), neighbours
-        )
+        counts = int32s(np.diff(neighbours.starts))
+        self._add(keys.values, steps.repeat(self._keys[steps]), counts, neighbours)
         self._add_keys(steps, keys)
         self.tables.counts[0]["whole_steps"] |= sum(1 << step for step in steps.tolist())
 
@@ -157,7 +147,7 @@ class Pager:
             neighbours=with_room(tables.neighbours, start + len(neighbours.values)),
         )
         if len(tables.slots) < 2 * row_count:
-            self.tables = tables = tables._replace(slots=np.zeros(4 << row_count.bit_length() - 1, np.int32))
+            self.tables = tables = tables._replace(slots=np.zeros(2 << row_count.bit_length(), np.int32))
             rehash(tables)
         tables.neighbours[start : start + len(neighbours.values)] = neighbours.values
         add_runs(tables, keys, steps, counts, neighbours.starts)

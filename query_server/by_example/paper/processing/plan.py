@@ -5,9 +5,9 @@ for each node after it one match is enough.
 """
 
 from gqbe_protocol.kernel import inline
-from query_server.by_example.paper.bits import first, has, rest
 from query_server.by_example.paper.lattice import ALL_EDGES
 from query_server.by_example.paper.query_graph import QueryGraph, Records, record
+from query_server.by_example.paper.sets import first, has, rest
 
 LEVEL = record(
     "node",

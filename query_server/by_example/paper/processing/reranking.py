@@ -8,7 +8,6 @@ import numpy as np
 
 from gqbe_protocol.arrays import Int32s, Int64s
 from gqbe_protocol.kernel import inline, kernel
-from query_server.by_example.paper.bits import first, rest
 from query_server.by_example.paper.lattice import IDENTICAL
 from query_server.by_example.paper.processing.best_first import Search, explore
 from query_server.by_example.paper.processing.candidates import Join
@@ -18,6 +17,7 @@ from query_server.by_example.paper.processing.tables import Tables, has_edge
 from query_server.by_example.paper.processing.top import Top, clear
 from query_server.by_example.paper.query_graph import QueryGraph
 from query_server.by_example.paper.scoring import QUANTUM
+from query_server.by_example.paper.sets import first, rest
 from query_server.by_example.pattern import UNBOUND
 
 

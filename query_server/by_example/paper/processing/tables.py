@@ -12,8 +12,8 @@ import numpy as np
 from gqbe_protocol.arrays import Int32s, Int64s, holds
 from gqbe_protocol.graph import scramble
 from gqbe_protocol.kernel import inline, kernel
-from query_server.by_example.paper.bits import has
 from query_server.by_example.paper.query_graph import Records, record
+from query_server.by_example.paper.sets import distinct, first, has, rest, size
 
 ANYONE = -1
 NO_ROW = 0
@@ -83,13 +83,37 @@ def note_miss(tables: Tables, entity: int, steps: int, held: int) -> None:
     tables.counts[0]["misses"] = count + 1
 
 
+def missed_runs(misses: Records) -> tuple[Int64s, Int64s, Int64s]:
+    """The entity, the step and the number of neighbours held, of each distinct run that was missed."""
+    runs = distinct(_pack(misses))
+    return (runs & 0xFFFFFFFF) + ANYONE, runs >> 32 & 63, runs >> 38
+
+
+@kernel
+def _pack(misses: Records) -> Int64s:
+    count = 0
+    for miss in misses:
+        count += size(miss["steps"])
+    runs = np.empty(count, np.int64)
+    for miss in misses:
+        steps = miss["steps"]
+        while steps:
+            count -= 1
+            runs[count], steps = (
+                miss["held"] << 38 | first(steps) << 32 | miss["entity"] - ANYONE,
+                rest(steps),
+            )
+    return runs
+
+
 @inline
 def has_edge(tables: Tables, near: int, step: int, far: int) -> bool:
     """Whether the edge is known to exist. If neither end's run reaches far enough, that is a miss."""
     fewest, missed = 1 << 62, (near, step, 0)
     for entity, onward, target in ((near, step, far), (far, step ^ 1, near)):
         run = tables.runs[find_run(tables, find_row(tables, entity), onward)]
-        start, end = np.int64(run["start"]), np.int64(run["start"]) + run["held"]
+        start = int(np.int64(run["start"]))
+        end = start + run["held"]
         if run["held"] == run["count"] or (end > start and tables.neighbours[end - 1] >= target):
             return holds(tables.neighbours, start, end, target)
         if run["count"] < fewest:

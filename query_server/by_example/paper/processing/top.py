@@ -8,8 +8,8 @@ import numpy as np
 from gqbe_protocol.arrays import Int32s, Int64s
 from gqbe_protocol.graph import scramble
 from gqbe_protocol.kernel import inline, kernel
-from query_server.by_example.paper.bits import has
 from query_server.by_example.paper.query_graph import QueryGraph, Records, record
+from query_server.by_example.paper.sets import has
 from query_server.by_example.pattern import Numbers
 
 ENTRY = record("lattice_node", "next_in_bucket", score=np.float64)
@@ -99,7 +99,7 @@ def holds_tuple(top: Top, columns: int, match: Int64s) -> bool:
 def admit(top: Top, columns: int, match: Int64s, lattice_node: int, score: float) -> None:
     """Add a new tuple. In a full list it replaces the worst, with which it has won a tie."""
     replacing = is_full(top)
-    entry = np.int64(top.heap[0] if replacing else top.size[0])
+    entry = int(np.int64(top.heap[0] if replacing else top.size[0]))
     if replacing:
         _unlink(top, columns, entry)
     else:

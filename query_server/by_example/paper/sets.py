@@ -1,7 +1,10 @@
-"""Small sets as the bits of one integer."""
+"""Small sets as the bits of one integer, and large ones as sorted arrays."""
 
+import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
 
+from gqbe_protocol.arrays import Value
 from gqbe_protocol.kernel import inline
 
 
@@ -28,3 +31,9 @@ def size(members: int) -> int:
     while members:
         count, members = count + 1, rest(members)
     return count
+
+
+def distinct(values: NDArray[Value]) -> NDArray[Value]:
+    """As `np.unique`, which takes several times as long."""
+    values = np.sort(values)
+    return np.concatenate((values[:1], values[1:][values[1:] != values[:-1]]))
