@@ -53,7 +53,7 @@ class ServerProcess:
 
     def run(self, main: Callable[[Trace], Coroutine[Any, Any, None]]) -> None:
         with tracing(self._options.otlp_endpoint, self._name) as trace:
-            log.info("warming up")
+            log.info("warming up", note="The first start after installing takes a minute or two.")
             warm_up()
             gc.collect()
             gc.freeze()

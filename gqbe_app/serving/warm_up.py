@@ -3,10 +3,12 @@
 `python -m gqbe_app.serving.warm_up` fills the cache of compiled kernels, as an image's build does.
 """
 
-from collections.abc import Sequence
-from contextlib import suppress
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
+import numpy as np
 import structlog
 
 from gqbe.errors import UnknownNameError, UnknownWordError
@@ -22,8 +24,14 @@ from gqbe.requests import (
 )
 from gqbe_app.sample import sample_index
 from gqbe_protocol import wire
+from gqbe_protocol.arrays import Ragged, int32s
+from gqbe_protocol.feature_probes import Sample
+from gqbe_protocol.keyword_probes import RankHolders
 from gqbe_protocol.probe import Call, Probe, ShardSet
+from gqbe_protocol.table_probes import HasEdge, SemiJoin
+from gqbe_protocol.tokens import hash_word
 from index_server.service import answer_batch, probe_types
+from index_server.snapshot.manifest import MANIFEST
 from index_server.snapshot.open import open_shard
 from index_server.snapshot.shard import Shard
 from query_server.engine import answer
@@ -52,31 +60,54 @@ REQUESTS: tuple[Request, ...] = (
     ShowRequest("Yahoo!"),
     InfoRequest(),
 )
+# What only a larger graph makes a request send.
+_KEYS, _STEPS = int32s(range(8)), int32s([0, 1] * 4)
+_TERMS = Ragged(np.array([0, 1, 1, 1], np.int64), np.array([hash_word("film")], np.int64))
+_RARE_PROBES: tuple[Probe[Any], ...] = (
+    Sample(step=0, size=8),
+    HasEdge(_KEYS, _STEPS, targets=_KEYS),
+    SemiJoin(_KEYS, targets=int32s(range(200)), step_end=20),
+    RankHolders(_TERMS, np.array([0.5]), np.array([0.01]), term=0, limit=8),
+)
 _PATIENT = Budget(seconds=600.0)
 
 
 def warm_up() -> None:
-    shards = _Rehearsal(open_shard(sample_index(), 0))
+    rehearse(_ClusterInProcess(open_shard(sample_index(), 0)))
+
+
+def rehearse(shards: ShardSet) -> None:
     for request in REQUESTS:
         try:
-            rehearse(request, shards)
+            # Suggestions for a mistake have kernels too.
+            with _turn_to_compile(), suppress(UnknownNameError, UnknownWordError):
+                to_message(answer(from_message(to_message(request)), shards, Call(), _PATIENT))
         except Exception:  # A fault in one sort of request must not keep a server from the others.
             log.exception("warm-up failed", request=repr(request))
+    with _turn_to_compile():
+        fan_out(shards, _RARE_PROBES, Call())
 
 
-def rehearse(request: Request, shards: ShardSet) -> None:
-    with suppress(UnknownNameError, UnknownWordError):  # Suggestions have kernels too.
-        to_message(answer(from_message(to_message(request)), shards, Call(), _PATIENT))
+@contextmanager
+def _turn_to_compile() -> Iterator[None]:
+    """Of servers that start together, one compiles a kernel and the others find it in the cache."""
+    with (sample_index() / MANIFEST).open() as lock:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
-class _Rehearsal:
+class _ClusterInProcess:
     """A lone shard behind everything that a probe meets in a cluster, but for the network."""
 
     def __init__(self, shard: Shard, copies: int = 1) -> None:
         self.info = shard.info._replace(shard_count=copies)
         self._shard = shard
         self._probe_types = probe_types()
-        self._doubled = _Rehearsal(shard, 2) if copies == 1 else None
+        self._doubled = _ClusterInProcess(shard, 2) if copies == 1 else None
 
     def send(self, batches: Sequence[Sequence[Probe[Any]]], call: Call) -> list[list[Any]]:
         if self._doubled:

@@ -7,12 +7,14 @@ with cluster(index) as (query_server, index_servers): ...
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -123,6 +125,11 @@ def query_server(addresses, *arguments, **options):
     return Server("query-server", *(f"--index-server={each}" for each in addresses), *arguments, **options)
 
 
+class Cluster(NamedTuple):
+    query_server: Server
+    index_servers: list[Server]
+
+
 @contextmanager
 def cluster(index, *query_arguments, replicas=1, index_arguments=()):
     """A ready query server, and its index servers in the order of their shards."""
@@ -132,4 +139,10 @@ def cluster(index, *query_arguments, replicas=1, index_arguments=()):
         front = stack.enter_context(query_server([server.address for server in servers], *query_arguments))
         front.wait_for("index server found", len(servers))
         front.wait_for("listening", protocol="grpc")
-        yield front, servers
+        yield Cluster(front, servers)
+
+
+def free_address():
+    """For a server that must be named before it starts."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return f"127.0.0.1:{listener.getsockname()[1]}"
