@@ -1,0 +1,43 @@
+# Every target installs what it needs into .venv. Only Python 3.11 or later and make are assumed.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo install test test-slow test-bounds lint format constraints
+
+demo: $(VENV)/.product ## Ask the sample graph for pairs like (Jerry Yang, Yahoo!)
+	$(BIN)/gqbe query "Jerry Yang | Yahoo!"
+
+install: $(VENV)/.development ## Install the product and the tools for working on it
+
+test: install ## The tests that need nothing but Python
+	$(BIN)/pytest -m "not slow"
+
+test-slow: install ## Clusters, browsers, installers and the examples in the docs
+	$(BIN)/pytest -m slow
+
+lint: install ## Style, types and the boundaries between packages
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+constraints: install ## Pin what is installed now
+	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+$(VENV)/.product: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(PIP_INSTALL) --editable .
+	touch $@
+
+$(VENV)/.development: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(PIP_INSTALL) --editable ".[dev]"
+	touch $@ $(VENV)/.product
+
+include clients/clients.mk
