@@ -4,15 +4,17 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo install test test-slow test-bounds lint format constraints
+KERNELS := $(shell grep -rl --include='*.py' gqbe_protocol.kernel gqbe_protocol index_server query_server)
 
-demo: $(VENV)/.product ## Ask the sample graph for pairs like (Jerry Yang, Yahoo!)
+.PHONY: demo install test test-slow lint lint-page format constraints
+
+demo: $(VENV)/.product $(VENV)/.kernels ## Ask the sample graph for pairs like (Jerry Yang, Yahoo!)
 	$(BIN)/gqbe query "Jerry Yang | Yahoo!"
 
-install: $(VENV)/.development ## Install the product and the tools for working on it
+install: $(VENV)/.development $(VENV)/.kernels ## Install the product and the tools for working on it
 
 test: install ## The tests that need nothing but Python
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4
 
 test-slow: install ## Clusters, browsers, installers and the examples in the docs
 	$(BIN)/pytest -m slow
@@ -22,6 +24,9 @@ lint: install ## Style, types and the boundaries between packages
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-page: ## The explorer's scripts. Needs Node.js
+	cd tests/web/lint && npm ci --silent && npm run --silent lint
 
 format: install
 	$(BIN)/ruff check --fix-only .
@@ -39,5 +44,10 @@ $(VENV)/.development: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(PIP_INSTALL) --editable ".[dev]"
 	touch $@ $(VENV)/.product
+
+# numba misses a change to a kernel that another file's kernels call.
+$(VENV)/.kernels: $(KERNELS)
+	find gqbe_protocol index_server query_server -name '*.nb[ic]' -delete
+	mkdir -p $(VENV) && touch $@
 
 include clients/clients.mk
