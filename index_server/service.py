@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -21,7 +21,7 @@ from gqbe_serving.messages import parse
 from gqbe_serving.server import Service
 from gqbe_serving.status import Context, abort, internal_error
 from gqbe_serving.tracing import Trace
-from gqbe_serving.workers import Workers
+from gqbe_serving.workers import Threads
 from index_server.handlers import HANDLERS
 from index_server.pacing import Pacing
 from index_server.probing import HANDLER_MODULES, answer_probes
@@ -57,9 +57,9 @@ def answer_batch(shard: Shard, probes: Sequence[Probe[Any]], call: Call) -> byte
 
 
 class IndexService:
-    def __init__(self, shard: Shard, workers: Workers, trace: Trace) -> None:
+    def __init__(self, shard: Shard, workers: int, queue_size: int, trace: Trace) -> None:
+        self.workers = Threads[Callable[[], bytes]](lambda work, _: work(), workers, queue_size)
         self._shard = shard
-        self._workers = workers
         self._trace = trace
         self._probe_types = probe_types()
         self._pacing = Pacing()
@@ -142,12 +142,16 @@ class IndexService:
         decode = partial(wire.decode_probes, chunks, self._probe_types)
         if call.bytes_moved > _SMALL_BATCH_BYTES:
             with _ROUND_SECONDS.time():
-                return await self._workers.run(lambda: answer_batch(self._shard, decode(), call), call)
+                return await self._off_the_loop(lambda: answer_batch(self._shard, decode(), call), call)
         probes = decode()
         kinds = set(map(type, probes))
         if self._pacing.expects_quick(kinds):
             return self._answer_paced(probes, kinds, call)
-        return await self._workers.run(partial(self._answer_paced, probes, kinds, call), call)
+        return await self._off_the_loop(partial(self._answer_paced, probes, kinds, call), call)
+
+    async def _off_the_loop(self, work: Callable[[], bytes], call: Call) -> bytes:
+        replies: bytes = await self.workers.run(work, call)
+        return replies
 
     def _answer_paced(self, probes: list[Probe[Any]], kinds: set[type[Probe[Any]]], call: Call) -> bytes:
         start = time.perf_counter()

@@ -44,25 +44,28 @@ def query_service(dispatcher: Dispatcher) -> Service:
 async def _answer_unary(
     dispatcher: Dispatcher, method: str, request_type: Any, data: bytes, context: Context
 ) -> Any:
-    return await _dispatch(
-        dispatcher,
-        method,
-        lambda: from_message(parse(request_type, data)),
-        lambda result: to_message(result).SerializeToString(),
-        context,
-    )
+    return await _dispatch(dispatcher, method, partial(_decode, request_type, data), _encode, context)
 
 
 async def _stream_query(dispatcher: Dispatcher, data: bytes, context: Context) -> None:
-    parts = await _dispatch(
-        dispatcher,
-        "Query",
-        lambda: from_message(parse(StreamQueryRequest, data).request),
-        lambda result: [part.SerializeToString() for part in to_parts(result)],
-        context,
-    )
-    for part in parts:
+    for part in await _dispatch(dispatcher, "Query", partial(_decode_streamed, data), _encode_parts, context):
         await context.write(part)
+
+
+def _decode(request_type: Any, data: bytes) -> Any:
+    return from_message(parse(request_type, data))
+
+
+def _decode_streamed(data: bytes) -> Any:
+    return from_message(parse(StreamQueryRequest, data).request)
+
+
+def _encode(result: Any) -> Any:
+    return to_message(result).SerializeToString()
+
+
+def _encode_parts(result: Any) -> list[bytes]:
+    return [part.SerializeToString() for part in to_parts(result)]
 
 
 async def _dispatch(
@@ -74,7 +77,7 @@ async def _dispatch(
 ) -> Any:
     call = _call_of(context)
     try:
-        encoded = await dispatcher.answer_encoded(method, decode, encode, call)
+        encoded = await dispatcher.answer(method, decode, encode, call)
     except Error as error:
         await abort(context, error, (REQUEST_ID_HEADER, call.request_id))
     context.set_trailing_metadata(((REQUEST_ID_HEADER, call.request_id),))

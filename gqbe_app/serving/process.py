@@ -10,6 +10,7 @@ from typing import Any
 
 import structlog
 
+from gqbe.errors import Error
 from gqbe_app.cli.server_options import ServerOptions
 from gqbe_app.serving.warm_up import warm_up
 from gqbe_serving.address import Address
@@ -18,7 +19,6 @@ from gqbe_serving.logs import configure_logs
 from gqbe_serving.security import ServerSecurity, read_tokens
 from gqbe_serving.server import Service, serve_grpc, serve_health
 from gqbe_serving.tracing import Trace, tracing
-from gqbe_serving.workers import Workers
 
 log = structlog.get_logger()
 
@@ -36,7 +36,6 @@ class ServerProcess:
             tokens=read_tokens(options.token_file, "GQBE_TOKEN"),
             insecure=options.insecure,
         )
-        self.workers = Workers(options.workers, options.queue)
         self.health = Health(service_name)
         self._name = name
         self._options = options
@@ -44,6 +43,7 @@ class ServerProcess:
         self._metrics = self.guarded(options.metrics) if options.metrics else None
         self._health = Address.parse(options.health) if options.health else None
         self._stopping = asyncio.Event()
+        self._failure = ""
 
     def guarded(self, text: str) -> Address:
         """An address to listen on, if it is safe to."""
@@ -51,19 +51,30 @@ class ServerProcess:
         self.security.check_exposure(address)
         return address
 
+    def warm_up(self) -> None:
+        log.info("warming up", note="The first start after installing takes a minute or two.")
+        warm_up()
+        gc.collect()
+        gc.freeze()
+        sys.setswitchinterval(_SWITCH_SECONDS)
+
     def run(self, main: Callable[[Trace], Coroutine[Any, Any, None]]) -> None:
-        with tracing(self._options.otlp_endpoint, self._name) as trace:
-            log.info("warming up", note="The first start after installing takes a minute or two.")
-            warm_up()
-            gc.collect()
-            gc.freeze()
-            sys.setswitchinterval(_SWITCH_SECONDS)
-            with asyncio.Runner(loop_factory=_new_loop) as runner:
-                stop = runner.get_loop().call_soon_threadsafe
-                for number in (signal.SIGINT, signal.SIGTERM):
-                    signal.signal(number, lambda *_: stop(self._stopping.set))
-                runner.run(main(trace))
+        with (
+            tracing(self._options.otlp_endpoint, self._name) as trace,
+            asyncio.Runner(loop_factory=_new_loop) as runner,
+        ):
+            stop = runner.get_loop().call_soon_threadsafe
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, lambda *_: stop(self._stopping.set))
+            runner.run(main(trace))
         log.info("stopped")
+        if self._failure:
+            raise Error(self._failure)
+
+    def fail(self, reason: str) -> None:
+        """Stop gracefully but with an error, for a supervisor to start the server again."""
+        self._failure = reason
+        self._stopping.set()
 
     @asynccontextmanager
     async def serving(self, service: Service) -> AsyncIterator[None]:

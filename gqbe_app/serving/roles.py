@@ -1,7 +1,9 @@
 """The three ways to run a server."""
 
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -10,16 +12,17 @@ import structlog
 from gqbe_app.cli.server_options import HopOptions, SearchOptions, ServerOptions
 from gqbe_app.sample import sample_index
 from gqbe_app.serving.process import ServerProcess
-from gqbe_protocol.probe import ShardSet
 from gqbe_serving.address import Address
+from gqbe_serving.forks import Forks
 from gqbe_serving.security import ClientSecurity, read_tokens
 from gqbe_serving.tracing import Trace
+from gqbe_serving.workers import Threads, Workers
 from index_server import service as index_service
 from index_server.probing import LocalShards
 from index_server.snapshot.open import open_shard, open_snapshot
 from index_server.snapshot.shard import Shard
 from query_server import service as query_service
-from query_server.dispatch import Dispatcher
+from query_server.dispatch import Dispatcher, Job, perform
 from query_server.shards.reader import Budget
 from query_server.shards.router import Router
 
@@ -29,9 +32,10 @@ log = structlog.get_logger()
 def run_index_server(index: Path, number: int, options: ServerOptions) -> None:
     process = ServerProcess("gqbe-index-server", index_service.SERVICE_NAME, options)
     shard = _loaded(open_shard(index, number))
+    process.warm_up()
 
     async def main(trace: Trace) -> None:
-        service = index_service.IndexService(shard, process.workers, trace)
+        service = index_service.IndexService(shard, options.workers, options.queue, trace)
         await process.health.set_ready(True)
         async with process.serving(service.as_grpc()):
             await process.until_stopped()
@@ -54,11 +58,14 @@ def run_query_server(hop: HopOptions, options: ServerOptions, search: SearchOpti
     names = [Address.parse(text) for text in hop.index_server]
     for name in names:
         security.check_exposure(name)
+    process.warm_up()
 
     async def main(trace: Trace) -> None:
         router = Router(security, process.health.set_ready)
         async with router.following(names):
-            await serve_queries(router.current, trace)
+            await serve_queries(
+                Threads(partial(perform, router.current), options.workers, options.queue), trace
+            )
 
     process.run(main)
 
@@ -67,23 +74,31 @@ def run_both(index: Path | None, options: ServerOptions, search: SearchOptions) 
     process = ServerProcess("gqbe", query_service.SERVICE_NAME, options)
     serve_queries = _query_server(process, search)
     shards = LocalShards([_loaded(shard) for shard in open_snapshot(index or sample_index())])
+    process.warm_up()
+    search_here = partial(perform, lambda: shards)
+    workers: Workers[Job]
+    if sys.platform == "linux":  # Elsewhere, system libraries may not survive a fork.
+        on_death = partial(process.fail, "A worker process died. Was the machine out of memory?")
+        workers = Forks(search_here, options.workers, options.queue, on_death)
+    else:
+        workers = Threads(search_here, options.workers, options.queue)
 
     async def main(trace: Trace) -> None:
         await process.health.set_ready(True)
-        await serve_queries(lambda: shards, trace)
+        await serve_queries(workers, trace)
 
     process.run(main)
 
 
 def _query_server(
     process: ServerProcess, options: SearchOptions
-) -> Callable[[Callable[[], ShardSet], Trace], Awaitable[None]]:
+) -> Callable[[Workers[Job], Trace], Awaitable[None]]:
     """Checks the options now, and serves later."""
     http = process.guarded(options.http) if options.http else None
     budget = Budget(options.budget_seconds, options.budget_rows)
 
-    async def serve_queries(current_shards: Callable[[], ShardSet], trace: Trace) -> None:
-        dispatcher = Dispatcher(current_shards, process.workers, budget, trace)
+    async def serve_queries(workers: Workers[Job], trace: Trace) -> None:
+        dispatcher = Dispatcher(workers, budget, trace)
         async with AsyncExitStack() as listeners:
             if http:
                 from query_server.web.app import serve_http  # aiohttp is slow to import.

@@ -54,9 +54,7 @@ async def _handle(
         if not security.accepts(request.headers.get("Authorization")):
             raise UnauthenticatedError("This server needs its token. Send 'Authorization: Bearer TOKEN'.")
         decode = partial(_parse, await request.read(), GetMessageClass(method.input_type))
-        text = await dispatcher.answer_encoded(
-            method.name, decode, lambda result: _json(to_message(result)), call
-        )
+        text = await dispatcher.answer(method.name, decode, _encode, call)
     except Error as error:
         return error_response(error)
     return web.json_response(text=text, headers={REQUEST_ID_HEADER: call.request_id})
@@ -67,6 +65,10 @@ def _parse(body: bytes, message_type: Any) -> Any:
         return from_message(json_format.Parse(body or b"{}", message_type()))
     except (json_format.ParseError, UnicodeError) as error:
         raise InvalidRequestError(f"The body is not a {message_type.__name__} in JSON: {error}") from None
+
+
+def _encode(result: Any) -> str:
+    return _json(to_message(result))
 
 
 def _json(message: Any) -> str:

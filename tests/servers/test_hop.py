@@ -19,13 +19,12 @@ from gqbe_serving.health import Health
 from gqbe_serving.security import ClientSecurity, ServerSecurity
 from gqbe_serving.server import serve_grpc
 from gqbe_serving.tracing import untraced
-from gqbe_serving.workers import Workers
 from index_server.handlers import HANDLERS
 from index_server.pacing import QUICK_SECONDS, Pacing
 from index_server.probing import LocalShards
 from index_server.service import SERVICE_NAME, IndexService
 from index_server.snapshot.open import open_shard, open_snapshot
-from query_server.dispatch import Dispatcher
+from query_server.dispatch import Job, perform
 from query_server.shards.reader import Budget
 from query_server.shards.router import Router
 
@@ -61,8 +60,8 @@ async def until(condition):
 
 class IndexServer:
     def __init__(self, index, shard):
-        self.workers = Workers(1, 0)
-        self.service = IndexService(open_shard(index, shard), self.workers, untraced)
+        self.service = IndexService(open_shard(index, shard), 1, 0, untraced)
+        self.workers = self.service.workers
 
 
 @asynccontextmanager
@@ -89,6 +88,10 @@ async def routing(*servers):
 @pytest.fixture
 def servers(index):
     return [IndexServer(index, 0), IndexServer(index, 1)]
+
+
+def performed(current_shards, request, budget):
+    return perform(current_shards, Job(lambda: request, lambda result: result, budget), Call()).encoded
 
 
 def send(router, batch, call):
@@ -188,14 +191,18 @@ async def test_a_request_whose_snapshot_is_retired_starts_again_on_the_next(inde
         first = [router.current()]
         retiring.service.leave()
         await until(lambda: router.current() is not first[0])
-        dispatcher = Dispatcher(lambda: first.pop() if first else router.current(), Workers(1, 0), Budget())
-        result = await dispatcher.answer(LookupRequest("founder 1"), Call())
+        result = await asyncio.to_thread(
+            performed,
+            lambda: first.pop() if first else router.current(),
+            LookupRequest("founder 1"),
+            Budget(),
+        )
     assert not first
     assert "founder_1" not in [entity.id for entity in result.entities]
 
 
-async def test_a_search_past_its_budget_is_marked_inexact(index):
+def test_a_search_past_its_budget_is_marked_inexact(index):
     shards = LocalShards(open_snapshot(index))
-    dispatcher = Dispatcher(lambda: shards, Workers(1, 0), Budget(seconds=0))
-    result = await dispatcher.answer(QueryRequest((("Jerry Yang", "Yahoo!"),), ranking="paper"), Call())
+    request = QueryRequest((("Jerry Yang", "Yahoo!"),), ranking="paper")
+    result = performed(lambda: shards, request, Budget(seconds=0))
     assert (result.exact, result.inexact_reason) == (False, "the search ran out of time")

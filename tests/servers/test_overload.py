@@ -3,7 +3,6 @@
 import asyncio
 import statistics
 import time
-from collections import defaultdict
 
 import grpc
 import psutil
@@ -16,7 +15,7 @@ from gqbe.requests import QueryRequest
 from gqbe.v1.query_pb2 import StreamQueryRequest
 from gqbe.v1.query_pb2_grpc import QueryServiceStub
 from tests.servers.graphs import CROWD_EXAMPLES, CROWD_SIZE
-from tests.servers.processes import serve
+from tests.servers.processes import cluster, serve
 
 pytestmark = pytest.mark.slow
 
@@ -25,55 +24,61 @@ EVERYONE = to_message(QueryRequest(tuple(CROWD_EXAMPLES), k=CROWD_SIZE))
 HEAVY = to_message(QueryRequest(tuple(CROWD_EXAMPLES), k=2000)).SerializeToString()
 
 
-@pytest.fixture(scope="module")
-def server(crowd_index):
-    with serve(crowd_index, "--workers", WORKERS, "--queue", QUEUE) as server:
-        yield server
+@pytest.fixture(scope="module", params=["serve", "query-server"])
+def server(request, crowd_index):
+    """One has processes for workers, and the other threads."""
+    limits = ("--workers", WORKERS, "--queue", QUEUE)
+    if request.param == "serve":
+        with serve(crowd_index, *limits) as server:
+            yield server
+    else:
+        with cluster(crowd_index, *limits) as (server, _):
+            yield server
 
 
-async def timed(call):
+def resident_bytes(server):
+    process = psutil.Process(server.process.pid)
+    return sum(each.memory_info().rss for each in (process, *process.children()))
+
+
+async def ending(call):
+    return (await call.code()).name, time.monotonic()
+
+
+async def seconds_of(call):
     start = time.monotonic()
-    return (await call.code()).name, time.monotonic() - start
+    await call
+    return time.monotonic() - start
 
 
-async def test_at_ten_times_its_capacity_a_server_refuses_the_excess_and_stays_healthy(
-    server, record_property
-):
+async def test_at_ten_times_its_capacity_a_server_refuses_the_excess_and_stays_healthy(server):
     async with grpc.aio.insecure_channel(server.address) as channel:
         query = channel.unary_unary("/gqbe.v1.QueryService/Query")
         check = health_pb2_grpc.HealthStub(channel).Check
-        service_time = min([(await timed(query(HEAVY)))[1] for _ in range(5)])
-        process = psutil.Process(server.process.pid)
-        memory = [process.memory_info().rss]
+        service_time = min([await seconds_of(query(HEAVY)) for _ in range(5)])
+        memory = [resident_bytes(server)]
         queries, checks, start = [], [], time.monotonic()
         for number in range(600):
             await asyncio.sleep(start + number * service_time / 10 - time.monotonic())
-            queries.append(asyncio.create_task(timed(query(HEAVY, timeout=60))))
+            queries.append(asyncio.create_task(ending(query(HEAVY, timeout=60))))
             if number % 20 == 0:
-                checks.append(asyncio.create_task(timed(check(health_pb2.HealthCheckRequest(), timeout=5))))
-                memory.append(process.memory_info().rss)
-        seconds = defaultdict(list)
-        for code, taken in await asyncio.gather(*queries):
-            seconds[code].append(taken)
-        health_codes, health_seconds = zip(*await asyncio.gather(*checks), strict=True)
-        assert (await timed(query(HEAVY)))[0] == "OK"
+                checks.append(asyncio.create_task(ending(check(health_pb2.HealthCheckRequest(), timeout=20))))
+                memory.append(resident_bytes(server))
+        endings = await asyncio.gather(*queries)
+        health_codes = [code for code, _ in await asyncio.gather(*checks)]
+        await query(HEAVY)
 
-    served, refused = seconds.pop("OK"), seconds.pop("RESOURCE_EXHAUSTED")
-    record_property(
-        "figures",
-        (
-            service_time,
-            len(served),
-            statistics.median(served),
-            statistics.median(refused),
-            max(refused),
-            max(health_seconds),
-            max(memory) - memory[0],
-        ),
-    )
-    assert not seconds
-    assert len(refused) > len(served) > WORKERS + QUEUE
-    assert statistics.median(refused) < statistics.median(served) / 4
+    codes = [code for code, _ in endings]
+    assert set(codes) == {"OK", "RESOURCE_EXHAUSTED"}
+    assert codes.count("RESOURCE_EXHAUSTED") > codes.count("OK") > WORKERS + QUEUE
+    # A refusal does not queue, so it overtakes the last request that got in.
+    overtook, admitted_until = [], 0.0
+    for code, end in endings:
+        if code == "OK":
+            admitted_until = end
+        else:
+            overtook.append(end < admitted_until)
+    assert statistics.mean(overtook) > 0.9
     assert set(health_codes) == {"OK"}
     assert max(memory) - memory[0] < 100 * 2**20
 

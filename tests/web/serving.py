@@ -4,14 +4,15 @@ import asyncio
 import os
 import shutil
 from contextlib import contextmanager
+from functools import partial
 from threading import Thread
 
 from playwright.sync_api import sync_playwright
 
 from gqbe_app.local import open_shards
 from gqbe_serving.security import ServerSecurity
-from gqbe_serving.workers import Workers
-from query_server.dispatch import Dispatcher
+from gqbe_serving.workers import Threads
+from query_server.dispatch import Dispatcher, perform
 from query_server.shards.reader import Budget
 from query_server.web.app import serve_http
 
@@ -23,7 +24,7 @@ def serving(index=None, security=None, address="127.0.0.1:0"):
     """Gives the page's URL. The index is the sample graph's unless one is given."""
     shards = open_shards(index)
     # The first request may have kernels to compile.
-    dispatcher = Dispatcher(lambda: shards, Workers(2, 16), Budget(seconds=120))
+    dispatcher = Dispatcher(Threads(partial(perform, lambda: shards), 2, 16), Budget(seconds=120))
     server = serve_http(dispatcher, address, security or ServerSecurity())
     loop = asyncio.new_event_loop()
     thread = Thread(target=loop.run_forever, daemon=True)
