@@ -29,7 +29,8 @@ _HOLDER_POINTS = 10 * POINTS
 KEYWORD_POINTS = 16 * POINTS
 
 _LARGEST_HUB_SIZE = 256.0
-_HUB_STEEPNESS = 3
+_MOST_HUB_MULTIPLE = 10.0
+"""A hub's surcharge grows up to here. With no end to it, a search would try ever longer detours first."""
 _HUB_DIVISOR = 32
 
 
@@ -62,8 +63,7 @@ def end_points(similar_edges: int, degree: int, hub_size: float) -> int:
     Even the rarest label of a hub counts as a share of all its edges.
     """
     crowd = max(similar_edges, degree / _HUB_DIVISOR)
-    if crowd > hub_size:
-        crowd = hub_size * (crowd / hub_size) ** _HUB_STEEPNESS
+    crowd *= min(max(crowd / hub_size, 1.0), _MOST_HUB_MULTIPLE) ** 2
     return LEAST_END_POINTS + round(POINTS * math.log(crowd))
 
 
@@ -71,7 +71,7 @@ def end_points(similar_edges: int, degree: int, hub_size: float) -> int:
 def similar_edges_at(points: int, hub_size: float) -> float:
     """The inverse of `end_points`."""
     crowd = math.exp((points - LEAST_END_POINTS) / POINTS)
-    return float(hub_size * (crowd / hub_size) ** (1 / _HUB_STEEPNESS)) if crowd > hub_size else crowd
+    return float(crowd / min(max(crowd / hub_size, 1.0) ** (1 / 3), _MOST_HUB_MULTIPLE) ** 2)
 
 
 @inline

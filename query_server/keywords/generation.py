@@ -22,12 +22,12 @@ _ANCHOR_GROWTH = 8
 _MOST_HASTE = 4
 
 
-def slack_of(edge_count: int) -> int:
+def slack_of(edge_count: int, term_count: int) -> int:
     """How much heavier than the lightest tree an answer may be.
 
-    The larger a graph, the more ways connect any nodes by chance, and the more it costs to seek them.
+    The more edges and terms, the more ways connect them by chance, and the more it costs to seek those.
     """
-    return round(320 * POINTS / math.log(edge_count + math.e))
+    return round(320 * POINTS / math.log(edge_count + math.e) * 3 / min(max(term_count, 3), 6))
 
 
 class Generator:
@@ -38,7 +38,7 @@ class Generator:
         self.models = model_terms(self.terms)
         self.subgraph = Subgraph(reader, self.models)
         self._reader = reader
-        self._slack = slack_of(reader.info.edge_count)
+        self._slack = slack_of(reader.info.edge_count, len(terms))
         self._ceiling = _NO_CEILING
         self._haste = 0
         self._harvests: list[Trees] = []

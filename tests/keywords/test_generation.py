@@ -63,7 +63,7 @@ def generate(shards, query, wanted):
 @pytest.mark.parametrize("reads_little", [False, True])
 def test_the_lightest_trees_are_those_of_brute_force(world, monkeypatch, wanted, slack, reads_little):
     folder, _, _, cases = world
-    monkeypatch.setattr(generation, "slack_of", lambda edge_count: slack)
+    monkeypatch.setattr(generation, "slack_of", lambda *_: slack)
     if reads_little:  # Every term is then as a common word is in a large graph.
         monkeypatch.setattr(frontier, "_LEAST_QUOTA", 1)
         monkeypatch.setattr(generation, "FIRST_HOLDERS", 1)
