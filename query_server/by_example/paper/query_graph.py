@@ -47,6 +47,7 @@ ARC = record(
     "far",
     "edge",
     "keys",  # How many entities have the step.
+    "fan_out",  # How many neighbours those have by it, on average.
     "alike",  # The arcs that take the same step from the same node, this one included.
 )
 
@@ -67,19 +68,20 @@ def compile_pattern(pattern: Pattern, info: GraphInfo) -> QueryGraph:
     triples = [clause.edges[0] for clause in pattern.clauses]
     labels = list(dict.fromkeys(label for _, label, _ in triples))
     steps = [2 * label + back for label in labels for back in (0, 1)]
-    keys = info.step_keys[steps].tolist()
-    fan_outs = (info.step_pairs[steps] / info.label_edges[labels].repeat(2)).tolist()
+    keys, label_edges = info.step_keys[steps], info.label_edges[labels].repeat(2)
+    sizes = list(zip(keys.tolist(), (label_edges // keys).tolist(), strict=True))
+    fan_outs = (info.step_pairs[steps] / label_edges).tolist()
 
     arcs = []
     for edge, (subject, label, target) in enumerate(triples):
         step = 2 * labels.index(label)
-        arcs += [(subject, step, target, edge, keys[step]), (target, step + 1, subject, edge, keys[step + 1])]
+        arcs += [(subject, step, target, edge), (target, step + 1, subject, edge)]
     arcs.sort(key=lambda arc: fan_outs[arc[1]])
 
     edges_at, arcs_out, arcs_in, steps_out, neighbours = ([0] * len(pattern.nodes) for _ in range(5))
     arcs_of = [0] * len(triples)
     alike: dict[tuple[int, int], int] = defaultdict(int)
-    for arc, (near, step, far, edge, _) in enumerate(arcs):
+    for arc, (near, step, far, edge) in enumerate(arcs):
         edges_at[near] |= 1 << edge
         arcs_out[near] |= 1 << arc
         arcs_in[far] |= 1 << arc
@@ -103,7 +105,7 @@ def compile_pattern(pattern: Pattern, info: GraphInfo) -> QueryGraph:
                 leaf, heavier = far, twins[near, step]
                 twins[near, step] |= 1 << edge
         edges.append((subject, target, arcs_of[edge], leaf, heavier, pattern.clauses[edge].weight))
-    arc_records = np.array([(*arc, alike[arc[:2]]) for arc in arcs], ARC)
+    arc_records = np.array([(*arc, *sizes[arc[1]], alike[arc[:2]]) for arc in arcs], ARC)
     return QueryGraph(
         pattern.columns, np.array(nodes, NODE), np.array(edges, EDGE), arc_records, int32s(steps)
     )

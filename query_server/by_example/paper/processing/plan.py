@@ -24,7 +24,7 @@ LEVEL = record(
     "spanned",
     "path",
 )
-_FEW_KEYS = 1024
+_FEW_ROWS = 1024
 _ORDER_IS_WORTH = 4
 
 
@@ -76,14 +76,21 @@ def _leaves(graph: QueryGraph, arcs: int) -> int:
 
 @inline
 def _most_selective(graph: QueryGraph, arcs: int, leaves: int) -> int:
-    while leaves:
-        arcs, leaves = arcs & ~graph.nodes[first(leaves)]["arcs_out"], rest(leaves)
-    best = graph.arcs[fewest_keys(graph, arcs)]
+    """The node whose first two levels have the fewest rows. A type has few keys, but not few rows."""
+    onward, others = arcs, leaves
+    while others:
+        onward, others = onward & ~graph.nodes[first(others)]["arcs_in"], rest(others)
+    best, fewest, in_order = 0, 1 << 62, 0
+    for node in range(len(graph.nodes)):
+        out = graph.nodes[node]["arcs_out"] & arcs
+        if out and not has(leaves, node):
+            rows = graph.arcs[fewest_keys(graph, out)]["keys"]
+            rows *= graph.arcs[first(out & onward)]["fan_out"] if out & onward else 1
+            in_order = in_order or rows
+            if rows < fewest:
+                best, fewest = node, rows
     # Ties break by the first column, so a long scan of that one can stop as soon as the list is full.
-    in_order = graph.arcs[fewest_keys(graph, arcs & graph.nodes[0]["arcs_out"])]
-    if best["keys"] > _FEW_KEYS and in_order["keys"] <= _ORDER_IS_WORTH * best["keys"]:
-        return 0
-    return int(best["near"])
+    return 0 if fewest > _FEW_ROWS and in_order <= _ORDER_IS_WORTH * fewest else best
 
 
 @inline
