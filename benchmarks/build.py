@@ -73,8 +73,8 @@ def growth(edge_count: int, memory_limit: str, scratch: Path) -> Figures:
     """Generated graphs with their names: a tenth of the edges, all, and all within a memory limit."""
     figures: Figures = {}
     small, large = scratch / "small", scratch / "large"
-    _in_new_process(partial(_generate, small, edge_count // 10))
-    _in_new_process(partial(_generate, large, edge_count))
+    in_new_process(partial(_generate, small, edge_count // 10))
+    in_new_process(partial(_generate, large, edge_count))
     for name, folder, limit in (
         ("tenth", small, None),
         ("limited", large, memory_limit),
@@ -85,6 +85,11 @@ def growth(edge_count: int, memory_limit: str, scratch: Path) -> Figures:
         if limit is None:
             figures |= {f"{name}_{key}": value for key, value in describe(scratch / "out").items()}
     return figures | {"whole_over_tenth": figures["whole_seconds"] / figures["tenth_seconds"]}
+
+
+def generate_and_build(folder: Path, edge_count: int, seed: int, scratch: Path) -> Cost:
+    in_new_process(partial(_generate, folder, edge_count, seed))
+    return measure(partial(_build_with_names, memory_limit=None), folder / "edges.tsv.gz", scratch)
 
 
 def describe(index: Path) -> Figures:
@@ -106,8 +111,8 @@ def shard_balance(edges: Path, shard_count: int, scratch: Path) -> Figures:
     """What the host of the largest shard needs, where 1 is an even share of the unsharded snapshot."""
     from index_server.snapshot.manifest import SHARED, read_manifest
 
-    whole = _in_new_process(partial(gqbe.build, edges, scratch / "balance")).size_bytes
-    _in_new_process(partial(gqbe.build, edges, scratch / "balance", shards=shard_count))
+    whole = in_new_process(partial(gqbe.build, edges, scratch / "balance")).size_bytes
+    in_new_process(partial(gqbe.build, edges, scratch / "balance", shards=shard_count))
     manifest = read_manifest(scratch / "balance")
     needed = manifest.size_of(SHARED) + max(map(manifest.size_of, manifest.parts))
     return {f"largest_of_{shard_count}_shards": needed * shard_count / whole}
@@ -115,7 +120,7 @@ def shard_balance(edges: Path, shard_count: int, scratch: Path) -> Figures:
 
 def measure(job: Job, source: Path, scratch: Path) -> Cost:
     """Leaves the job's result in `scratch / "out"`."""
-    return _in_new_process(partial(_measure_here, job, source, scratch))
+    return in_new_process(partial(_measure_here, job, source, scratch))
 
 
 def _measure_here(job: Job, source: Path, scratch: Path) -> Cost:
@@ -132,15 +137,16 @@ def _measure_here(job: Job, source: Path, scratch: Path) -> Cost:
     return Cost(seconds, cpu_seconds, peak_bytes() / 1e6)
 
 
-def _in_new_process(work: Callable[[], Result]) -> Result:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+def in_new_process(work: Callable[[], Result]) -> Result:
+    # A spawned process would inherit this one's record of peak memory.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
         return pool.submit(work).result()
 
 
-def _generate(folder: Path, edge_count: int) -> None:
+def _generate(folder: Path, edge_count: int, seed: int = 0) -> None:
     from benchmarks.generate import generate
 
-    generate(folder, edge_count)
+    generate(folder, edge_count, seed=seed)
 
 
 def _build_with_names(edges: Path, out: Path, memory_limit: str | None) -> None:

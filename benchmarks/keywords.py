@@ -10,10 +10,10 @@ Each index gives a line of JSON, which compares its times with those of the firs
 import argparse
 import json
 import random
-import resource
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ import numpy as np
 import psutil
 
 import gqbe
+from benchmarks.build import in_new_process
 from gqbe_app.local import open_shards
 from gqbe_protocol.arrays import int32s
 from gqbe_protocol.folding import name_from_id
@@ -29,6 +30,7 @@ from gqbe_protocol.keyword_probes import FindHolders
 from gqbe_protocol.probe import Call
 from gqbe_protocol.table_probes import UNLIMITED, Join, Neighbourhood
 from gqbe_protocol.tokens import split_words
+from index_server.build.memory import peak_bytes
 from query_server.keywords.parsing import pack_terms, parse_terms
 from query_server.names.entities import fetch_entities
 from query_server.shards.reader import Budget, GraphReader
@@ -40,8 +42,15 @@ _WARM_UP_QUERIES = 20
 _MOST_DIJKSTRA_SECONDS = 60
 
 
-def draw_queries(reader: GraphReader, seed: int) -> Iterator[str]:
-    chance = random.Random(seed)
+def draw_queries(index: Path, count: int, seed: int) -> list[str]:
+    return list(islice(_queries(_reader_of(index), random.Random(seed)), count))
+
+
+def _reader_of(index: Path) -> GraphReader:
+    return GraphReader(open_shards(index), Call(), Budget())
+
+
+def _queries(reader: GraphReader, chance: random.Random) -> Iterator[str]:
     while True:
         entity_count, start = chance.choice(_ENTITY_COUNTS), _draw_entity(reader, chance)
         walks = (_walk(reader, start, chance) for _ in range(entity_count - 1))
@@ -77,7 +86,7 @@ def time_searches(index: Path, queries: Sequence[str]) -> tuple[list[float], dic
         for query in queries[:_WARM_UP_QUERIES]:
             graph.search(query)
         timed = [_timed(partial(graph.search, query, k=10)) for query in queries]
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        peak = peak_bytes()
         mapped = psutil.Process().memory_info().shared
     milliseconds = [taken for taken, _ in timed]
     p50, p95, p99 = np.percentile(milliseconds, (50, 95, 99))
@@ -120,11 +129,11 @@ def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def measure(index: Path, query_count: int, seed: int, with_dijkstra: bool) -> dict[str, float]:
-    reader = GraphReader(open_shards(index), Call(), Budget())
-    queries = [query for query, _ in zip(draw_queries(reader, seed), range(query_count), strict=False)]
-    milliseconds, figures = time_searches(index, queries)
+    queries = draw_queries(index, query_count, seed)
+    # In a process of its own, for its peak memory to be the search's.
+    milliseconds, figures = in_new_process(partial(time_searches, index, queries))
     if with_dijkstra:
-        passes = time_dijkstra(reader, queries)
+        passes = time_dijkstra(_reader_of(index), queries)
         figures["dijkstra_queries"], figures["dijkstra_p50_ms"] = len(passes), np.median(passes)
         figures["speed_up"] = np.median(passes) / np.median(milliseconds[: len(passes)])
     return figures

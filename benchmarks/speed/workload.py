@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable, Sequence
-from itertools import islice
 from operator import methodcaller
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,9 +10,6 @@ import gqbe
 from benchmarks.keywords import draw_queries
 from benchmarks.speed.drawing import Ask, K
 from benchmarks.tasks import Row
-from gqbe_app.local import open_shards
-from gqbe_protocol.probe import Call
-from query_server.shards.reader import Budget, GraphReader
 
 
 class Request(NamedTuple):
@@ -27,7 +23,7 @@ Workload = dict[str, list[Request]]
 def draw_workload(index: Path, asks: Sequence[Ask], seed: int) -> Workload:
     """Filling and relating start from the examples. Keywords come from the names of nearby entities."""
     chance = random.Random(seed)
-    phrases = list(islice(draw_queries(GraphReader(open_shards(index), Call(), Budget()), seed), len(asks)))
+    phrases = draw_queries(index, len(asks), seed)
     tables = [ask.examples for ask in asks if len(ask.examples[0]) > 1]
     return {
         "default": [_query(ask.examples, "default") for ask in asks],
