@@ -106,7 +106,7 @@ def _gqbe(
 
 def _report(error: Error) -> None:
     message = str(error)
-    terminal.warn(*f"Error: {message}".split("\n"))
+    terminal.warn(*f"Error: {message}".split("\n"), *getattr(error, "__notes__", ()))
     if isinstance(error, UnauthenticatedError):
         terminal.warn("The command takes it from --token-file, or from GQBE_TOKEN.")
     unlisted = [each for each in error.candidates if each.id not in message and each.name not in message]

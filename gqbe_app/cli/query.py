@@ -1,12 +1,13 @@
 """`gqbe query`."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from gqbe import explanation
 from gqbe.arguments import BLANK, split_row
-from gqbe.errors import InvalidRequestError
+from gqbe.errors import InvalidRequestError, UnknownNameError
 from gqbe.requests import ExportFormat, Ranking, Row
 from gqbe.results import QueryResult
 from gqbe_app.cli import answers, formats, terminal
@@ -66,7 +67,8 @@ def query(
         return
     if export and session.style == "csv":
         raise InvalidRequestError("Choose --export or --csv, not both.")
-    result = session.graph.query(
+    ask = partial(
+        session.graph.query,
         rows,
         k,
         ranking=ranking,
@@ -80,6 +82,12 @@ def query(
         rerank_depth=rerank_depth,
         timeout=session.timeout,
     )
+    try:
+        result = ask()
+    except UnknownNameError as error:
+        if len(rows[0]) == 1:
+            error.add_note('Quote each example, and put a bar between its columns: "Jerry Yang | Yahoo!".')
+        raise
     exported = session.graph.export(result, export, timeout=session.timeout) if export else None
     if session.style == "json":
         formats.write_json(_document(result) | ({"export": exported} if export else {}))

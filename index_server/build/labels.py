@@ -1,6 +1,7 @@
 """Names the labels and the attributes."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
@@ -27,6 +28,7 @@ CREATE VIEW node_texts AS
 DROP TABLE shown;
 """
 
+_PATH_OWNER = re.compile(r"(?=/)[^.]*/(?P<owner>[^/.]+)/[^/.]+(?:$|\./)")
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
@@ -38,10 +40,11 @@ class NamedLabel(NamedTuple):
 
 def name_labels(db: DuckDBPyConnection) -> list[NamedLabel]:
     """Create `labels` and `node_texts`, and list the labels by number."""
-    given = db.execute(_GIVEN_NAMES).fetchall()
+    given = dict(db.execute(_GIVEN_NAMES).fetchall())
+    names = given | readable_names([label for label, name in given.items() if not name])
     db.execute(
         "CREATE TABLE property_names AS SELECT unnest(?::VARCHAR[]) AS id, unnest(?::VARCHAR[]) AS name",
-        [[label for label, _ in given], [name or readable_name(label) for label, name in given]],
+        [list(names), list(names.values())],
     )
     db.execute(_NAME_TABLES)
     labels = list(map(NamedLabel._make, db.execute("SELECT id, name, kind FROM labels").fetchall()))
@@ -49,9 +52,21 @@ def name_labels(db: DuckDBPyConnection) -> list[NamedLabel]:
     return labels
 
 
+def readable_names(labels: list[str]) -> dict[str, str]:
+    """Paths that end alike are told apart by the part before: "actor film" and "director film"."""
+    names = {label: readable_name(label) for label in labels}
+    uses = Counter(names.values())
+    for label, name in names.items():
+        if uses[name] > 1 and (path := _PATH_OWNER.match(label)):
+            owner = name_from_id(path["owner"])
+            names[label] = name if name.startswith(owner) else f"{owner} {name}"
+    return names
+
+
 def readable_name(label: str) -> str:
-    """`wasBornIn` is "was born in", and the path `/film/actor/roles./film/role/film` is "roles film"."""
+    """`wasBornIn` is "was born in", and the path `/film/actor/roles./film/role/film` is "roles: film"."""
     if label.startswith("/"):
-        return " ".join(name_from_id(hop.rpartition("/")[2]) for hop in label.split("./")).strip() or label
+        hops = dict.fromkeys(name_from_id(hop.rpartition("/")[2]) for hop in label.split("./"))
+        return ": ".join(filter(None, hops)) or label
     words = _WORD_START.split(name_from_id(label))
     return " ".join(word.lower() if word.istitle() and len(words) > 1 else word for word in words)

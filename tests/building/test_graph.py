@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import gqbe
 from gqbe_protocol.graph import SAMPLE_SIZE, Kind, scramble
 from index_server.build.graph import write_graph
-from index_server.build.labels import readable_name
+from index_server.build.labels import readable_name, readable_names
 from index_server.build.progress import ignore_progress
 from index_server.build.spool import Scratch
 from index_server.build.staging import SCHEMA, Staging
@@ -157,7 +157,7 @@ def test_a_label_takes_the_best_name_there_is():
         ("http://example.org/terms#wasBornIn", "was born in"),
         ("hasISBNCode", "has ISBN code"),
         ("/film/film/directed_by", "directed by"),
-        ("/film/actor/roles./film/role/film", "roles film"),
+        ("/film/actor/roles./film/role/film", "roles: film"),
         ("P31", "P31"),
         ("Capital", "Capital"),
         ("/", "/"),
@@ -183,3 +183,14 @@ def test_the_id_follows_the_content_and_the_shard_count_alone(tmp_path):
     first = snapshot_id(edges)
     assert snapshot_id([edges[::-1], iter(edges)], memory_limit="600MB") == first
     assert len({first, snapshot_id(edges, shards=2), snapshot_id(edges[1:])}) == 3
+
+
+def test_paths_that_end_alike_get_different_names():
+    labels = [
+        "/art/actor/work./art/role/work",
+        "/art/author/work",
+        "/art/work/work",
+        "/art/work/genre",
+        "work",
+    ]
+    assert list(readable_names(labels).values()) == ["actor work", "author work", "work", "genre", "work"]

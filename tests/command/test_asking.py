@@ -155,3 +155,10 @@ def test_a_mistake_gets_a_short_message(command, arguments, complaint):
     assert (status, out) == (1, "")
     assert err.startswith("Error: ")
     assert complaint in err
+
+
+@pytest.mark.parametrize("arguments", [["France, Paris"], ["New", "Atlantis"]])
+def test_an_unknown_name_without_a_bar_shows_how_to_write_an_example(command, arguments):
+    status, _, err = command("query", *arguments)
+    assert status == 1
+    assert "put a bar between its columns" in err

@@ -15,6 +15,7 @@ from index_server.readers.sink import Sink, has_long_value, in_batches, text_tab
 from index_server.readers.source import Source
 from index_server.readers.sqlite.naming import Naming, choose_naming
 from index_server.readers.sqlite.schema import ForeignKey, Table, quote, read_schema
+from index_server.readers.words import split_words
 
 
 def read_sqlite(source: Source, sink: Sink) -> None:
@@ -110,7 +111,7 @@ class _Database:
             FROM edges AS first JOIN edges AS second USING (subject)
             WHERE first.label = ? AND second.label = ?"""
         for first, second in combinations(table.foreign_keys, 2):
-            label, name = table.name, table.name
+            label, name = table.name, " ".join(split_words(table.name)) or table.name
             if len(table.foreign_keys) > 2:
                 label, name = f"{label}.{first.role}.{second.role}", f"{name} ({first.name}, {second.name})"
             self._sink.execute(statement, [label, _label(table, first), _label(table, second)])
