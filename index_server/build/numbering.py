@@ -29,15 +29,17 @@ CREATE TABLE label_ids AS
     ORDER BY kind, id;
 """
 
+# A positional join runs on one thread, and so would a sort in the same statement.
 _RANK_ENTITIES = """
+CREATE TABLE unranked AS SELECT id, degree FROM provisional POSITIONAL JOIN degrees;
+DROP TABLE provisional;
 CREATE TABLE node_rows AS
     SELECT id, name, name_attribute, description, description_attribute,
-        provisional.rowid::INTEGER AS provisional_number
-    FROM provisional POSITIONAL JOIN degrees
-    LEFT JOIN shown_names USING (id) LEFT JOIN shown_descriptions USING (id)
+        unranked.rowid::INTEGER AS provisional_number
+    FROM unranked LEFT JOIN shown_names USING (id) LEFT JOIN shown_descriptions USING (id)
     ORDER BY degree DESC, id;
 CREATE VIEW nodes AS SELECT rowid::INTEGER AS number, id, name, description FROM node_rows;
-DROP TABLE provisional;
+DROP TABLE unranked;
 """
 
 

@@ -1,18 +1,16 @@
 """Sorts more triples of numbers than fit in memory.
 
 A sample of the first column splits the rows into ranges that fit. Within a range, the three columns pack
-into one 64-bit key, which a radix sort orders in linear time.
+into one 64-bit key, which NumPy sorts with vector instructions.
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gqbe_protocol.arrays import Int32s, Int64s
-from gqbe_protocol.kernel import kernel
 from index_server.build.spool import Scratch, Spool
 
 Triples = tuple[Int32s, Int32s, Int32s]
@@ -20,7 +18,6 @@ Triples = tuple[Int32s, Int32s, Int32s]
 _BYTES_PER_ROW = 48
 _SAMPLE_STRIDE = 251
 _KEY_BITS = 63
-_DIGIT_BITS = 11
 
 
 def sort_distinct(
@@ -37,19 +34,15 @@ def sort_distinct(
     packing = _Packing(ends)
     starts = _range_starts(np.concatenate(samples), ends[0], packing.widest_range, scratch.block_bytes)
     buckets = _partition(rows, starts, packing, scratch)
-    for (start, end), bucket in zip(pairwise([*starts.tolist(), ends[0]]), buckets, strict=True):
+    for start, bucket in zip(starts.tolist(), buckets, strict=True):
         if len(bucket):
-            yield packing.unpack(_sorted_keys(bucket, packing.key_bits(end - start)), start)
+            yield packing.unpack(_sorted_keys(bucket), start)
 
 
 class _Packing:
     def __init__(self, ends: tuple[int, int, int]) -> None:
         self._second_bits, self._third_bits = _bits_below(ends[1]), _bits_below(ends[2])
-        self._first_shift = self._second_bits + self._third_bits
-        self.widest_range = 1 << (_KEY_BITS - self._first_shift)
-
-    def key_bits(self, range_width: int) -> int:
-        return _bits_below(range_width) + self._first_shift
+        self.widest_range = 1 << (_KEY_BITS - self._second_bits - self._third_bits)
 
     def pack(self, offsets: NDArray[Any], second: Int32s, third: Int32s) -> Int64s:
         keys = offsets.astype(np.int64)
@@ -94,29 +87,8 @@ def _partition(rows: Spool, starts: Int64s, packing: _Packing, scratch: Scratch)
     return buckets
 
 
-def _sorted_keys(bucket: Spool, bits: int) -> Int64s:
+def _sorted_keys(bucket: Spool) -> Int64s:
     keys = np.concatenate([piece for (piece,) in bucket.drain()])
-    spare, places = np.empty_like(keys), np.empty(1 << _DIGIT_BITS, np.int64)
-    for shift in range(0, bits, _DIGIT_BITS):
-        _sort_by_digit(keys, shift, places, spare)
-        keys, spare = spare, keys
-    del spare
+    keys.sort()
     repeated = np.flatnonzero(keys[1:] == keys[:-1])
     return np.delete(keys, repeated) if len(repeated) else keys
-
-
-@kernel
-def _sort_by_digit(keys: Int64s, shift: int, places: Int64s, ordered: Int64s) -> None:
-    """One stable pass of a radix sort. `places` has room for a number for each digit."""
-    mask = len(places) - 1
-    for digit in range(len(places)):
-        places[digit] = 0
-    for key in keys:
-        places[(key >> shift) & mask] += 1
-    total = 0
-    for digit in range(len(places)):
-        places[digit], total = total, total + places[digit]
-    for key in keys:
-        digit = (key >> shift) & mask
-        ordered[places[digit]] = key
-        places[digit] += 1
