@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-KERNELS := $(shell grep -rl --include='*.py' gqbe_protocol.kernel gqbe_protocol index_server query_server)
+KERNELS := $(shell grep -rl --include='*.py' -e gqbe_protocol.kernel -e 'from numba' gqbe_protocol index_server query_server)
 
 .PHONY: demo install test test-slow lint lint-page format constraints
 

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gqbe_protocol.arrays import Flags, Floats, Int32s, Int64s
+from gqbe_protocol.arrays import Floats, Int32s, Int64s
 from gqbe_protocol.kernel import inline, kernel
 from gqbe_protocol.keyword_probes import ENTITY, HINT, TERM_PARTS, WORDS, Terms
 from gqbe_protocol.keyword_weights import CONTENT, FIELD_COUNT, STRUCTURE, TITLE
+from gqbe_protocol.prefetch import AHEAD, prefetch
 from index_server.keywords.layout import (
     ALIAS,
     KIND_MASK,
@@ -67,21 +68,24 @@ def rarest_postings(index: TextIndex, terms: LocalTerms, term: int) -> tuple[int
     return start, end
 
 
-@kernel
-def may_hold_terms(index: TextIndex, shard_count: int, keys: Int32s, terms: LocalTerms) -> Flags:
-    """Whether each node has the first word of a term, or is one. Few do, so this spares most counting."""
-    starts, ends = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
-    for i, key in enumerate(keys):  # In a loop of their own, the waits for memory overlap.
-        starts[i], ends[i] = span(index.document_starts, key // shard_count)
-    may_hold = np.zeros(len(keys), np.bool_)
+@inline
+def prefetch_documents(index: TextIndex, shard_count: int, keys: Int32s, i: int) -> None:
+    """At `keys[i]`, start the two dependent loads that lead to the tokens of later keys."""
+    if i + 2 * AHEAD < len(keys):
+        prefetch(index.document_starts, keys[i + 2 * AHEAD] // shard_count)
+        prefetch(index.tokens, index.document_starts[keys[i + AHEAD] // shard_count])
+
+
+@inline
+def may_hold_terms(tokens: Int32s, start: int, end: int, node: int, terms: LocalTerms) -> bool:
+    """Whether a node has the first word of a term, or is one. Few do, so this spares most counting."""
+    found = False
     for term in range(len(terms.starts) // TERM_PARTS):
         entity, word = entity_of(terms, term), terms.values[terms.starts[term * TERM_PARTS + WORDS]]
-        for i, key in enumerate(keys):
-            found = key == entity
-            for place in range(starts[i], ends[i] if entity < 0 else 0):
-                found |= index.tokens[place] >> WORD_SHIFT == word
-            may_hold[i] |= found
-    return may_hold
+        found |= node == entity
+        for place in range(start, end if entity < 0 else 0):
+            found |= tokens[place] >> WORD_SHIFT == word
+    return found
 
 
 @inline
@@ -155,6 +159,7 @@ def count_terms_of_nodes(index: TextIndex, shard_count: int, keys: Int32s, terms
     width = len(terms.starts) // TERM_PARTS * FIELD_COUNT
     rows = np.empty((len(keys), width + FIELD_COUNT))
     for i, key in enumerate(keys):
+        prefetch_documents(index, shard_count, keys, i)
         start, end = span(index.document_starts, key // shard_count)
         count_terms_in(index.tokens, start, end, terms, rows[i, :width], rows[i, width:])
     return rows

@@ -17,6 +17,7 @@ from index_server.keywords.documents import (
     count_terms_in,
     entity_of,
     postings_of,
+    prefetch_documents,
     rarest_postings,
 )
 from index_server.keywords.layout import TextIndex
@@ -43,6 +44,7 @@ def first_holders(
                 word_counts[i] = end - start
             posting, last = rarest_postings(index, terms, term)
             while posting < last and size - starts[term] < limit:
+                prefetch_documents(index, 1, index.postings, posting)
                 start, end = span(index.document_starts, index.postings[posting])
                 count_terms_in(index.tokens, start, end, alone, counts, lengths)
                 nodes[size] = index.postings[posting] * shard_count + shard

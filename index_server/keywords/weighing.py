@@ -13,30 +13,24 @@ from gqbe_protocol.keyword_weights import (
     node_points,
     text_likelihood,
 )
-from index_server.keywords.documents import LocalTerms, count_terms_in, entity_of, may_hold_terms
+from index_server.keywords.documents import (
+    LocalTerms,
+    count_terms_in,
+    entity_of,
+    may_hold_terms,
+    prefetch_documents,
+)
 from index_server.keywords.layout import TextIndex
-from index_server.tables.layout import Tables, span
+from index_server.tables.layout import Tables, prefetch_runs, span
 
 
-@kernel
-def edge_runs(tables: Tables, shard_count: int, step_end: int, keys: Int32s) -> tuple[Int64s, Int64s, Int64s]:
-    """Where each node's runs of edges start and end, and its degree.
-
-    Each pass is short and free of surprises, so that its waits for memory overlap.
-    """
-    firsts, ends, degrees = (
-        np.empty(len(keys), np.int64),
-        np.empty(len(keys), np.int64),
-        np.empty(len(keys), np.int64),
-    )
-    for i, key in enumerate(keys):
-        firsts[i], ends[i] = span(tables.node_starts, key // shard_count)
-    for i in range(len(keys)):
-        while ends[i] > firsts[i] and tables.run_steps[ends[i] - 1] >= step_end:
-            ends[i] -= 1
-    for i in range(len(keys)):
-        degrees[i] = np.int64(tables.run_starts[ends[i]]) - tables.run_starts[firsts[i]]
-    return firsts, ends, degrees
+@inline
+def edge_runs(tables: Tables, position: int, step_end: int) -> tuple[int, int, int]:
+    """Where a node's runs of edges start and end, and its degree."""
+    first_run, end_run = span(tables.node_starts, position)
+    while end_run > first_run and tables.run_steps[end_run - 1] >= step_end:
+        end_run -= 1
+    return first_run, end_run, int(np.int64(tables.run_starts[end_run]) - tables.run_starts[first_run])
 
 
 @inline
@@ -66,16 +60,17 @@ def weigh_nodes(
     term_count = len(best_likelihoods)
     rows = np.empty((len(keys), FIRST_TERM + term_count), np.int32)
     counts, lengths = np.empty(term_count * FIELD_COUNT), np.empty(FIELD_COUNT)
-    first_runs, end_runs, degrees = edge_runs(tables, shard_count, step_end, keys)
-    may_hold = may_hold_terms(index, shard_count, keys, terms)
     for i, key in enumerate(keys):
-        if may_hold[i]:
-            start, end = span(index.document_starts, key // shard_count)
+        prefetch_runs(tables, shard_count, keys, i)
+        prefetch_documents(index, shard_count, keys, i)
+        start, end = span(index.document_starts, key // shard_count)
+        may_hold = may_hold_terms(index.tokens, start, end, key, terms)
+        if may_hold:
             count_terms_in(index.tokens, start, end, terms, counts, lengths)
         holds_a_term = False
         for term in range(term_count):
             points = UNREACHABLE
-            if may_hold[i]:
+            if may_hold:
                 likelihood = text_likelihood(counts, lengths, term)
                 if likelihood:
                     points = keyword_points(likelihood, best_likelihoods[term], collection_shares[term])
@@ -83,8 +78,8 @@ def weigh_nodes(
                     points = 0
             rows[i, FIRST_TERM + term] = points
             holds_a_term |= points < UNREACHABLE
-        degree = degrees[i]
-        in_degree, shortest = survey_runs(tables, first_runs[i], end_runs[i])
+        first_run, end_run, degree = edge_runs(tables, key // shard_count, step_end)
+        in_degree, shortest = survey_runs(tables, first_run, end_run)
         rows[i, OWN_WEIGHT], rows[i, DEGREE] = node_points(in_degree, holds_a_term), degree
         rows[i, LIGHTEST_END] = end_points(shortest, degree, hub_size) if degree else UNREACHABLE
     return rows
@@ -107,11 +102,12 @@ def open_edges(
     next_ends = np.full(len(keys), UNREACHABLE, np.int32)
     truncated = np.zeros(len(keys), np.bool_)
     size = 0
-    first_runs, end_runs, degrees = edge_runs(tables, shard_count, step_end, keys)
-    for i in range(len(keys)):
-        for run in range(first_runs[i], end_runs[i]):
+    for i, key in enumerate(keys):
+        prefetch_runs(tables, shard_count, keys, i)
+        first_run, end_run, degree = edge_runs(tables, key // shard_count, step_end)
+        for run in range(first_run, end_run):
             start, end = span(tables.run_starts, run)
-            weight = end_points(end - start, degrees[i], hub_size)
+            weight = end_points(end - start, degree, hub_size)
             if weight > heaviest[i]:
                 next_ends[i] = min(next_ends[i], weight)
             elif weight >= lightest[i]:

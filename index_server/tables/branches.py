@@ -5,6 +5,7 @@ import numpy as np
 from gqbe_protocol.arrays import Int32s, Int64s, Ragged, UInt32s
 from gqbe_protocol.branch_probes import Branches, ReadTables
 from gqbe_protocol.kernel import kernel
+from gqbe_protocol.prefetch import AHEAD, prefetch
 from index_server.handlers import answers
 from index_server.snapshot.shard import Shard
 from index_server.tables.layout import Tables, span
@@ -28,10 +29,12 @@ def _read_tables(shard: Shard, probe: ReadTables) -> Branches:
 def _copy_runs(run_starts: UInt32s, neighbours: Int32s, runs: UInt32s) -> tuple[Int64s, Int32s]:
     starts = np.zeros(len(runs) + 1, np.int64)
     for i in range(len(runs)):
+        prefetch(run_starts, runs[min(i + 2 * AHEAD, len(runs) - 1)])
         start, end = span(run_starts, runs[i])
         starts[i + 1] = starts[i] + end - start
     copied = np.empty(starts[-1], np.int32)
     for i in range(len(runs)):
+        prefetch(neighbours, run_starts[runs[min(i + 2 * AHEAD, len(runs) - 1)]])
         start, end = span(run_starts, runs[i])
         for j in range(end - start):
             copied[starts[i] + j] = neighbours[start + j]

@@ -8,10 +8,12 @@ from gqbe_protocol.kernel import kernel
 from gqbe_protocol.table_probes import Keys
 from index_server.handlers import answers
 from index_server.snapshot.shard import Shard
-from index_server.tables.layout import Tables, neighbour_span, span
+from index_server.tables.layout import Tables, neighbour_span, prefetch_runs, span
 
 _HOLDERS_PER_KEY = 128
 """Marking this many nodes in a dense array costs about as much as reading one key's edges."""
+_MOST_DENSE_NODES = 1 << 19
+"""A longer array would not stay in the processor's cache."""
 
 
 @answers(Sample)
@@ -32,7 +34,7 @@ def _mask_keys(
     tables: Tables, shard: int, shard_count: int, keys: Int32s, steps: Int32s, targets: Int32s, bits: Int32s
 ) -> UInt64s:
     """Each feature is read from its cheaper side: the list of its holders, or the keys' own edges."""
-    affordable = _HOLDERS_PER_KEY * len(keys)
+    affordable = min(_HOLDERS_PER_KEY * len(keys), _MOST_DENSE_NODES)
     node_count = len(tables.node_starts) * shard_count
     by_node = np.zeros(node_count if node_count <= affordable else 0, np.uint64)
     unread = np.ones(len(steps), np.bool_)
@@ -79,6 +81,7 @@ def _mask_by_edges(
             following[i + 1], first[step] = first[step], i + 1
 
     for i, key in enumerate(keys):
+        prefetch_runs(tables, shard_count, keys, i)
         first_run, end_run = span(tables.node_starts, key // shard_count)
         for run in range(first_run, end_run):
             feature = np.int64(first[tables.run_steps[run]])

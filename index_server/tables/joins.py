@@ -20,7 +20,7 @@ from gqbe_protocol.table_probes import (
 )
 from index_server.handlers import answers
 from index_server.snapshot.shard import Shard
-from index_server.tables.layout import Tables, neighbour_span, span
+from index_server.tables.layout import Tables, neighbour_span, prefetch_spans, span
 
 _TOO_LARGE = f"A probe's reply would hold more than {MAX_REPLY_VALUES:,} values."
 
@@ -109,6 +109,7 @@ def _read_neighbours(
     sources = np.empty(len(keys), np.int64)
     starts = np.zeros(len(keys) + 1, np.int64)
     for i, key in enumerate(keys):
+        prefetch_spans(tables, shard_count, keys, steps, i)
         start, end = neighbour_span(tables, shard_count, key, steps[i])
         counts[i] = end - start
         sources[i] = start + offset
@@ -126,6 +127,7 @@ def _read_neighbours(
 def _test_edges(tables: Tables, shard_count: int, keys: Int32s, steps: Int32s, targets: Int32s) -> Flags:
     found = np.empty(len(keys), np.bool_)
     for i, key in enumerate(keys):
+        prefetch_spans(tables, shard_count, keys, steps, i)
         start, end = neighbour_span(tables, shard_count, key, steps[i])
         found[i] = holds(tables.neighbours, start, end, targets[i])
     return found

@@ -12,6 +12,7 @@ import numpy as np
 from gqbe_protocol.arrays import Int32s, Int64s, UInt32s
 from gqbe_protocol.graph import scramble
 from gqbe_protocol.kernel import inline
+from gqbe_protocol.prefetch import AHEAD, prefetch
 
 EMPTY_SLOT = 0xFFFFFFFF
 
@@ -72,3 +73,23 @@ def neighbour_span(tables: Tables, shard_count: int, node: int, step: int) -> tu
     """Where a node's neighbours by a step start and end; empty if it has none."""
     run = find_run(tables, shard_count, node, step)
     return span(tables.run_starts, run) if run >= 0 else (0, 0)
+
+
+@inline
+def prefetch_runs(tables: Tables, shard_count: int, keys: Int32s, i: int) -> None:
+    """At `keys[i]`, start the three dependent loads that lead to the edges of later keys, one each."""
+    if i + 3 * AHEAD < len(keys):
+        prefetch(tables.node_starts, keys[i + 3 * AHEAD] // shard_count)
+        run = tables.node_starts[keys[i + 2 * AHEAD] // shard_count]
+        prefetch(tables.run_steps, run)
+        prefetch(tables.run_starts, run)
+        prefetch(tables.neighbours, tables.run_starts[tables.node_starts[keys[i + AHEAD] // shard_count]])
+
+
+@inline
+def prefetch_spans(tables: Tables, shard_count: int, keys: Int32s, steps: Int32s, i: int) -> None:
+    """Like `prefetch_runs`, for a loop that looks each key up in the hash table of its step."""
+    prefetch_runs(tables, shard_count, keys, i)
+    if i + AHEAD < len(keys):
+        start, end = tables.slot_starts[steps[i + AHEAD]], tables.slot_starts[steps[i + AHEAD] + 1]
+        prefetch(tables.slots, start + home_slot(keys[i + AHEAD], end - start))

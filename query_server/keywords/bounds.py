@@ -108,5 +108,10 @@ def _spread(
             neighbour, farther = widen(neighbours[arc]), distance + weights[arc]
             if farther < distances[neighbour] and farther < radius + max(exits[neighbour], LOOKAHEAD):
                 distances[neighbour] = farther
-                size = push(heap, size, farther, neighbour)
+                if starts[neighbour + 1] - starts[neighbour] > 1:
+                    size = push(heap, size, farther, neighbour)
+                elif not is_dead_end[neighbour]:  # Most nodes lead nowhere else, and can skip the heap.
+                    radius = min(
+                        radius, farther + rows[neighbour, OWN_WEIGHT] + rows[neighbour, LIGHTEST_END]
+                    )
     return radius
