@@ -83,6 +83,21 @@ def test_words_above_numbers_are_a_header(tmp_path):
     assert staged.has_warning("line 1", "header")
 
 
+@pytest.mark.parametrize(
+    ("header", "row"), [("Person,Role,Company", "p{},founded,c{}"), ("Person,Town", "p{},Rome")]
+)
+def test_a_first_line_that_may_be_a_header_is_named(tmp_path, header, row):
+    body = "".join(row.format(number, number) + "\n" for number in range(5))
+    staged = stage_files(tmp_path, {"g.csv": f"{header}\n{body}"})
+    assert len(staged.edges) == 6
+    assert staged.has_warning("line 1", "header", "--columns")
+
+    named = stage_files(tmp_path, {"g.csv": f"{header}\n{body}"}, columns=header)
+    plain = stage_files(tmp_path, {"g.csv": body})
+    assert named.edges == plain.edges
+    assert named.warnings == plain.warnings == []
+
+
 def test_labels_that_look_alike_are_named(tmp_path):
     staged = stage_files(tmp_path, {"g.csv": CSV + "a,Knows,b\n"})
     assert staged.has_warning("'Knows' and 'knows'")

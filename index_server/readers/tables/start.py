@@ -1,5 +1,6 @@
 """Where a text table's data starts, judged from its first rows: below any title, and any header."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from index_server.readers.dialect import Dialect
@@ -11,6 +12,7 @@ Rows = list[list[str]]
 
 _DEEPEST_HEADER = 20
 _ENOUGH_ROWS = 20
+_ENOUGH_ROWS_TO_DOUBT = 4
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,16 @@ def start_without_header(meaning: Meaning, dialect: Dialect, rows: Rows, lent: S
     width = max(_filled_width(body, dialect), min(dialect.width, 2))
     first = next((row[:width] for row in body if len(row) >= width), [])
     layout = meaning.from_order(first, body)
-    if isinstance(layout, EdgeLayout) and above == dialect.title_lines and _is_unknown_header(body, layout):
-        meaning.sink.warn(f"{meaning.name}: line {above + 1} is taken for a header.")
-        return Start(layout, first, width, above + 1)
+    if isinstance(layout, EdgeLayout) and above == dialect.title_lines:
+        edges = [[row[column] for column in layout.required if column < len(row)] for row in body]
+        if _is_unknown_header(edges):
+            meaning.sink.warn(f"{meaning.name}: line {above + 1} is taken for a header.")
+            return Start(layout, first, width, above + 1)
+        if _may_be_header(edges):
+            meaning.sink.warn(
+                f"{meaning.name}: line {above + 1} is read as an edge, but is unlike the lines below it. "
+                "If it is a header, give its names in --columns."
+            )
     return Start(layout, None, width, above)
 
 
@@ -69,12 +78,19 @@ def _is_aside(dialect: Dialect, row: list[str]) -> bool:
     return dialect.is_remark(row) or row[0].startswith(("# ", "% ", "sep="))
 
 
-def _is_unknown_header(rows: Rows, layout: EdgeLayout) -> bool:
+def _is_unknown_header(edges: Rows) -> bool:
     """Whether the first row is plainly unlike the others: words above numbers, or "relation" above labels."""
-    first, *others = ([row[column] for column in layout.required if column < len(row)] for row in rows)
+    first, *others = edges
     if not others or any(cell in row for row in others for cell in first):
         return False
     if len(first) == 3 and squash(first[1]) in ("predicate", "relation", "relationship", "relationtype"):
         return True
     has_numbered_ends = all(cell.isdecimal() for row in others for cell in row[:1] + row[-1:])
     return len(others) >= _ENOUGH_ROWS and has_numbered_ends and not any(map(str.isdecimal, first))
+
+
+def _may_be_header(edges: Rows) -> bool:
+    """Whether the first row is the only one that has no cell in common with another."""
+    uses = Counter(cell for edge in edges for cell in set(edge))
+    first_is_alone, *others = (all(uses[cell] == 1 for cell in edge) for edge in edges)
+    return first_is_alone and len(others) >= _ENOUGH_ROWS_TO_DOUBT and not any(others)
