@@ -24,6 +24,7 @@ from unittest.mock import patch
 from urllib.parse import quote
 
 import gqbe
+from benchmarks.datasets import SOURCES
 from benchmarks.memory import peak_bytes
 
 Job = Callable[[Path, Path], object]
@@ -87,7 +88,7 @@ def against_peers(edges: Path, scratch: Path, runs: int) -> Figures:
 
 
 def growth(edge_count: int, memory_limit: str, scratch: Path) -> Figures:
-    """Generated graphs with their names: a tenth of the edges, all, and all within a memory limit."""
+    """Generated graphs with names and values: a tenth of the edges, all, and all within a memory limit."""
     figures: Figures = {}
     small, large = scratch / "small", scratch / "large"
     in_new_process(partial(_generate, small, edge_count // 10))
@@ -97,8 +98,8 @@ def growth(edge_count: int, memory_limit: str, scratch: Path) -> Figures:
         ("limited", large, memory_limit),
         ("whole", large, None),
     ):
-        job = partial(_build_with_names, memory_limit=limit)
-        figures |= _named(name, measure(job, folder / "edges.tsv.gz", scratch))
+        job = partial(gqbe.build, memory_limit=limit)
+        figures |= _named(name, measure(job, folder / SOURCES, scratch))
         if limit is None:
             figures |= {f"{name}_{key}": value for key, value in describe(scratch / "out").items()}
     return figures | {"whole_over_tenth": figures["whole_seconds"] / figures["tenth_seconds"]}
@@ -106,7 +107,7 @@ def growth(edge_count: int, memory_limit: str, scratch: Path) -> Figures:
 
 def generate_and_build(folder: Path, edge_count: int, seed: int, scratch: Path) -> Cost:
     in_new_process(partial(_generate, folder, edge_count, seed))
-    return measure(partial(_build_with_names, memory_limit=None), folder / "edges.tsv.gz", scratch)
+    return measure(gqbe.build, folder / SOURCES, scratch)
 
 
 def describe(index: Path) -> Figures:
@@ -143,9 +144,12 @@ def measure(job: Job, source: Path, scratch: Path) -> Cost:
 def _measure_here(job: Job, source: Path, scratch: Path) -> Cost:
     with TemporaryDirectory(dir=scratch) as folder:
         few = Path(folder, source.name)
-        open_file = gzip.open if source.suffix == ".gz" else open
-        with open_file(source, "rb") as lines, open_file(few, "wb") as file:
-            file.writelines(islice(lines, _WARM_UP_LINES))
+        if source.is_dir():
+            few.write_text("a\tnext\tb\nb\tnext\tc\n")
+        else:
+            open_file = gzip.open if source.suffix == ".gz" else open
+            with open_file(source, "rb") as lines, open_file(few, "wb") as file:
+                file.writelines(islice(lines, _WARM_UP_LINES))
         job(few, Path(folder, "out"))
     shutil.rmtree(scratch / "out", ignore_errors=True)
     start, cpu_start = time.perf_counter(), time.process_time()
@@ -164,11 +168,6 @@ def _generate(folder: Path, edge_count: int, seed: int = 0) -> None:
     from benchmarks.generate import generate
 
     generate(folder, edge_count, seed=seed)
-
-
-def _build_with_names(edges: Path, out: Path, memory_limit: str | None) -> None:
-    names = edges.with_name("names.tsv.gz")
-    gqbe.build(edges, out, names=names if names.exists() else None, memory_limit=memory_limit)
 
 
 def _as_n_triples(edges: Path, triples: Path) -> Path:

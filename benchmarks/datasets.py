@@ -6,6 +6,9 @@ from pathlib import Path
 
 import gqbe
 
+SOURCES = "sources"
+"""The subfolder that holds a generated graph, beside its tasks."""
+
 
 @dataclass(frozen=True)
 class Dataset:

@@ -2,105 +2,132 @@
 
     python -m benchmarks.generate FOLDER --edges 5000000
 
-FOLDER gets edges.tsv.gz, names.tsv.gz, examples.jsonl.gz and keywords.jsonl.gz. There is an entity for
-every two edges, and each has a type edge and a name. The same arguments give the same files.
+FOLDER/sources gets edge lists and node tables, for `gqbe build FOLDER/sources`. There is an entity for every
+two edges. Each has a type edge and a name, and on average 1.4 values. The same arguments give the same files.
+
+    examples.jsonl.gz   planted tables of entities
+    tables.jsonl.gz     tables with value columns and value conditions, planted and drawn from the random part
+    edges.jsonl.gz      a few rows each of random labels, however large
+    keywords.jsonl.gz   searches with one planted answer each
 """
 
 import argparse
 import gzip
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from benchmarks.datasets import SOURCES
+from benchmarks.synthetic.asking import DRAWN, PLANTED, Asker, Family
+from benchmarks.synthetic.files import write_sources
 from benchmarks.synthetic.naming import Naming, label_id
 from benchmarks.synthetic.planting import FAMILIES, Row, Table, Term
+from benchmarks.synthetic.values import attributes_by_type
 from benchmarks.synthetic.world import World, zipf_sizes
-from index_server.build.bulk_folding import as_ragged
 
 Task = dict[str, Any]
+Tables = list[tuple[str, Table]]
 
 LEAST_EDGES = 50_000
 MOST_LABELS = 5_000
 
-_PLANTED_LABELS = 8
+_PLANTED_LABELS = 10
 """How many labels one table of each family adds."""
-_LEAST_PLANTED, _MOST_PLANTED = 1_000, 10_000
+_LEAST_PLANTED, _MOST_PLANTED = 1_000, 5_000
+_LEAST_ASKED, _MOST_ASKED = 20, 1_000
 _DRAWS = _EXAMPLES = 3
-_BATCH_ROWS = 1 << 20
+_RANDOM_LABELS = 40
 
 
 def generate(folder: Path, edge_count: int, *, seed: int = 0) -> None:
-    world, tables = _grow_world(edge_count, np.random.default_rng(seed))
+    label_count, per_family = min(MOST_LABELS, edge_count // 500), min(8, edge_count // 50_000 + 1)
+    largest_table = int(np.clip(edge_count // 1_000, _LEAST_PLANTED, _MOST_PLANTED))
+    world = World(edge_count // 2, max(8, label_count // 25), np.random.default_rng(seed))
     naming = Naming(world)
-    folder.mkdir(parents=True, exist_ok=True)
-    _write_tasks(folder / "examples.jsonl.gz", _example_tasks(tables, naming, world.rng))
-    _write_tasks(folder / "keywords.jsonl.gz", _keyword_tasks(tables, naming, world.rng))
-    _write_rows(folder / "names.tsv.gz", naming.names(_batches(np.arange(world.entity_count))))
-    _write_rows(
-        folder / "edges.tsv.gz",
-        (
-            (naming.ids(subjects), label_id(relation.label), naming.ids(objects))
-            for relation in world.relations
-            for subjects, objects in zip(_batches(relation.subjects), _batches(relation.objects), strict=True)
-        ),
-    )
+    attributes = attributes_by_type(world, naming)
 
-
-def _grow_world(edge_count: int, rng: np.random.Generator) -> tuple[World, list[tuple[str, Table]]]:
-    label_count, tables_per_family = min(MOST_LABELS, edge_count // 500), min(8, edge_count // 50_000 + 1)
-    world = World(edge_count // 2, max(8, label_count // 25), rng)
-    largest_table = np.clip(edge_count // 1_000, _LEAST_PLANTED, _MOST_PLANTED)
-    sizes = zipf_sizes(
-        edge_count - world.edge_count - tables_per_family * _PLANTED_LABELS * largest_table,
-        label_count - 1 - tables_per_family * _PLANTED_LABELS,
-    )
-    for size in sizes[1:].tolist():
+    planted_labels = per_family * _PLANTED_LABELS
+    random_edges = edge_count - world.edge_count - planted_labels * largest_table
+    for size in zipf_sizes(random_edges, label_count - 2 - planted_labels).tolist():
         world.relate_at_random(size)
-    tables = [
-        (family, plant(world, int(size)))
+    asker, asked_sizes = Asker(world, attributes), _sizes(_LEAST_ASKED, _MOST_ASKED, per_family)
+    planted = [
+        (family, plant(world, size))
         for family, plant in FAMILIES.items()
-        for size in np.geomspace(_LEAST_PLANTED, largest_table, tables_per_family)
+        for size in _sizes(_LEAST_PLANTED, largest_table, per_family)
     ]
-    world.relate_at_random(edge_count - world.edge_count)  # The largest label makes the total exact.
-    return world, tables
+    with_values = _ask(asker, PLANTED | DRAWN, asked_sizes)
+    world.relate_at_random(edge_count - world.edge_count)  # One more label makes the total exact.
+
+    folder.mkdir(parents=True, exist_ok=True)
+    # Keyword tasks give some entities other names, so they come first.
+    _write_tasks(folder / "keywords.jsonl.gz", _keyword_tasks(planted, naming, world.rng))
+    _write_tasks(folder / "examples.jsonl.gz", _table_tasks(planted, naming, world.rng))
+    _write_tasks(folder / "tables.jsonl.gz", _table_tasks(with_values, naming, world.rng))
+    _write_tasks(folder / "edges.jsonl.gz", _edge_tasks(world, naming))
+    write_sources(folder / SOURCES, world, naming, attributes)
 
 
-def _example_tasks(
-    tables: list[tuple[str, Table]], naming: Naming, rng: np.random.Generator
-) -> Iterator[Task]:
-    def spelt(rows: Iterable[Row]) -> list[list[str]]:
-        return [[naming.id(entity) for entity in row] for row in rows]
+def _sizes(least: int, most: int, count: int) -> list[int]:
+    return [round(size) for size in np.geomspace(least, most, count)]
 
-    def term(value: Term) -> str:
-        return value if isinstance(value, str) else naming.id(value)
+
+def _ask(asker: Asker, families: dict[str, Family], sizes: Sequence[int]) -> Tables:
+    asked = ((name, asker.ask(family, size)) for name, family in families.items() for size in sizes)
+    return [(name, table) for name, table in asked if table]
+
+
+def _table_tasks(tables: Tables, naming: Naming, rng: np.random.Generator) -> Iterator[Task]:
+    """`draws` has ids, and `typed` has the same rows with names."""
+
+    def term(value: Term, spell: Callable[[int], str] = naming.id) -> str:
+        return value if isinstance(value, str) else spell(value)
+
+    def spelt(rows: Iterable[Row], spell: Callable[[int], str] = naming.id) -> list[list[str]]:
+        return [[term(cell, spell) for cell in row] for row in rows]
 
     for number, (family, table) in enumerate(tables):
+        draws = [_draw_rows(table.rows, _EXAMPLES, rng) for _ in range(_DRAWS)]
         yield {
-            "id": f"planted-{number:02}",
+            "id": f"{family}-{number:02}",
             "family": family,
-            "pattern": [[term(subject), label_id(label), term(end)] for subject, label, end in table.pattern],
+            "pattern": [
+                [term(start), term(label, label_id), term(end)] for start, label, end in table.pattern
+            ],
+            "tests": table.tests,
             "columns": table.columns,
-            "draws": [spelt(_draw_rows(table.rows, _EXAMPLES, rng)) for _ in range(_DRAWS)],
-            "strays": spelt(_draw_rows(table.near_misses, _DRAWS, rng)),
+            "draws": [spelt(draw) for draw in draws],
+            "typed": [spelt(draw, naming.name) for draw in draws],
+            "strays": spelt(_draw_rows(table.near_misses, _DRAWS, rng)) if table.near_misses else [],
             "table": spelt(table.rows),
         }
 
 
-def _keyword_tasks(
-    tables: list[tuple[str, Table]], naming: Naming, rng: np.random.Generator
-) -> Iterator[Task]:
+def _edge_tasks(world: World, naming: Naming) -> Iterator[Task]:
+    """Rows are drawn evenly from a label's edges, so many of them end at hubs."""
+    for number in range(_RANDOM_LABELS):
+        relation = world.pick_relation(world.relations, _EXAMPLES)
+        rows = np.stack(relation.edges(), axis=1)
+        draws = (rows[world.rng.choice(len(rows), _EXAMPLES, replace=False)].tolist() for _ in range(_DRAWS))
+        yield {
+            "id": f"edges-{number:02}",
+            "label": label_id(relation.label),
+            "draws": [[list(map(naming.id, row)) for row in draw] for draw in draws],
+        }
+
+
+def _keyword_tasks(tables: Tables, naming: Naming, rng: np.random.Generator) -> Iterator[Task]:
     """Each query names the ends of a row: an entity, an edge or a path, which is its right answer."""
     rows = [
         row for family, table in tables if family != "path" for row in _draw_rows(table.rows, _DRAWS, rng)
     ]
     for number, row in enumerate(rows):
-        words = dict.fromkeys([*naming.single_out(row[0]), *naming.single_out(row[-1])])
-        yield {"id": number, "query": " ".join(words), "relevant": [[naming.id(entity) for entity in row]]}
+        entities = list(map(int, row))
+        words = dict.fromkeys([*naming.single_out(entities[0]), *naming.single_out(entities[-1])])
+        yield {"id": number, "query": " ".join(words), "relevant": [list(map(naming.id, entities))]}
 
 
 def _draw_rows(rows: Sequence[Row], count: int, rng: np.random.Generator) -> list[Row]:
@@ -108,24 +135,9 @@ def _draw_rows(rows: Sequence[Row], count: int, rng: np.random.Generator) -> lis
     return [usable[pick] for pick in rng.choice(len(usable), count, replace=False)]
 
 
-def _batches(values: Any) -> Iterator[Any]:
-    return (values[start : start + _BATCH_ROWS] for start in range(0, len(values), _BATCH_ROWS))
-
-
 def _write_tasks(path: Path, tasks: Iterable[Task]) -> None:
-    with _compressed(path) as file:
+    with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) as file:
         file.writelines(f"{json.dumps(task)}\n".encode() for task in tasks)
-
-
-def _write_rows(path: Path, batches: Iterable[Sequence[pa.Array | str]]) -> None:
-    with _compressed(path) as file:
-        for columns in batches:
-            lines = pc.binary_join_element_wise(pc.binary_join_element_wise(*columns, "\t"), "", "\n")
-            file.write(as_ragged(lines).values.data)
-
-
-def _compressed(path: Path) -> gzip.GzipFile:
-    return gzip.GzipFile(path, "wb", compresslevel=1, mtime=0)
 
 
 def main() -> None:

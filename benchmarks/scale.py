@@ -2,81 +2,161 @@
 
     python -m benchmarks.scale [--edges 5000000 50000000] [--seed 0] [--work FOLDER]
 
-Each graph is generated, built in a process of its own, and asked in-process for its planted tables and
-trees, and for keywords drawn as in `benchmarks.keywords`.
+Each graph is generated, built in a process of its own, and asked in-process. The graphs take turns, request
+by request, so that a busy machine slows them alike. Accuracy is F1 for `table`, P@25 for `query`, and the
+share of right first answers for `search`. Drawn searches are those of `benchmarks.keywords`.
 """
 
 import argparse
-import gzip
 import json
-from collections.abc import Iterator
-from functools import partial
+import random
+import shutil
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import zip_longest
 from pathlib import Path
-from statistics import mean
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
 
 import gqbe
 from benchmarks import build, keywords
-from benchmarks.accuracy import K, ask, judge
+from benchmarks.datasets import SOURCES
 from benchmarks.report import print_table
-from benchmarks.speed.timing import Timing, time_jobs
-from benchmarks.tasks import read_tasks, trials
+from benchmarks.synthetic.workload import Job, jobs
 
-_DRAWN_QUERIES = 410
-_SECONDS = 600.0
+_DRAWN_SEARCHES = 410
+_WARM_UP_JOBS = 5
+
+
+class Subject(NamedTuple):
+    graph: gqbe.Graph
+    """Opened or connected."""
+    folder: Path
+    """What `benchmarks.generate` wrote. Its sources are not needed."""
+    index: Path
+    """The graph's snapshot, from which searches are drawn."""
+
+
+class Trial(NamedTuple):
+    kind: str
+    edges: int
+    name: str
+    milliseconds: float
+    rounds: int | None = None
+    exact: bool = False
+    accuracy: float | None = None
+    problem: str = ""
 
 
 def measure(
-    graph: gqbe.Graph, folder: Path, index: Path, seed: int
-) -> Iterator[tuple[str, Timing, float | None]]:
-    """Each kind of query, its times, and P@25 with three examples or the share of right first trees."""
-    timed = partial(time_jobs, seconds=_SECONDS)
-    asked = list(trials(read_tasks(folder / "examples.jsonl.gz"), None))
-    for ranking in ("default", "paper"):
-        timing = timed([partial(graph.query, each.examples, K, ranking=ranking) for each in asked])
-        precision = mean(
-            judge(ask(graph, ranking, examples, K), set(task.table) - set(examples)).precision
-            for task, setting, examples in asked
-            if setting == "3"
+    subjects: Sequence[Subject], seed: int = 0, only: str = "", clock: Callable[[], float] = time.perf_counter
+) -> Iterator[Trial]:
+    """Ask each graph the kinds of request whose name has `only` in it. The first of a kind only warm up."""
+    sizes = [subject.graph.info().edges for subject in subjects]
+    by_kind: dict[str, list[list[Job]]] = defaultdict(lambda: [[] for _ in subjects])
+    for place, subject in enumerate(subjects):
+        for job in jobs(subject.folder, keywords.draw_queries(subject.index, _DRAWN_SEARCHES, seed)):
+            if only in job.kind:
+                by_kind[job.kind][place].append(job)
+    for _, queues in sorted(by_kind.items()):
+        for queue in queues:
+            random.Random(seed).shuffle(queue)
+        for number, turn in enumerate(zip_longest(*queues)):
+            for subject, edges, job in zip(subjects, sizes, turn, strict=True):
+                if job and (trial := _run(job, subject.graph, edges, clock)) and number >= _WARM_UP_JOBS:
+                    yield trial
+
+
+def _run(job: Job, graph: gqbe.Graph, edges: int, clock: Callable[[], float]) -> Trial:
+    start = clock()
+    try:
+        result = job.ask(graph)
+    except gqbe.Error as error:
+        accuracy = 0.0 if job.judge else None
+        return Trial(
+            job.kind, edges, job.name, 1e3 * (clock() - start), accuracy=accuracy, problem=str(error)
         )
-        yield f"examples, {ranking}", timing, precision
+    timed = Trial(job.kind, edges, job.name, 1e3 * (clock() - start), result.stats.rounds, result.exact)
+    return timed._replace(accuracy=job.judge(result) if job.judge else None, problem=result.inexact_reason)
 
-    with gzip.open(folder / "keywords.jsonl.gz", "rt", encoding="utf-8") as lines:
-        planted = {task["query"]: set(task["relevant"][0]) for task in map(json.loads, lines)}
-    timing = timed([partial(graph.search, query) for query in planted])
-    right = mean(
-        any({entity.id for entity in tree.entities} == wanted for tree in graph.search(query).answers[:1])
-        for query, wanted in planted.items()
-    )
-    yield "keywords, planted", timing, right
 
-    drawn = keywords.draw_queries(index, _DRAWN_QUERIES, seed)
-    for name, words in (("up to 4 words", range(5)), ("5 or 6 words", range(5, 7))):
-        jobs = [partial(graph.search, query) for query in drawn if len(query.split()) in words]
-        yield f"keywords, drawn, {name}", timed(jobs), None
+def report(trials: Sequence[Trial]) -> None:
+    """Growth compares a graph's times with those of the smallest."""
+    groups: dict[tuple[str, int], list[Trial]] = defaultdict(list)
+    for trial in trials:
+        groups[trial.kind, trial.edges].append(trial)
+    rows, smallest = [], {}
+    for (kind, edges), own in sorted(groups.items()):
+        times = np.percentile([trial.milliseconds for trial in own], (50, 95))
+        growth = times / smallest[kind] if kind in smallest else None
+        smallest.setdefault(kind, times)
+        rounds = [trial.rounds for trial in own if trial.rounds is not None]
+        judged = [trial.accuracy for trial in own if trial.accuracy is not None]
+        rows.append([
+            *(kind, edges, len(own), *times.tolist()),
+            None if growth is None else "{:.1f} / {:.1f}".format(*growth),
+            "{} / {}".format(*np.percentile(rounds, (50, 95), method="higher")) if rounds else None,
+            f"{np.mean([trial.exact for trial in own]):.1%}",
+            len(own) - len(rounds),
+            float(np.mean(judged)) if judged else None,
+        ])  # fmt: skip
+    header = [
+        "requests",
+        "edges",
+        "asked",
+        "p50 ms",
+        "p95 ms",
+        "growth",
+        "rounds",
+        "exact",
+        "failed",
+        "accuracy",
+    ]
+    print_table("Asking; growth and rounds are p50 / p95", header, rows)
+
+
+def prepare(work: Path, edge_count: int, seed: int) -> Path:
+    """A folder with the tasks, `index` and what its build cost. One that is there already is used again."""
+    folder = work / f"{edge_count}-{seed}"
+    if not (folder / "build.json").exists():
+        cost = build.generate_and_build(folder, edge_count, seed, folder)
+        shutil.rmtree(folder / SOURCES)
+        shutil.rmtree(folder / "index", ignore_errors=True)
+        figures = [
+            cost.seconds,
+            cost.peak_mb,
+            *build.describe((folder / "out").rename(folder / "index")).values(),
+        ]
+        (folder / "build.json").write_text(json.dumps([edge_count, *figures]))
+    return folder
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--edges", type=int, nargs="+", default=[5_000_000, 50_000_000])
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--work", type=Path, help="where the temporary files go: 12 GB for 50 million edges")
+    parser.add_argument("--work", type=Path, help="keep the snapshots here, and use those that are")
+    parser.add_argument("--only", default="", help="the lines of the report that have this text")
+    parser.add_argument("--log", type=Path, help="write each request's figures here, as a line of JSON")
+    parser.add_argument("--cpu-time", action="store_true", help="count processor time, for a busy machine")
     arguments = parser.parse_args()
-    builds, queries = [], []
-    for edge_count in arguments.edges:
-        with TemporaryDirectory(dir=arguments.work) as scratch:
-            folder, index = Path(scratch, "graph"), Path(scratch, "out")
-            cost = build.generate_and_build(folder, edge_count, arguments.seed, Path(scratch))
-            builds.append([edge_count, cost.seconds, cost.peak_mb, *build.describe(index).values()])
-            with gqbe.open(index) as graph:
-                queries += [
-                    [name, edge_count, timing.p50, timing.p95, timing.exact_share, timing.failed, accuracy]
-                    for name, timing, accuracy in measure(graph, folder, index, arguments.seed)
-                ]
-    header = ["edges", "seconds", "peak MB", "bytes an edge, text aside", "with text", "open, ms"]
-    print_table("Building", header, builds)
-    header = ["queries", "edges", "p50 ms", "p95 ms", "exact", "failed", "accuracy"]
-    print_table("Asking", header, sorted(queries, key=lambda row: str(row[0])))
+    with ExitStack() as stack:
+        work = arguments.work or Path(stack.enter_context(TemporaryDirectory()))
+        folders = [prepare(work, edge_count, arguments.seed) for edge_count in arguments.edges]
+        header = ["edges", "seconds", "peak MB", "bytes an edge, text aside", "with text", "open, ms"]
+        print_table("Building", header, [json.loads((each / "build.json").read_text()) for each in folders])
+        subjects = [
+            Subject(stack.enter_context(gqbe.open(each / "index")), each, each / "index") for each in folders
+        ]
+        clock = time.process_time if arguments.cpu_time else time.perf_counter
+        trials = list(measure(subjects, arguments.seed, arguments.only, clock))
+    if arguments.log:
+        arguments.log.write_text("".join(f"{json.dumps(trial._asdict())}\n" for trial in trials))
+    report(trials)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,14 @@
 """Ids, and names made of words whose frequencies follow a power law."""
 
-from collections.abc import Iterable, Iterator
+import math
+from itertools import count
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchmarks.synthetic.world import TYPE_LABEL, World, power_law
-from gqbe_common.kernels.arrays import Int64s
+from benchmarks.synthetic.world import TYPE_LABEL, World, chances, power_law
+from gqbe_common.kernels.arrays import Floats, Int64s
 
 _SYLLABLES = [consonant + vowel for consonant in "bdfghklmnprtvz" for vowel in "aeiou"]
 _GIVEN_NAME_SKEW = 0.9
@@ -17,40 +19,46 @@ class Naming:
     """A name is a common word and a rarer one. Many entities share a name."""
 
     def __init__(self, world: World) -> None:
-        count, rng = world.entity_count, world.rng
-        self._id_numbers = rng.permutation(count)  # An id says nothing of its entity's type or fame.
-        self._words = [_word(number) for number in range(int(4 * count**0.7))]
-        self._given = power_law(rng, len(self._words) // 10, count, _GIVEN_NAME_SKEW)
-        self._family = power_law(rng, len(self._words), count, _FAMILY_NAME_SKEW)
-        self._singled_out: set[int] = set()
+        self._count = world.entity_count
+        # Multiples of the stride shuffle the entities, so that an id says nothing of type or fame.
+        self._stride = next(n for n in count(int(0.618 * self._count)) if math.gcd(n, self._count) == 1)
+        self._words = pc.ascii_capitalize(pa.array(map(word, range(int(4 * self._count**0.7)))))
+        self._given_salt, self._family_salt = world.rng.integers(2**63, size=2).tolist()
+        self._singled_out: dict[int, str] = {}
 
     def ids(self, entities: Int64s) -> pa.Array:
-        return pc.binary_join_element_wise("e", pa.array(self._id_numbers[entities]).cast(pa.string()), "")
+        numbers = pa.array(entities * self._stride % self._count)
+        return pc.binary_join_element_wise("e", numbers.cast(pa.string()), "")
 
     def id(self, entity: int) -> str:
-        return f"e{self._id_numbers[entity]}"
+        return f"e{entity * self._stride % self._count}"
 
-    def names(self, batches: Iterable[Int64s]) -> Iterator[tuple[pa.Array, pa.Array]]:
-        """The ids and the names of each batch of entities."""
-        words = pc.ascii_capitalize(pa.array(self._words))
-        for entities in batches:
-            given, family = words.take(self._given[entities]), words.take(self._family[entities])
-            yield self.ids(entities), pc.binary_join_element_wise(given, family, " ")
+    def names(self, entities: Int64s) -> pa.Array:
+        drawn = power_law(chances(entities, self._family_salt), len(self._words), _FAMILY_NAME_SKEW)
+        family = self._words.take(drawn)
+        if (is_singled_out := np.isin(entities, list(self._singled_out))).any():
+            own = [self._singled_out[entity] for entity in entities[is_singled_out].tolist()]
+            family = pc.replace_with_mask(family, pa.array(is_singled_out), pa.array(own))
+        given = self.common_words(chances(entities, self._given_salt))
+        return pc.binary_join_element_wise(given, family, " ")
+
+    def name(self, entity: int) -> str:
+        return str(self.names(np.array([entity]))[0])
+
+    def common_words(self, uniform: Floats) -> pa.Array:
+        return self._words.take(power_law(uniform, len(self._words) // 10, _GIVEN_NAME_SKEW))
 
     def single_out(self, entity: int) -> list[str]:
         """The words of an entity's name, the last of which no other name has from now on."""
-        if entity not in self._singled_out:
-            self._singled_out.add(entity)
-            self._family[entity] = len(self._words)
-            self._words.append(_word(len(self._words)))
-        return [self._words[self._given[entity]], self._words[self._family[entity]]]
+        self._singled_out.setdefault(entity, word(len(self._words) + len(self._singled_out)).capitalize())
+        return self.name(entity).lower().split()
 
 
 def label_id(label: int) -> str:
-    return "type" if label == TYPE_LABEL else f"has_{_word(label)}x"
+    return "type" if label == TYPE_LABEL else f"has_{word(label)}x"
 
 
-def _word(number: int) -> str:
+def word(number: int) -> str:
     """Each number has its own word, of two syllables or more."""
     number += len(_SYLLABLES)
     syllables = []

@@ -1,31 +1,34 @@
 """Plants tables in a world. Each is the whole result of a pattern, so that answers can be judged."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.synthetic.world import OBJECT_SKEW, SUBJECT_SKEW, Relation, World, distinct
+from benchmarks.synthetic.world import OBJECT_SKEW, SUBJECT_SKEW, Edges, World, distinct
 from gqbe_common.kernels.arrays import Int64s
 
-Row = tuple[int, ...]
 Term = str | int
-"""A variable such as "?a", or an entity."""
+"""An entity or a label by its number, or else a text: a variable such as "?a", an attribute or a value."""
+Row = tuple[Term, ...]
+Pattern = list[tuple[Term, Term, Term]]
 
 _VALUES_PER_ATTRIBUTE = 12
 
 
 class Table(NamedTuple):
-    pattern: list[tuple[Term, int, Term]]
+    pattern: Pattern
     columns: list[str]
     rows: list[Row]
     near_misses: list[Row]
     """Rows that break the hidden condition or, where there is none, whose columns do not belong together."""
+    tests: Sequence[tuple[str, str, str]] = ()
+    """A variable, a comparison and a value."""
 
 
 def plant_relation(world: World, size: int) -> Table:
     relation = world.relate_at_random(size)
-    return _with_mismatches([("?a", relation.label, "?b")], ["?a", "?b"], _pairs(relation))
+    return _with_mismatches([("?a", relation.label, "?b")], ["?a", "?b"], _pairs(relation.edges()))
 
 
 def plant_path(world: World, size: int) -> Table:
@@ -40,17 +43,15 @@ def plant_triple(world: World, size: int) -> Table:
 
 def plant_narrowed(world: World, size: int) -> Table:
     """Those pairs of a larger label whose subject has a certain value."""
-    large = [each for each in world.relations[1:] if len(each.subjects) >= size]
-    # Ranks are drawn evenly on a log scale, so that the very largest labels are among them.
-    large.sort(key=lambda each: -len(each.subjects))
-    base = large[int(len(large) ** world.rng.random()) - 1] if large else world.relate_at_random(size)
-    subjects = distinct(base.subjects[world.rng.integers(len(base.subjects), size=size)])
+    base = world.pick_relation(world.relations, size)
+    edges = base.edges()
+    subjects = distinct(edges[0][world.rng.integers(base.size, size=size)])
     label, value, holders = _plant_attribute(world, subjects)
     return Table(
         [("?a", base.label, "?b"), ("?a", label, value)],
         ["?a", "?b"],
-        _pairs(base, holders),
-        _pairs(base, np.setdiff1d(subjects, holders)),
+        _pairs(edges, holders),
+        _pairs(edges, np.setdiff1d(subjects, holders)),
     )
 
 
@@ -80,7 +81,7 @@ def _some_members(world: World, size: int) -> Int64s:
     return distinct(world.draw(world.pick_type(2 * size), size, SUBJECT_SKEW))
 
 
-def _plant_chain(world: World, size: int) -> tuple[list[tuple[Term, int, Term]], list[Row]]:
+def _plant_chain(world: World, size: int) -> tuple[Pattern, list[Row]]:
     """Two labels that meet in the middle column, as directors and composers meet in films."""
     middles = _some_members(world, size)
     firsts, lasts = (world.draw(world.pick_type(size // 4), len(middles), SUBJECT_SKEW) for _ in range(2))
@@ -97,11 +98,11 @@ def _plant_attribute(world: World, subjects: Int64s) -> tuple[int, int, Int64s]:
     return world.relate(subjects, values).label, chosen, subjects[values == chosen]
 
 
-def _pairs(relation: Relation, subjects: Int64s | None = None) -> list[Row]:
-    kept = ... if subjects is None else np.isin(relation.subjects, subjects)
-    return list(zip(relation.subjects[kept].tolist(), relation.objects[kept].tolist(), strict=True))
+def _pairs(edges: Edges, subjects: Int64s | None = None) -> list[Row]:
+    kept = ... if subjects is None else np.isin(edges[0], subjects)
+    return list(zip(edges[0][kept].tolist(), edges[1][kept].tolist(), strict=True))
 
 
-def _with_mismatches(pattern: list[tuple[Term, int, Term]], columns: list[str], rows: list[Row]) -> Table:
+def _with_mismatches(pattern: Pattern, columns: list[str], rows: list[Row]) -> Table:
     crossed = {(*row[:-1], other[-1]) for row, other in zip(rows, reversed(rows), strict=True)}
     return Table(pattern, columns, rows, sorted(crossed.difference(rows)))
