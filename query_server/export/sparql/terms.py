@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from pyoxigraph import Literal, NamedNode
 
+from gqbe.errors import InvalidRequestError
 from query_server.export.plan import Variable
 
 NAMESPACE = "urn:gqbe:"
@@ -13,6 +14,7 @@ RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 NOTHING = "1 / 0"
 """SPARQL has no null, but an error leaves a variable unbound."""
+_BLANK_NODE = re.compile("_:f[0-9]+b[0-9]+")
 
 
 def iri(id: str) -> str:
@@ -30,6 +32,11 @@ def term(variable: Variable) -> str:
 
 
 def node(id: str) -> str:
+    if _BLANK_NODE.fullmatch(id):
+        raise InvalidRequestError(
+            f"This query names the blank node {id}, and SPARQL cannot name one. "
+            'Test one of its attributes instead, or export the query as "json" and run it in gqbe.'
+        )
     return f"<{iri(id)}>"
 
 

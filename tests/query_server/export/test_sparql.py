@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from pyoxigraph import RdfFormat, Store
 
 import gqbe
@@ -87,6 +88,19 @@ def test_an_owl_restriction_is_an_edge(open_graph, tmp_path):
         written("A", [], where("x1|part of|A", at_least=2)),
         written("A", [], where(A=("below", "part", "sub class of"))),
     )
+
+
+def test_a_blank_node_can_be_tested_by_an_attribute_but_not_named(open_graph, tmp_path):
+    path = tmp_path / "books.ttl"
+    on_top = where("A|shelf|x1", "x1|place|x2|value", x2=("one_of", "top"))
+    check(
+        open_graph,
+        path,
+        ':a :shelf [ :place "top" ] . :b :shelf [ :place "low" ] .',
+        written("A", [], on_top),
+    )
+    with pytest.raises(gqbe.InvalidRequestError, match="blank node _:f1b1"):
+        open_graph(path).export(written("A", [], where("A|shelf|x1", x1=("one_of", "_:f1b1"))), "sparql")
 
 
 def test_an_index_of_format_1_is_exported():
