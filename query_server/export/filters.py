@@ -11,7 +11,7 @@ from gqbe.errors import InvalidRequestError
 from gqbe_common.kernels.arrays import Int32s, int32s
 from gqbe_common.probes.values import ReadCodes
 from gqbe_common.text.tokens import split_words
-from gqbe_common.values import ValueType
+from gqbe_common.values import TIME_ZONE, WALL_CLOCK, ValueType
 from query_server.cluster.following import follow
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import together
@@ -32,6 +32,7 @@ MAX_LISTED = 10_000
 """How many ids or values one list of an export may have."""
 
 _PLAIN_WORD = re.compile("[a-z0-9]+")
+_ZONED_TIME = re.compile(f"{WALL_CLOCK}({TIME_ZONE})")
 _SAMPLED_DESCRIPTIONS = 1_000
 _FEW_WORDS = 24
 """Well below the number of a description's words that a build reads."""
@@ -54,7 +55,13 @@ def read_attribute(reader: GraphReader, label: int) -> Attribute:
     def read_misfits() -> list[str]:
         return [each.text for each in list_nodes(reader, misfits).constants]
 
-    return Attribute(describe_label(info, label), value_type, read_misfits)
+    @cache
+    def read_zone() -> str:
+        (first,) = reader.run(read_nodes(int32s([info.value_starts[label]])))
+        zoned = _ZONED_TIME.fullmatch(first.name)
+        return zoned[1] if zoned else ""
+
+    return Attribute(describe_label(info, label), value_type, read_misfits, read_zone)
 
 
 def list_nodes(reader: GraphReader, nodes: NodeSet) -> Among:

@@ -19,6 +19,8 @@ class Attribute(NamedTuple):
     type: ValueType
     misfits: Callable[[], list[str]]
     """Reads the values that are not of the type, such as "unknown" among numbers."""
+    zone: Callable[[], str]
+    """Reads the time zone that its times are written in, such as "+00". Empty if they have none."""
 
 
 class Variable(NamedTuple):

@@ -5,6 +5,7 @@ from itertools import combinations
 
 from sqlglot import exp
 
+from gqbe_common.values import ValueType
 from query_server.export.plan import Among, Clause, Column, Compare, Plan, Row, Variable
 from query_server.export.sql.conditions import is_row, match, meets, passes, require
 from query_server.export.sql.layout import Layout
@@ -158,8 +159,10 @@ class Select:
         assert clause.total is not None
         column, tests = self._plan.columns[clause.total], []
         for _, test in clause.pattern.filters:
-            if isinstance(test, Compare):
-                tests.append(compare(self._cell(column), test, column.total_type))
+            if isinstance(test, Compare) and column.total_type == ValueType.DATE:
+                tests.append(self._value(column.variable).compare(self._cell(column), test))
+            elif isinstance(test, Compare):
+                tests.append(compare(self._cell(column), test))
             elif isinstance(test, Among):
                 tests.append(
                     is_in(

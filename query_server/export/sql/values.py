@@ -8,7 +8,13 @@ from sqlglot import exp
 from gqbe_common.origins import ColumnOrigin
 from gqbe_common.values import ValueType
 from query_server.export.plan import Among, Attribute, Compare, Holds
-from query_server.export.spelling import caseless_pattern, has_ascii_cases, spell_moment, word_pattern
+from query_server.export.spelling import (
+    caseless_pattern,
+    has_ascii_cases,
+    has_time,
+    spell_moment,
+    word_pattern,
+)
 from query_server.export.sql.syntax import (
     SIGNS,
     Sql,
@@ -77,14 +83,7 @@ class Value(NamedTuple):
         if isinstance(test, Holds):
             return holds(self.text(), test, self.dialect)
         if isinstance(test, Compare):
-            typed = self.typed()
-            if (
-                self.attribute.type == ValueType.DATE
-                and not self._is_native
-                and " " in spell_moment(test.code)
-            ):
-                typed = call("REPLACE", typed, string("T"), string(" "))
-            return compare(typed, test, self.attribute.type)
+            return self.compare(self.typed(), test)
         if self.origin is CONSTANT:
             return exp.Boolean(
                 this=any(each.text == self.stored.name for each in test.constants) != test.negated
@@ -99,6 +98,18 @@ class Value(NamedTuple):
             return any_of([is_in(self.typed(), typed_constants), is_in(self.text(), texts)])
         others = [string(each) for each in self.attribute.misfits() if string(each) not in texts]
         return any_of([is_in(self.typed(), typed_constants, negated=True), is_in(self.text(), others)])
+
+    def compare(self, typed: Sql, test: Compare) -> Sql:
+        """`typed` is one of the column's values, or the least or greatest of them."""
+        if self.attribute.type != ValueType.DATE:
+            return compare(typed, test)
+        bound = spell_moment(test.code)
+        if not self._is_native:
+            typed = call("REPLACE", typed, string("T"), string(" ")) if has_time(test.code) else typed
+        elif zone := self.attribute.zone():
+            # The database would read a bare time in the zone of the session.
+            bound += {10: " 00:00:00", 16: ":00"}.get(len(bound), "") + zone
+        return SIGNS[test.sign](this=typed, expression=string(bound))
 
     def is_set(self) -> Sql:
         return is_set(self.text() if self.origin.padded else self.stored.copy())
@@ -146,9 +157,8 @@ def by_bytes(text: Sql, dialect: str) -> Sql:
     return exp.Collate(this=cast(text, "TEXT"), expression=exp.to_identifier("C", quoted=True))
 
 
-def compare(value: Sql, test: Compare, value_type: ValueType = ValueType.NUMBER) -> Sql:
-    bound = string(spell_moment(test.code)) if value_type == ValueType.DATE else number(test.code)
-    return SIGNS[test.sign](this=value, expression=bound)
+def compare(value: Sql, test: Compare) -> Sql:
+    return SIGNS[test.sign](this=value, expression=number(test.code))
 
 
 def holds(text: Sql, test: Holds, dialect: str) -> Sql:

@@ -123,6 +123,23 @@ def test_types_that_compare_in_their_own_way(open_graph, engine):
     )
 
 
+def test_a_time_with_a_zone_gives_the_same_rows_in_a_session_of_another_zone(open_graph, engine):
+    database = engine.create()
+    if database.dialect == "mysql":
+        pytest.skip("MySQL's times carry no zone.")
+    database.run("""
+        CREATE TABLE post (id INTEGER PRIMARY KEY, name TEXT, sent TIMESTAMPTZ);
+        INSERT INTO post VALUES (1, 'Eve', '2020-12-31 23:00:00+00'), (2, 'Dawn', '2021-01-01 02:00:00+00'),
+            (3, 'Noon', '2021-01-01 12:00:00+00');""")
+    graph, core = open_graph(database.source), ["A|post.sent|B|value"]
+    for bound, names in ((">= 2021", {"Dawn", "Noon"}), ("< 2021-01-01 05:00", {"Eve", "Dawn"})):
+        for columns in ("A B", "A B:greatest"):
+            query = written(columns, core, where(B=("in_range", bound)))
+            assert {row.cells[0].text for row in graph.run(query).rows} == names
+            sql = f"SELECT name FROM ({graph.export(query, 'sql')}) AS found"
+            assert {name for (name,) in database.run(f"SET TimeZone = 'Asia/Tokyo'; {sql}")} == names
+
+
 _KEYWORDS = {
     "duckdb": "SELECT keyword_name FROM duckdb_keywords()",
     "postgres": "SELECT word FROM pg_get_keywords()",
