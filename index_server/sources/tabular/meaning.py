@@ -15,7 +15,7 @@ from index_server.sources.tabular.headers import (
 from index_server.sources.tabular.kgtk import kgtk_layout
 from index_server.sources.tabular.layout import EdgeLayout, Layout, NodeLayout, edge_layout
 from index_server.sources.tabular.neo4j.layout import Neo4jLayout, neo4j_layout
-from index_server.sources.tabular.roles import has_labels_elsewhere, has_weights, label_column
+from index_server.sources.tabular.roles import has_labels_elsewhere, has_measures, has_weights, label_column
 from index_server.sources.tabular.table import Row
 
 _ASK_FOR_COLUMNS = "Say which columns hold the subject, label and object, as in --columns 1,3,2"
@@ -66,6 +66,11 @@ class Meaning:
             return edge_layout([int(column) - 1 for column in chosen])
         if width < 2:
             raise BuildError(f"{found}. Edges need two or three, separated by tabs, commas or semicolons.")
+        if width == 2 and is_named and has_measures(first, rows):
+            raise BuildError(
+                f"{found}, and the second holds numbers or dates. If each row is a thing with its facts, "
+                "give --tables. If each row is an edge, give --columns 1,2."
+            )
         if width == 2 or (width == 3 and not rows):
             return edge_layout(list(range(width)))
         if width == 3 and (layout := self._three_columns(first if is_named else None, rows)):

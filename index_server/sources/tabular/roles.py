@@ -17,11 +17,12 @@ _COLUMN_NOUNS = """
     id key code name title node entity item term concept source target parent child person people user
     friend follower followee member customer employee manager student author actor director artist company
     employer organization organisation team group school course city town country place location product
-    category movie film book paper album song drug gene protein disease tag value weight score rating year
-    date"""
-_COLUMN_WORDS = {*_COLUMN_NOUNS.split(), *_ROLE_WORDS}
+    category movie film book paper album song drug gene protein disease tag"""
+_NODE_WORDS = set(_COLUMN_NOUNS.split())
+_COLUMN_WORDS = {*_NODE_WORDS, *_ROLE_WORDS, "value", "weight", "score", "rating", "year", "date"}
 _NAME = re.compile(r"[^\W\d][\w.-]{0,39}( \w+){0,2}")
 _NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
+_MEASURE = re.compile(r"[-+$€£]?[0-9][-0-9.,:/ ]*[%€]?")
 _PREDICATE = re.compile(r"[a-z_/<].*|[A-Z]+_[A-Z_]+|P\d+")
 
 
@@ -82,6 +83,15 @@ def has_weights(rows: Sequence[Row], is_edge_list: bool) -> bool:
     middle_holds_nodes = bool({row[1] for row in rows} & {row[0] for row in rows})
     are_numbered_triples = all(row[1].isdecimal() and row[2].isdecimal() for row in rows)
     return middle_holds_nodes and (is_edge_list or not are_numbered_triples)
+
+
+def has_measures(header: Row, rows: Sequence[Row]) -> bool:
+    """Whether two columns are things and a number or a date of each, as under `product,price`."""
+    return (
+        _last_word(header[1]) not in _NODE_WORDS
+        and all(_MEASURE.fullmatch(row[1]) for row in rows if row[1])
+        and not all(_MEASURE.fullmatch(row[0]) for row in rows)
+    )
 
 
 def has_labels_elsewhere(rows: Sequence[Row]) -> bool:

@@ -179,6 +179,8 @@ def test_columns_are_chosen_by_name_or_position(tmp_path, content, columns, edge
         ("a,b,c,d\n", {}, "has 4 columns.*--columns"),
         ("a,b,0.5\nb,c,2\n", {}, "weights.*--columns 1,2"),
         ("a,b,3\nb,c,2\n", {}, "weights"),
+        ("product,price\nKonbu,6\nTofu,2.5\nChai,18\nIkura,31\n", {}, "--tables.*--columns 1,2"),
+        ("name;date\nAnn;2021-03-04\nBo;2020-01-31\n", {}, "--tables.*--columns 1,2"),
         ("person,company,city\nAnn,Acme,Rome\nBo,Mills,Rome\n", {}, "'person', 'company', 'city'.*--columns"),
         ("".join(f"P{n}x,C{n},founded\n" for n in range(6)), {}, "--columns 1,3,2"),
         ("wer,wen\n" + "ann,bo\nbo,cy\ncy,ann\n" * 20, {}, "may be a header"),
