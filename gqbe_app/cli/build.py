@@ -43,7 +43,7 @@ def build(
         Option(metavar="S,L,O", help="The subject, label and object columns, by name or position from 1."),
     ] = None,
     format: Annotated[
-        str | None, Option(metavar="NAME", help="Such as tsv, csv, nt or ttl. Default: by the file's name.")
+        str | None, Option(metavar="NAME", help="Such as tsv, csv, nt or ttl. Default: recognised.")
     ] = None,
     language: Annotated[
         str | None, Option(metavar="TAG", help="The language of the names to show. Default: en.")
@@ -116,7 +116,7 @@ def build(
             terminal.say(f"  {key}")
     if report.skipped:
         terminal.say(f"Skipped {counted(report.skipped, 'bad line')}.")
-    terminal.say(f"For queries to try, run: {shlex.join(['gqbe', 'info', '--index', str(out)])}")
+    terminal.say(f"To see what it holds, run: {shlex.join(['gqbe', 'schema', '--index', str(out)])}")
 
 
 def verify(

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from typer import Option
 
 import gqbe
-from gqbe.errors import InvalidRequestError, UnknownNameError
+from gqbe.errors import InvalidRequestError, UnknownNameError, UnknownWordError
 from gqbe.requests import Row
 from gqbe_app.cli import terminal
 
@@ -23,10 +23,12 @@ def repeatable(flag: str, metavar: str, meaning: str) -> Any:
 
 Style = Literal["text", "json", "csv"]
 K = Annotated[int, Option("-k", "--k", metavar="N", help="How many answers.")]
-IgnoreLabels = Annotated[list[str] | None, repeatable("--ignore-label", "LABEL", "A label not to use.")]
+IgnoreLabels = Annotated[
+    list[str] | None, repeatable("--ignore-label", "LABEL", "A relation or attribute not to use.")
+]
 Where = Annotated[
     list[str] | None,
-    repeatable("--where", "CONDITION", 'In SQL\'s spelling, over the columns A, B, ...: "B < 10".'),
+    repeatable("--where", "CONDITION", 'As in SQL, with A, B, ... for the columns: "B < 10".'),
 ]
 
 _RETRY_SECONDS = 1.0
@@ -49,7 +51,7 @@ def asks_a_graph(command: Callable[..., None], without: Sequence[str] = ()) -> C
     @wraps(command)
     def run(**options: Any) -> None:
         session = _open_session(**{name: options.pop(name) for name in shared})
-        with session.graph:
+        with session.graph, _hint_at_the_sample(session):
             command(session, **options)
 
     parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*own, *shared.values())]
@@ -66,6 +68,16 @@ def hint_at_bars(rows: Sequence[Row], example: str) -> Iterator[None]:
     except UnknownNameError as error:
         if len(rows[0]) == 1:
             error.add_note(f'Quote each example, and put a bar between its columns: "{example}".')
+        raise
+
+
+@contextmanager
+def _hint_at_the_sample(session: Session) -> Iterator[None]:
+    try:
+        yield
+    except (UnknownNameError, UnknownWordError) as error:
+        if not (session.source or os.environ.get("GQBE_INDEX") or os.environ.get("GQBE_SERVER")):
+            error.add_note("This is the sample graph. To ask your own data, add --index DIR.")
         raise
 
 

@@ -47,7 +47,7 @@ def query(
         int, Option(metavar="N", help="How many answers the paper's ranking reranks.")
     ] = 100,
 ) -> None:
-    """Find the tuples most like some examples.
+    """Rank the rows most like some examples.
 
     \b
     gqbe query "Jerry Yang | Yahoo!" "Sergey Brin | Google"

@@ -10,7 +10,7 @@ from gqbe_app.cli.options import Session, asks_a_graph
 
 @asks_a_graph
 def schema(session: Session) -> None:
-    """List the types or tables, their attributes, and the labels between them."""
+    """List the tables or types, their columns and their relations."""
     result = session.graph.schema(timeout=session.timeout)
     if printed_for_programs(session, result):
         terminal.warn(*result.notes)

@@ -22,10 +22,10 @@ def search(
     k: K = 10,
     entity: Annotated[
         list[str] | None,
-        Option("--entity", metavar="ENTITY", help="An entity that every tree must hold. Repeatable."),
+        Option("--entity", metavar="ENTITY", help="An entity that every answer must include. Repeatable."),
     ] = None,
 ) -> None:
-    """Find the small trees that connect some words.
+    """Search by keywords, or with a short question.
 
     \b
     gqbe search Jerry Yang Stanford

@@ -17,7 +17,7 @@ def serve(
     server: ServerOptions,
     search: SearchOptions,
 ) -> None:
-    """Serve a graph from one process."""
+    """Serve a graph from this machine."""
     from gqbe_app.serving.roles import run_both
 
     run_both(index, server, search)

@@ -40,7 +40,7 @@ def table(
     ] = None,
     where: Where = None,
     ignore_label: IgnoreLabels = None,
-    ask: Annotated[bool, Option("--ask", help="Ask whether rows belong, until the table is sure.")] = False,
+    ask: Annotated[bool, Option("--ask", help="Ask yes-or-no questions until 90% sure.")] = False,
     export: Export = None,
     save: Save = None,
     all_rows: AllRows = False,
@@ -91,7 +91,7 @@ def run(
     export: Export = None,
     all_rows: AllRows = False,
 ) -> None:
-    """Run a saved query on today's graph."""
+    """Run a query that --save wrote."""
     exporting.check_options(session, export)
     saved: Path | str = file
     if file == files.STANDARD_INPUT:

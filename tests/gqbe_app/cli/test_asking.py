@@ -181,3 +181,10 @@ def test_an_unknown_name_without_a_bar_shows_how_to_write_an_example(command, ar
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_has_help(command, name):
     assert command(name, "--help").out.startswith(f"Usage: gqbe {name} ")
+
+
+@pytest.mark.parametrize("arguments", [("table", "Zqxw Vbnm | 7"), ("search", "Zqxw")])
+def test_an_unknown_name_says_so_if_the_sample_was_asked(command, monkeypatch, arguments):
+    assert "sample graph" not in command(*arguments).err
+    monkeypatch.delenv("GQBE_INDEX")
+    assert "This is the sample graph. To ask your own data, add --index DIR." in command(*arguments).err
