@@ -2,8 +2,8 @@
 
     python -m benchmarks.generate FOLDER --edges 5000000
 
-FOLDER/sources gets edge lists and node tables, for `gqbe build FOLDER/sources`. There is an entity for every
-two edges. Each has a type edge and a name, and on average 1.4 values. The same arguments give the same files.
+FOLDER/sources gets edge lists, names and node tables, for `gqbe build FOLDER/sources`. There is an entity for
+every two edges, with a type edge, a name and on average 1.2 values. The same arguments give the same files.
 
     examples.jsonl.gz   planted tables of entities
     tables.jsonl.gz     tables with value columns and value conditions, planted and drawn from the random part

@@ -1,5 +1,6 @@
-"""Writes a world as edge lists and node tables, in pieces that can be read side by side."""
+"""Writes a world as edge lists, names and node tables, in pieces that can be read side by side."""
 
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -22,16 +23,16 @@ _PIECE_ROWS = 1 << 22
 
 
 def write_sources(folder: Path, world: World, naming: Naming, attributes: dict[range, Attributes]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for stale in folder.glob("*.tsv.zst"):
-        stale.unlink()
-    _write_pieces(folder, "edges", ["subject", "predicate", "object"], _edges(world, naming))
-    for number, (members, own) in enumerate([(range(len(world.types)), ()), *attributes.items()]):
-        batches = (
-            [naming.ids(entities), naming.names(entities), *(each.column(entities) for each in own)]
-            for entities in _batches(members)
+    shutil.rmtree(folder, ignore_errors=True)
+    _write_pieces(folder, "edges-{:03}", ["subject", "predicate", "object"], _edges(world, naming))
+    names = ((naming.ids(each), naming.names(each)) for each in _batches(range(world.entity_count)))
+    _write_pieces(folder, "part-{:03}/names", ["id", "name"], names)  # A build knows them by this very name.
+    for number, (members, own) in enumerate(attributes.items()):
+        header = ["id", *(attribute.name for attribute in own)]
+        rows = (
+            [naming.ids(each), *(attribute.column(each) for attribute in own)] for each in _batches(members)
         )
-        _write_pieces(folder, f"nodes-{number:03}", ["id", "name", *(each.name for each in own)], batches)
+        _write_pieces(folder, f"nodes-{number:03}-{{:03}}", header, rows)
 
 
 def _edges(world: World, naming: Naming) -> Iterator[Batch]:
@@ -51,7 +52,9 @@ def _batches(numbers: range) -> Iterator[Int64s]:
 def _write_pieces(folder: Path, stem: str, header: Sequence[str], batches: Iterable[Batch]) -> None:
     texts = (pc.binary_join_element_wise(*columns, "\t") for columns in batches)
     for piece, first in enumerate(texts):
-        with pa.CompressedOutputStream(folder / f"{stem}-{piece:03}.tsv.zst", "zstd") as file:
+        path = folder / f"{stem.format(piece)}.tsv.zst"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with pa.CompressedOutputStream(path, "zstd") as file:
             written = 0
             for lines in chain([pa.array(["\t".join(header)]), first], texts):
                 file.write(as_ragged(pc.binary_join_element_wise(lines, "", "\n")).values.data)

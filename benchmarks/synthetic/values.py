@@ -16,7 +16,7 @@ _LAST_DAY = np.datetime64("2025-12-31")
 _MEAN_AGE_IN_DAYS = 4_000
 _MOST_GROUPS = 2_000
 _MOST_VISITS = 1_000_000
-_WORDS_OF_A_SLOGAN = 3
+_WORDS_OF_A_SLOGAN, _WORDS_OF_A_DESCRIPTION = 3, 9
 
 
 class Attribute(NamedTuple):
@@ -29,7 +29,7 @@ class Attribute(NamedTuple):
     salt: int
 
     def is_held_by(self, entities: Int64s) -> np.ndarray:
-        share = self.share + (1 - self.share) * (1.0 + entities - self.members.start) ** -0.25
+        share = self.share + (1 - self.share) * (1.0 + entities - self.members.start) ** -0.5
         return np.asarray(chances(entities, self.salt // 2) < share)
 
     def of(self, entities: Int64s) -> pa.Array:
@@ -49,6 +49,7 @@ class Attributes(NamedTuple):
     day: Attribute
     group: Attribute
     slogan: Attribute
+    description: Attribute
 
 
 def attributes_by_type(world: World, naming: Naming) -> dict[range, Attributes]:
@@ -61,11 +62,13 @@ def attributes_by_type(world: World, naming: Naming) -> dict[range, Attributes]:
             (0.1, _visits),
             (0.3, _days),
             (0.4, partial(_groups, groups)),
-            (0.03, partial(_slogans, naming)),
+            (0.02, partial(_texts, naming, _WORDS_OF_A_SLOGAN)),
+            (0.01, partial(_texts, naming, _WORDS_OF_A_DESCRIPTION)),
         ]
+        names = [*(f"{word(number)}q_{field}" for field in Attributes._fields[:-1]), "description"]
         by_type[members] = Attributes._make(
-            Attribute(f"{word(number)}q_{field}", members, share, spell, int(world.rng.integers(2**63)))
-            for field, (share, spell) in zip(Attributes._fields, kinds, strict=True)
+            Attribute(name, members, share, spell, int(world.rng.integers(2**63)))
+            for name, (share, spell) in zip(names, kinds, strict=True)
         )
     return by_type
 
@@ -88,7 +91,7 @@ def _groups(groups: pa.Array, uniform: Floats) -> pa.Array:
     return groups.take(power_law(uniform, len(groups), OBJECT_SKEW))
 
 
-def _slogans(naming: Naming, uniform: Floats) -> pa.Array:
+def _texts(naming: Naming, word_count: int, uniform: Floats) -> pa.Array:
     seeds = (uniform * 2**53).astype(np.int64)
-    words = (naming.common_words(chances(seeds, place)) for place in range(_WORDS_OF_A_SLOGAN))
+    words = (naming.common_words(chances(seeds, place)) for place in range(word_count))
     return pc.ascii_lower(pc.binary_join_element_wise(*words, " "))

@@ -34,7 +34,7 @@ def edges(folder):
 
 
 def rows_of(folder, stem):
-    for path in sorted(folder.glob(f"sources/{stem}-*")):
+    for path in sorted(folder.rglob(f"{stem}*.zst")):
         with pa.input_stream(path) as file:
             yield from csv.DictReader(file.read().decode().splitlines(), delimiter="\t")
 
@@ -100,7 +100,7 @@ def test_each_table_is_the_whole_result_of_its_pattern(folder, edges):
 
 def test_only_the_ends_of_its_answer_have_a_query_s_rarest_words(folder):
     holders = defaultdict(set)
-    for row in rows_of(folder, "nodes"):
+    for row in [*rows_of(folder, "names"), *rows_of(folder, "nodes")]:
         for word in " ".join(row.values()).lower().split():
             holders[word].add(row["id"])
     for task in tasks_of(folder, "keywords"):
