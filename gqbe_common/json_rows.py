@@ -3,65 +3,69 @@
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
+from itertools import repeat
 
-from gqbe.results import Cell, Entity, TableRow
+from gqbe.packing import unpack_texts
+from gqbe.results import ColumnBlock, RowBlock, TableRow
+from gqbe.results.blocks import blocks_of
 
-_ROWS_AT_ONCE = 1024
+_ORDINARY_BYTES = bytes(set(range(0x20, 0x7F)).difference(b'"\\')) + b"\xff"
 _TYPES = {each: f"VALUE_TYPE_{each.upper()}" for each in ("text", "number", "date", "boolean", "entity")}
+_EMPTY_CELL = '{"text": "", "filled": false, "alternatives": [], "type": "VALUE_TYPE_TEXT"}'
+_ROWS_AT_ONCE = 1024
+"""A text of so many stays in the processor's cache until it is written."""
 
 
 def with_rows(rows: Sequence[TableRow], other_fields: str) -> Iterator[str]:
     """The parts of a JSON object that has "rows", and then the fields of the object `other_fields`."""
     yield '{"rows": ['
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        yield ", " * bool(start) + _rows(rows[start : start + _ROWS_AT_ONCE])
+    for number, part in enumerate(part for block in blocks_of(rows) for part in _rows(block)):
+        yield part if number else part.removeprefix(", ")
     yield f"], {other_fields.removeprefix('{')}"
 
 
-def _rows(rows: Sequence[TableRow]) -> str:
-    columns = map(_column, zip(*map(attrgetter("cells"), rows), strict=True))
-    cells = map(", ".join, zip(*columns, strict=True))
-    return ", ".join(
-        [
-            f'{{"cells": [{some}], "score": {row.score or "0.0"}}}'
-            for some, row in zip(cells, rows, strict=True)
-        ]
-    )
+def _rows(block: RowBlock) -> Iterator[str]:
+    """Each after a comma."""
+    columns = [column.spread(_cells(column), _EMPTY_CELL) for column in block.columns]
+    ends = [f'], "score": {score}}}' for score in block.row_scores()] if block.scores else None
+    row = [', {"cells": [', *["", ", "] * (len(columns) - 1), "", '], "score": 0.0}']
+    for start in range(0, block.size, _ROWS_AT_ONCE):
+        pieces = row * min(_ROWS_AT_ONCE, block.size - start)
+        for position, column in enumerate([*columns, ends] if ends else columns):
+            place = min(2 * position + 1, len(row) - 1)
+            pieces[place :: len(row)] = column[start : start + _ROWS_AT_ONCE]
+        yield "".join(pieces)
 
 
-def _column(cells: Sequence[Cell]) -> Iterable[str]:
-    """Equal cells of a column are often one object, which is then written once."""
-    keys = list(map(id, cells))
-    written = {key: _cell(cell) for key, cell in dict(zip(keys, cells, strict=True)).items()}
-    return map(written.__getitem__, keys)
+def _cells(column: ColumnBlock) -> list[str]:
+    """The distinct ones. No cell of a table is filled, or has alternatives."""
+    numbers = map(_number, column.distinct_numbers()) if column.numbers else repeat("")
+    cells = zip(_escaped(column.texts), _entities(column), column.distinct_types(), numbers, strict=False)
+    return [
+        f'{{"text": "{text}", "filled": false, {entity}"alternatives": [], "type": "{_TYPES[kind]}"{number}}}'
+        for text, entity, kind, number in cells
+    ]
 
 
-def _cell(cell: Cell) -> str:
-    """No cell of a table is filled, or has alternatives."""
-    text, _, entity, _, value_type, number = cell
-    return (
-        f'{{"text": "{_escaped(text)}", "filled": false, {_entity(entity) if entity else ""}'
-        f'"alternatives": [], "type": "{_TYPES[value_type]}"{"" if number is None else _number(number)}}}'
-    )
-
-
-def _entity(entity: Entity) -> str:
+def _entities(column: ColumnBlock) -> Iterable[str]:
     """The entities of a table carry no attributes and no types."""
-    return (
-        f'"entity": {{"id": "{_escaped(entity.id)}", "name": "{_escaped(entity.name)}", '
-        f'"description": "{entity.description and _escaped(entity.description)}", '
+    fields = iter(_escaped(column.entities))
+    return [
+        f'"entity": {{"id": "{id_}", "name": "{name}", "description": "{description}", '
         '"attributes": [], "types": []}, '
-    )
+        for id_, name, description in zip(fields, fields, fields, strict=True)
+    ] or repeat("")
 
 
-def _number(number: float) -> str:
+def _number(number: float | None) -> str:
+    if number is None:
+        return ""
     # The mapping spells a sum that has overflowed as a text.
     return f', "number": {number}' if math.isfinite(number) else f', "number": "{json.dumps(number)}"'
 
 
-def _escaped(text: str) -> str:
+def _escaped(packed: bytes) -> list[str]:
     """No control character stays as it is, since a terminal might obey it."""
-    if not text.isprintable():
-        return json.dumps(text)[1:-1]
-    return text.replace("\\", "\\\\").replace('"', '\\"')
+    if packed.translate(None, _ORDINARY_BYTES).decode().isprintable():
+        return unpack_texts(packed.replace(b"\\", b"\\\\").replace(b'"', b'\\"'))
+    return [json.dumps(text, ensure_ascii=not text.isprintable())[1:-1] for text in unpack_texts(packed)]

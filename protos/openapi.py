@@ -21,6 +21,7 @@ Schema = dict[str, Any]
 
 _SCALARS: dict[int, Schema] = {
     Field.TYPE_STRING: {"type": "string"},
+    Field.TYPE_BYTES: {"type": "string", "contentEncoding": "base64"},
     Field.TYPE_BOOL: {"type": "boolean"},
     Field.TYPE_DOUBLE: {"type": "number"},
     Field.TYPE_INT32: {"type": "integer", "format": "int32"},

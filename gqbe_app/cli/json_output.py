@@ -5,7 +5,7 @@ Fields keep the proto's names and are always present, and 64-bit counts stay num
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from types import UnionType
@@ -20,7 +20,8 @@ from gqbe.results import (
     TableResult,
     TermMatch,
 )
-from gqbe_app.cli.terminal import CONTROLS, write_bytes
+from gqbe.visible import CONTROLS
+from gqbe_app.cli.terminal import write_bytes
 from gqbe_common.json_rows import with_rows
 
 Convert = Callable[[Any], Any]
@@ -67,7 +68,7 @@ def _record_converter(record_type: type) -> Convert:
     def convert_record(record: Any) -> dict[str, Any]:
         document = record._asdict() if is_tuple else {name: getattr(record, name) for name in names}
         for name, convert in converters:
-            if value := document[name]:
+            if (value := document[name]) is not None:
                 document[name] = convert(value)
         for name in optional:
             if document[name] is None:
@@ -86,7 +87,7 @@ def _converter(hint: Any, owner: type) -> Convert | None:
         return {word: _ENUM_PREFIXES.get(owner, _VALUE_TYPE) + word.upper() for word in parts}.__getitem__
     if origin is UnionType:
         return _converter(parts[0], owner)
-    if origin is tuple:
+    if origin in (tuple, Sequence):
         convert = _converter(parts[0], owner)
         return convert and (lambda entries: list(map(convert, entries)))
     return _record_converter(hint) if issubclass(hint, tuple) else None

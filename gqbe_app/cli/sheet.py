@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gqbe.arguments import BLANK
 from gqbe.errors import InvalidRequestError
-from gqbe_app.cli import csv_output
+from gqbe.results import csv_text
 from index_server.sources.dialect import recognise
 
 _QUOTED = r'"(?:[^"]|"")*"'
@@ -100,12 +100,12 @@ class Sheet:
         # Spreadsheets quote some cells even between tabs.
         if not self._dialect.is_quoted and re.fullmatch(_QUOTED, cell):
             cell = cell[1:-1].replace('""', '"')
-        return "" if cell == BLANK else csv_output.unmarked(cell)
+        return "" if cell == BLANK else csv_text.unmarked(cell)
 
     def _cell(self, value: str) -> str:
         if self._dialect.is_quoted or value.startswith('"'):
-            return csv_output.csv_cell(value, self._dialect.separator)
-        return csv_output.kept_as_text(re.sub(r"[\t\r\n]+", " ", value))
+            return csv_text.csv_cell(value, self._dialect.separator)
+        return csv_text.kept_as_text(re.sub(r"[\t\r\n]+", " ", value))
 
 
 def _in_padding(blank: str, cell: str) -> str:

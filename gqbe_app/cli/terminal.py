@@ -6,18 +6,13 @@ import shutil
 import sys
 from collections.abc import Collection, Sequence
 
-# Control characters, and the marks that reorder a line.
-CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+from gqbe.visible import visible as visible
+
 _BREAKS = re.compile("[\t\r\n]+")
 _GAP = "  "
 _NARROWEST_LAST_COLUMN = 40
 _WIDEST_PADDING = 72
 """One very long cell pushes its own row out of line, rather than widening all the others."""
-
-
-def visible(text: str) -> str:
-    """The text with its control characters spelt out. Tabs and line breaks stay."""
-    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def one_line(text: str) -> str:

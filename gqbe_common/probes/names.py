@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gqbe.packing import END as END
+from gqbe.packing import pack_texts as pack_texts
+from gqbe.packing import unpack_texts as unpack_texts
 from gqbe_common.graph import GraphInfo
 from gqbe_common.kernels.arrays import Int32s, Int64s, Ragged
 from gqbe_common.probes.protocol import MAX_REPLY_VALUES, BroadcastProbe, KeyedProbe, demand, probe
-
-END = 0xFF
-"""The one byte that no UTF-8 text holds."""
-_END_DECODED = "\udcff"
 
 # How a text fits an entity, best first. A loose fit ignores spaces and punctuation.
 BY_ID, BY_NAME, BY_ALIAS, BY_LOOSE_NAME, BY_LOOSE_ALIAS = range(5)
@@ -30,16 +29,6 @@ WHOLE_DESCRIPTION = "whole description"
 NODE_BITS, FIT_BITS = 31, 3
 NODE_MASK, FIT_MASK = (1 << NODE_BITS) - 1, (1 << FIT_BITS) - 1
 TEXT_SHIFT = NODE_BITS + FIT_BITS
-
-
-def pack_texts(texts: Sequence[str]) -> bytes:
-    return b"\xff".join([text.encode("utf-8", "surrogatepass") for text in (*texts, "")])
-
-
-def unpack_texts(packed: bytes) -> list[str]:
-    texts = packed.decode("utf-8", "surrogateescape").split(_END_DECODED)
-    texts.pop()
-    return texts
 
 
 class TextsReply(NamedTuple):

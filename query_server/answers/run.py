@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from zlib import crc32
 
 from gqbe.errors import InvalidRequestError
-from gqbe.requests import RunRequest
-from gqbe.results import Column, QueryGraph, TableResult, TableRow
+from gqbe.requests import RunRequest, TableRequest
+from gqbe.results import Column, QueryGraph, RowBlock, TableResult, TableRows
 from gqbe_common.graph import GraphInfo
 from query_server import notes
 from query_server.cluster.reader import CELL_BYTES, GraphReader
 from query_server.cluster.rounds import Rounds, together
-from query_server.execute.cells import column_type, read_rows
+from query_server.execute.cells import column_type, read_block
 from query_server.execute.rows import Rows
 from query_server.execute.top_k import top_k
 from query_server.execute.whole_table import whole_table
@@ -25,6 +25,11 @@ from query_server.query.wording import Wording
 from query_server.resolve.naming import name_nodes
 
 CELLS_AT_ONCE = 1 << 14
+"""Those of a page's first block, which shows how long the texts are."""
+_LISTED = "this table, or the index has changed"
+_BLOCK_BYTES = 1 << 22
+_COPIES_OF_BLOCKS = 3
+"""As they were read, as messages, and on their way out of the worker."""
 
 
 def run(reader: GraphReader, request: RunRequest) -> TableResult:
@@ -32,26 +37,24 @@ def run(reader: GraphReader, request: RunRequest) -> TableResult:
         raise InvalidRequestError("Give the query to run: either as a record, or in its saved form.")
     query = bind(reader, request.query or read_json(request.saved))
     reader.end_stage("query")
-    return execute(reader, query, request.page_size, request.page_token)
+    return execute(reader, query, request)
 
 
-def execute(reader: GraphReader, query: Query, page_size: int | None, page_token: str) -> TableResult:
-    info = reader.info
+def execute(reader: GraphReader, query: Query, request: RunRequest | TableRequest) -> TableResult:
     reader.allow_last_step()
     rows = top_k(reader, query) if query.limit else whole_table(reader, query)
     reader.end_stage("rows")
+    return present(reader, query, rows, request)
 
+
+def present(reader: GraphReader, query: Query, rows: Rows, request: RunRequest | TableRequest) -> TableResult:
+    """The page of a query's rows that was asked for."""
+    info, page_size, page_token = reader.info, request.page_size, request.page_token
     count = len(rows.matches)
-    # A token says whose it is, so that one from another table or snapshot is refused.
-    token_end = (
-        f"-{crc32(info.snapshot_id.encode() + rows.matches[:, query.key_variables()].tobytes()):08x}"
-        if page_size or page_token
-        else ""
-    )
-    start = page_start(page_token, token_end, "this table, or the index has changed")
+    start = page_start(page_token, _mark(info, query, rows), _LISTED) if page_token else 0
     wanted = rows.take(slice(start, start + (page_size or count)))
     page, names = reader.run(
-        together([_read_page(reader, query, wanted), name_nodes(mentioned_nodes(query))])
+        together([_read_page(reader, query, wanted, request.packed), name_nodes(mentioned_nodes(query))])
     )
     end = start + len(page)
     if len(page) < len(wanted.matches) and (not page_size or reader.must_reply()):
@@ -75,23 +78,35 @@ def execute(reader: GraphReader, query: Query, page_size: int | None, page_token
         understood=tuple(Wording(info, query, names).lines()),
         confidence=1.0,
         notes=(*unknown, *notes.inexactness(reader)),
-        next_page_token=f"{end}{token_end}" if end < count else "",
+        next_page_token=f"{end}{_mark(info, query, rows)}" if end < count else "",
         exact=reader.exact,
         inexact_reason=reader.inexact_reason,
         stats=reader.stats(),
     )
 
 
-def _read_page(reader: GraphReader, query: Query, rows: Rows) -> Rounds[tuple[TableRow, ...]]:
+def _mark(info: GraphInfo, query: Query, rows: Rows) -> str:
+    """Says whose a page token is, so that one from another table or snapshot is refused."""
+    keys = rows.matches.take(query.key_variables(), axis=1)
+    return f"-{crc32(keys.data, crc32(info.snapshot_id.encode())):08x}"
+
+
+def _read_page(reader: GraphReader, query: Query, rows: Rows, packed: bool) -> Rounds[TableRows]:
     """The first rows, as far as memory and the deadline allow."""
-    width = len(query.columns)
-    count = math.ceil(min(len(rows.matches), reader.budget.page_cells / width))
-    reader.charge(CELL_BYTES * width * count)
-    page: list[TableRow] = []
-    while len(page) < count and not (page and reader.must_reply()):
-        part = slice(len(page), min(count, len(page) + CELLS_AT_ONCE // width))
-        page += yield from read_rows(reader.info, query, rows.take(part))
-    return tuple(page)
+    width, count = len(query.columns), len(rows.matches)
+    room = reader.budget.page_cells * CELL_BYTES / _COPIES_OF_BLOCKS
+    if not packed:
+        count = math.ceil(min(count, reader.budget.page_cells / width))
+        reader.charge(CELL_BYTES * width * count)
+    blocks: list[RowBlock] = []
+    start, size, held = 0, CELLS_AT_ONCE // width, 0
+    while start < count and not (blocks and (held >= room or reader.must_reply())):
+        block = yield from read_block(reader.info, query, rows.take(slice(start, min(count, start + size))))
+        blocks.append(block)
+        start += block.size
+        held += sum(len(part) for column in block.columns for part in column[1:])
+        size = min(4 * CELLS_AT_ONCE, math.ceil(_BLOCK_BYTES * start / held))
+    return TableRows(blocks, sent_packed=packed)
 
 
 def _unknown(info: GraphInfo, pattern: Pattern, label: int) -> Iterator[str]:

@@ -52,7 +52,7 @@ def table(reader: GraphReader, request: TableRequest) -> TableResult:
         )
     )
     reader.end_stage("decision")
-    result = execute(reader, query, request.page_size, request.page_token)
+    result = execute(reader, query, request)
     caveats = _left_out(positives, weighed[best.shape].holds_given[best.table].tolist(), given)
     return replace(
         result,

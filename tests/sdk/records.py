@@ -1,5 +1,6 @@
 """Records for tests: random ones of any type, and one small result written out."""
 
+from collections.abc import Sequence
 from types import NoneType, UnionType
 from typing import Literal, get_args, get_origin, get_type_hints
 
@@ -24,7 +25,7 @@ def values_of(kind):
         return st.sampled_from(parts)
     if origin is UnionType:
         return st.one_of(*map(values_of, parts))
-    if origin is tuple:
+    if origin in (tuple, Sequence):
         return st.lists(values_of(parts[0]), max_size=2).map(tuple)
     return st.builds(kind, *map(values_of, get_type_hints(kind).values()))
 

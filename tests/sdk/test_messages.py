@@ -25,7 +25,8 @@ def test_a_record_survives_the_wire(kind, data):
     message = to_message(record)
     received = from_message(type(message).FromString(message.SerializeToString()))
     assert received == record
-    assert [field.name for field in message.DESCRIPTOR.fields] == list(get_type_hints(kind))
+    fields = [field.name for field in message.DESCRIPTOR.fields if field.name != "blocks"]
+    assert fields == list(get_type_hints(kind))
 
 
 def test_a_received_result_acts_like_any_other_before_it_is_read():

@@ -2098,7 +2098,9 @@ type TableRequest struct {
 	// How many rows to return at most. Default: all that fit in one reply.
 	PageSize *int32 `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3,oneof" json:"page_size,omitempty"`
 	// The next_page_token of the page before. Default: the first page.
-	PageToken     string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Asks for `blocks` in place of `rows`, as in RunRequest.
+	Packed        bool `protobuf:"varint,8,opt,name=packed,proto3" json:"packed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2182,6 +2184,13 @@ func (x *TableRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *TableRequest) GetPacked() bool {
+	if x != nil {
+		return x.Packed
+	}
+	return false
+}
+
 // A query to run. Give either `query` or `saved`.
 type RunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2192,7 +2201,10 @@ type RunRequest struct {
 	// How many rows to return at most. Default: all that fit in one reply.
 	PageSize *int32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3,oneof" json:"page_size,omitempty"`
 	// The next_page_token of the page before, from Run or Table. Default: the first page.
-	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Asks for `blocks` in place of `rows`. They are many times quicker to write and to read, and more
+	// rows fit in one reply. A block is never cut, so lift the client's limit on a message's size.
+	Packed        bool `protobuf:"varint,5,opt,name=packed,proto3" json:"packed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2255,6 +2267,13 @@ func (x *RunRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *RunRequest) GetPacked() bool {
+	if x != nil {
+		return x.Packed
+	}
+	return false
+}
+
 // The rows of one query.
 type TableResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2283,7 +2302,9 @@ type TableResponse struct {
 	// Which limit. Empty when exact.
 	InexactReason string `protobuf:"bytes,12,opt,name=inexact_reason,json=inexactReason,proto3" json:"inexact_reason,omitempty"`
 	// What the request cost.
-	Stats         *Stats `protobuf:"bytes,13,opt,name=stats,proto3" json:"stats,omitempty"`
+	Stats *Stats `protobuf:"bytes,13,opt,name=stats,proto3" json:"stats,omitempty"`
+	// The rows, where the request asked for them packed.
+	Blocks        []*RowBlock `protobuf:"bytes,14,rep,name=blocks,proto3" json:"blocks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2409,6 +2430,161 @@ func (x *TableResponse) GetStats() *Stats {
 	return nil
 }
 
+func (x *TableResponse) GetBlocks() []*RowBlock {
+	if x != nil {
+		return x.Blocks
+	}
+	return nil
+}
+
+// Consecutive rows of a table, by column.
+type RowBlock struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many rows.
+	Size int32 `protobuf:"varint,1,opt,name=size,proto3" json:"size,omitempty"`
+	// One for each cell of a row.
+	Columns []*ColumnBlock `protobuf:"bytes,2,rep,name=columns,proto3" json:"columns,omitempty"`
+	// Where the query has a limit: each row's score, as a little-endian double.
+	Scores        []byte `protobuf:"bytes,3,opt,name=scores,proto3" json:"scores,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RowBlock) Reset() {
+	*x = RowBlock{}
+	mi := &file_gqbe_v1_query_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RowBlock) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RowBlock) ProtoMessage() {}
+
+func (x *RowBlock) ProtoReflect() protoreflect.Message {
+	mi := &file_gqbe_v1_query_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RowBlock.ProtoReflect.Descriptor instead.
+func (*RowBlock) Descriptor() ([]byte, []int) {
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *RowBlock) GetSize() int32 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *RowBlock) GetColumns() []*ColumnBlock {
+	if x != nil {
+		return x.Columns
+	}
+	return nil
+}
+
+func (x *RowBlock) GetScores() []byte {
+	if x != nil {
+		return x.Scores
+	}
+	return nil
+}
+
+// The distinct cells of a column in a block, and which of them each row has.
+type ColumnBlock struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The type of the cells. Where there are numbers, a cell without one is a text.
+	Type ValueType `protobuf:"varint,1,opt,name=type,proto3,enum=gqbe.v1.ValueType" json:"type,omitempty"`
+	// Each cell's text in UTF-8, followed by the byte 0xFF.
+	Texts []byte `protobuf:"bytes,2,opt,name=texts,proto3" json:"texts,omitempty"`
+	// Each cell's number as a little-endian double, or NaN. Empty for texts and entities.
+	Numbers []byte `protobuf:"bytes,3,opt,name=numbers,proto3" json:"numbers,omitempty"`
+	// The id, the name and the description of each cell's entity, packed as the texts are. Empty where
+	// the cells name no entities.
+	Entities []byte `protobuf:"bytes,4,opt,name=entities,proto3" json:"entities,omitempty"`
+	// For each row, the position of its cell as a little-endian int32, or -1 if the cell is empty.
+	// Without them, each row has the next cell.
+	Places        []byte `protobuf:"bytes,5,opt,name=places,proto3" json:"places,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ColumnBlock) Reset() {
+	*x = ColumnBlock{}
+	mi := &file_gqbe_v1_query_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ColumnBlock) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ColumnBlock) ProtoMessage() {}
+
+func (x *ColumnBlock) ProtoReflect() protoreflect.Message {
+	mi := &file_gqbe_v1_query_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ColumnBlock.ProtoReflect.Descriptor instead.
+func (*ColumnBlock) Descriptor() ([]byte, []int) {
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *ColumnBlock) GetType() ValueType {
+	if x != nil {
+		return x.Type
+	}
+	return ValueType_VALUE_TYPE_UNSPECIFIED
+}
+
+func (x *ColumnBlock) GetTexts() []byte {
+	if x != nil {
+		return x.Texts
+	}
+	return nil
+}
+
+func (x *ColumnBlock) GetNumbers() []byte {
+	if x != nil {
+		return x.Numbers
+	}
+	return nil
+}
+
+func (x *ColumnBlock) GetEntities() []byte {
+	if x != nil {
+		return x.Entities
+	}
+	return nil
+}
+
+func (x *ColumnBlock) GetPlaces() []byte {
+	if x != nil {
+		return x.Places
+	}
+	return nil
+}
+
 // A column of a table.
 type Column struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2422,7 +2598,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[24]
+	mi := &file_gqbe_v1_query_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2434,7 +2610,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[24]
+	mi := &file_gqbe_v1_query_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2447,7 +2623,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{24}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Column) GetTitle() string {
@@ -2477,7 +2653,7 @@ type TableRow struct {
 
 func (x *TableRow) Reset() {
 	*x = TableRow{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[25]
+	mi := &file_gqbe_v1_query_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2489,7 +2665,7 @@ func (x *TableRow) String() string {
 func (*TableRow) ProtoMessage() {}
 
 func (x *TableRow) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[25]
+	mi := &file_gqbe_v1_query_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2502,7 +2678,7 @@ func (x *TableRow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TableRow.ProtoReflect.Descriptor instead.
 func (*TableRow) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{25}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *TableRow) GetCells() []*Cell {
@@ -2536,7 +2712,7 @@ type Alternative struct {
 
 func (x *Alternative) Reset() {
 	*x = Alternative{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[26]
+	mi := &file_gqbe_v1_query_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2548,7 +2724,7 @@ func (x *Alternative) String() string {
 func (*Alternative) ProtoMessage() {}
 
 func (x *Alternative) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[26]
+	mi := &file_gqbe_v1_query_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2561,7 +2737,7 @@ func (x *Alternative) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alternative.ProtoReflect.Descriptor instead.
 func (*Alternative) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{26}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Alternative) GetText() string {
@@ -2608,7 +2784,7 @@ type FillRequest struct {
 
 func (x *FillRequest) Reset() {
 	*x = FillRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[27]
+	mi := &file_gqbe_v1_query_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2620,7 +2796,7 @@ func (x *FillRequest) String() string {
 func (*FillRequest) ProtoMessage() {}
 
 func (x *FillRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[27]
+	mi := &file_gqbe_v1_query_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2633,7 +2809,7 @@ func (x *FillRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FillRequest.ProtoReflect.Descriptor instead.
 func (*FillRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{27}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *FillRequest) GetExamples() []*Row {
@@ -2678,7 +2854,7 @@ type FillResponse struct {
 
 func (x *FillResponse) Reset() {
 	*x = FillResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[28]
+	mi := &file_gqbe_v1_query_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2690,7 +2866,7 @@ func (x *FillResponse) String() string {
 func (*FillResponse) ProtoMessage() {}
 
 func (x *FillResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[28]
+	mi := &file_gqbe_v1_query_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2703,7 +2879,7 @@ func (x *FillResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FillResponse.ProtoReflect.Descriptor instead.
 func (*FillResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{28}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *FillResponse) GetRows() []*FilledRow {
@@ -2761,7 +2937,7 @@ type FilledRow struct {
 
 func (x *FilledRow) Reset() {
 	*x = FilledRow{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[29]
+	mi := &file_gqbe_v1_query_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2773,7 +2949,7 @@ func (x *FilledRow) String() string {
 func (*FilledRow) ProtoMessage() {}
 
 func (x *FilledRow) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[29]
+	mi := &file_gqbe_v1_query_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2786,7 +2962,7 @@ func (x *FilledRow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilledRow.ProtoReflect.Descriptor instead.
 func (*FilledRow) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{29}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *FilledRow) GetCells() []*Cell {
@@ -2824,7 +3000,7 @@ type Cell struct {
 
 func (x *Cell) Reset() {
 	*x = Cell{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[30]
+	mi := &file_gqbe_v1_query_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2836,7 +3012,7 @@ func (x *Cell) String() string {
 func (*Cell) ProtoMessage() {}
 
 func (x *Cell) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[30]
+	mi := &file_gqbe_v1_query_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2849,7 +3025,7 @@ func (x *Cell) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cell.ProtoReflect.Descriptor instead.
 func (*Cell) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{30}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Cell) GetText() string {
@@ -2909,7 +3085,7 @@ type SearchRequest struct {
 
 func (x *SearchRequest) Reset() {
 	*x = SearchRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[31]
+	mi := &file_gqbe_v1_query_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2921,7 +3097,7 @@ func (x *SearchRequest) String() string {
 func (*SearchRequest) ProtoMessage() {}
 
 func (x *SearchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[31]
+	mi := &file_gqbe_v1_query_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2934,7 +3110,7 @@ func (x *SearchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchRequest.ProtoReflect.Descriptor instead.
 func (*SearchRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{31}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *SearchRequest) GetText() string {
@@ -2985,7 +3161,7 @@ type SearchResponse struct {
 
 func (x *SearchResponse) Reset() {
 	*x = SearchResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[32]
+	mi := &file_gqbe_v1_query_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2997,7 +3173,7 @@ func (x *SearchResponse) String() string {
 func (*SearchResponse) ProtoMessage() {}
 
 func (x *SearchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[32]
+	mi := &file_gqbe_v1_query_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3010,7 +3186,7 @@ func (x *SearchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchResponse.ProtoReflect.Descriptor instead.
 func (*SearchResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{32}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *SearchResponse) GetAnswers() []*Tree {
@@ -3097,7 +3273,7 @@ type Tree struct {
 
 func (x *Tree) Reset() {
 	*x = Tree{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[33]
+	mi := &file_gqbe_v1_query_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3109,7 +3285,7 @@ func (x *Tree) String() string {
 func (*Tree) ProtoMessage() {}
 
 func (x *Tree) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[33]
+	mi := &file_gqbe_v1_query_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3122,7 +3298,7 @@ func (x *Tree) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tree.ProtoReflect.Descriptor instead.
 func (*Tree) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{33}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Tree) GetEntities() []*Entity {
@@ -3182,7 +3358,7 @@ type TreeEdge struct {
 
 func (x *TreeEdge) Reset() {
 	*x = TreeEdge{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[34]
+	mi := &file_gqbe_v1_query_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3194,7 +3370,7 @@ func (x *TreeEdge) String() string {
 func (*TreeEdge) ProtoMessage() {}
 
 func (x *TreeEdge) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[34]
+	mi := &file_gqbe_v1_query_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3207,7 +3383,7 @@ func (x *TreeEdge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TreeEdge.ProtoReflect.Descriptor instead.
 func (*TreeEdge) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{34}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *TreeEdge) GetSubject() int32 {
@@ -3252,7 +3428,7 @@ type TermMatch struct {
 
 func (x *TermMatch) Reset() {
 	*x = TermMatch{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[35]
+	mi := &file_gqbe_v1_query_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3264,7 +3440,7 @@ func (x *TermMatch) String() string {
 func (*TermMatch) ProtoMessage() {}
 
 func (x *TermMatch) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[35]
+	mi := &file_gqbe_v1_query_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3277,7 +3453,7 @@ func (x *TermMatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TermMatch.ProtoReflect.Descriptor instead.
 func (*TermMatch) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{35}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *TermMatch) GetTerm() string {
@@ -3335,7 +3511,7 @@ type LookupRequest struct {
 
 func (x *LookupRequest) Reset() {
 	*x = LookupRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[36]
+	mi := &file_gqbe_v1_query_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3347,7 +3523,7 @@ func (x *LookupRequest) String() string {
 func (*LookupRequest) ProtoMessage() {}
 
 func (x *LookupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[36]
+	mi := &file_gqbe_v1_query_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3360,7 +3536,7 @@ func (x *LookupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupRequest.ProtoReflect.Descriptor instead.
 func (*LookupRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{36}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *LookupRequest) GetText() string {
@@ -3388,7 +3564,7 @@ type LookupResponse struct {
 
 func (x *LookupResponse) Reset() {
 	*x = LookupResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[37]
+	mi := &file_gqbe_v1_query_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3400,7 +3576,7 @@ func (x *LookupResponse) String() string {
 func (*LookupResponse) ProtoMessage() {}
 
 func (x *LookupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[37]
+	mi := &file_gqbe_v1_query_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3413,7 +3589,7 @@ func (x *LookupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupResponse.ProtoReflect.Descriptor instead.
 func (*LookupResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{37}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *LookupResponse) GetEntities() []*Entity {
@@ -3440,7 +3616,7 @@ type ShowRequest struct {
 
 func (x *ShowRequest) Reset() {
 	*x = ShowRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[38]
+	mi := &file_gqbe_v1_query_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3452,7 +3628,7 @@ func (x *ShowRequest) String() string {
 func (*ShowRequest) ProtoMessage() {}
 
 func (x *ShowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[38]
+	mi := &file_gqbe_v1_query_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3465,7 +3641,7 @@ func (x *ShowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShowRequest.ProtoReflect.Descriptor instead.
 func (*ShowRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{38}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ShowRequest) GetEntity() string {
@@ -3517,7 +3693,7 @@ type ShowResponse struct {
 
 func (x *ShowResponse) Reset() {
 	*x = ShowResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[39]
+	mi := &file_gqbe_v1_query_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3529,7 +3705,7 @@ func (x *ShowResponse) String() string {
 func (*ShowResponse) ProtoMessage() {}
 
 func (x *ShowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[39]
+	mi := &file_gqbe_v1_query_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3542,7 +3718,7 @@ func (x *ShowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShowResponse.ProtoReflect.Descriptor instead.
 func (*ShowResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{39}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ShowResponse) GetEntity() *Entity {
@@ -3596,7 +3772,7 @@ type InfoRequest struct {
 
 func (x *InfoRequest) Reset() {
 	*x = InfoRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[40]
+	mi := &file_gqbe_v1_query_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3608,7 +3784,7 @@ func (x *InfoRequest) String() string {
 func (*InfoRequest) ProtoMessage() {}
 
 func (x *InfoRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[40]
+	mi := &file_gqbe_v1_query_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3621,7 +3797,7 @@ func (x *InfoRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InfoRequest.ProtoReflect.Descriptor instead.
 func (*InfoRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{40}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{42}
 }
 
 // What the graph holds.
@@ -3651,7 +3827,7 @@ type InfoResponse struct {
 
 func (x *InfoResponse) Reset() {
 	*x = InfoResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[41]
+	mi := &file_gqbe_v1_query_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3663,7 +3839,7 @@ func (x *InfoResponse) String() string {
 func (*InfoResponse) ProtoMessage() {}
 
 func (x *InfoResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[41]
+	mi := &file_gqbe_v1_query_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3676,7 +3852,7 @@ func (x *InfoResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InfoResponse.ProtoReflect.Descriptor instead.
 func (*InfoResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{41}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *InfoResponse) GetSnapshotId() string {
@@ -3755,7 +3931,7 @@ type Suggestion struct {
 
 func (x *Suggestion) Reset() {
 	*x = Suggestion{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[42]
+	mi := &file_gqbe_v1_query_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3767,7 +3943,7 @@ func (x *Suggestion) String() string {
 func (*Suggestion) ProtoMessage() {}
 
 func (x *Suggestion) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[42]
+	mi := &file_gqbe_v1_query_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3780,7 +3956,7 @@ func (x *Suggestion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suggestion.ProtoReflect.Descriptor instead.
 func (*Suggestion) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{42}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Suggestion) GetText() string {
@@ -3806,7 +3982,7 @@ type SchemaRequest struct {
 
 func (x *SchemaRequest) Reset() {
 	*x = SchemaRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[43]
+	mi := &file_gqbe_v1_query_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3818,7 +3994,7 @@ func (x *SchemaRequest) String() string {
 func (*SchemaRequest) ProtoMessage() {}
 
 func (x *SchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[43]
+	mi := &file_gqbe_v1_query_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3831,7 +4007,7 @@ func (x *SchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaRequest.ProtoReflect.Descriptor instead.
 func (*SchemaRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{43}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{45}
 }
 
 // How the graph is laid out.
@@ -3849,7 +4025,7 @@ type SchemaResponse struct {
 
 func (x *SchemaResponse) Reset() {
 	*x = SchemaResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[44]
+	mi := &file_gqbe_v1_query_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3861,7 +4037,7 @@ func (x *SchemaResponse) String() string {
 func (*SchemaResponse) ProtoMessage() {}
 
 func (x *SchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[44]
+	mi := &file_gqbe_v1_query_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3874,7 +4050,7 @@ func (x *SchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaResponse.ProtoReflect.Descriptor instead.
 func (*SchemaResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{44}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *SchemaResponse) GetTypes() []*TypeSummary {
@@ -3915,7 +4091,7 @@ type TypeSummary struct {
 
 func (x *TypeSummary) Reset() {
 	*x = TypeSummary{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[45]
+	mi := &file_gqbe_v1_query_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3927,7 +4103,7 @@ func (x *TypeSummary) String() string {
 func (*TypeSummary) ProtoMessage() {}
 
 func (x *TypeSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[45]
+	mi := &file_gqbe_v1_query_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3940,7 +4116,7 @@ func (x *TypeSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypeSummary.ProtoReflect.Descriptor instead.
 func (*TypeSummary) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{45}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *TypeSummary) GetName() string {
@@ -3988,7 +4164,7 @@ type AttributeSummary struct {
 
 func (x *AttributeSummary) Reset() {
 	*x = AttributeSummary{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[46]
+	mi := &file_gqbe_v1_query_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4000,7 +4176,7 @@ func (x *AttributeSummary) String() string {
 func (*AttributeSummary) ProtoMessage() {}
 
 func (x *AttributeSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[46]
+	mi := &file_gqbe_v1_query_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4013,7 +4189,7 @@ func (x *AttributeSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttributeSummary.ProtoReflect.Descriptor instead.
 func (*AttributeSummary) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{46}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *AttributeSummary) GetLabel() *Label {
@@ -4061,7 +4237,7 @@ type LabelSummary struct {
 
 func (x *LabelSummary) Reset() {
 	*x = LabelSummary{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[47]
+	mi := &file_gqbe_v1_query_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4073,7 +4249,7 @@ func (x *LabelSummary) String() string {
 func (*LabelSummary) ProtoMessage() {}
 
 func (x *LabelSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[47]
+	mi := &file_gqbe_v1_query_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4086,7 +4262,7 @@ func (x *LabelSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LabelSummary.ProtoReflect.Descriptor instead.
 func (*LabelSummary) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{47}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *LabelSummary) GetLabel() *Label {
@@ -4133,7 +4309,7 @@ type ExportRequest struct {
 
 func (x *ExportRequest) Reset() {
 	*x = ExportRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[48]
+	mi := &file_gqbe_v1_query_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4145,7 +4321,7 @@ func (x *ExportRequest) String() string {
 func (*ExportRequest) ProtoMessage() {}
 
 func (x *ExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[48]
+	mi := &file_gqbe_v1_query_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4158,7 +4334,7 @@ func (x *ExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportRequest.ProtoReflect.Descriptor instead.
 func (*ExportRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{48}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *ExportRequest) GetQuery() *QueryGraph {
@@ -4193,7 +4369,7 @@ type ExportResponse struct {
 
 func (x *ExportResponse) Reset() {
 	*x = ExportResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[49]
+	mi := &file_gqbe_v1_query_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4205,7 +4381,7 @@ func (x *ExportResponse) String() string {
 func (*ExportResponse) ProtoMessage() {}
 
 func (x *ExportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[49]
+	mi := &file_gqbe_v1_query_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4218,7 +4394,7 @@ func (x *ExportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportResponse.ProtoReflect.Descriptor instead.
 func (*ExportResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{49}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *ExportResponse) GetText() string {
@@ -4259,7 +4435,7 @@ type ErrorDetail struct {
 
 func (x *ErrorDetail) Reset() {
 	*x = ErrorDetail{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[50]
+	mi := &file_gqbe_v1_query_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4271,7 +4447,7 @@ func (x *ErrorDetail) String() string {
 func (*ErrorDetail) ProtoMessage() {}
 
 func (x *ErrorDetail) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[50]
+	mi := &file_gqbe_v1_query_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4284,7 +4460,7 @@ func (x *ErrorDetail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorDetail.ProtoReflect.Descriptor instead.
 func (*ErrorDetail) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{50}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *ErrorDetail) GetReason() string {
@@ -4331,7 +4507,7 @@ type ErrorStatus struct {
 
 func (x *ErrorStatus) Reset() {
 	*x = ErrorStatus{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[51]
+	mi := &file_gqbe_v1_query_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4343,7 +4519,7 @@ func (x *ErrorStatus) String() string {
 func (*ErrorStatus) ProtoMessage() {}
 
 func (x *ErrorStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[51]
+	mi := &file_gqbe_v1_query_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4356,7 +4532,7 @@ func (x *ErrorStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorStatus.ProtoReflect.Descriptor instead.
 func (*ErrorStatus) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{51}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *ErrorStatus) GetCode() int32 {
@@ -4393,7 +4569,7 @@ type ErrorStatus_Detail struct {
 
 func (x *ErrorStatus_Detail) Reset() {
 	*x = ErrorStatus_Detail{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[52]
+	mi := &file_gqbe_v1_query_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4405,7 +4581,7 @@ func (x *ErrorStatus_Detail) String() string {
 func (*ErrorStatus_Detail) ProtoMessage() {}
 
 func (x *ErrorStatus_Detail) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[52]
+	mi := &file_gqbe_v1_query_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4418,7 +4594,7 @@ func (x *ErrorStatus_Detail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorStatus_Detail.ProtoReflect.Descriptor instead.
 func (*ErrorStatus_Detail) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{51, 0}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{53, 0}
 }
 
 func (x *ErrorStatus_Detail) GetTypeUrl() string {
@@ -4564,7 +4740,7 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\boperands\x18\x03 \x03(\tR\boperands\"[\n" +
 	"\aExample\x12&\n" +
 	"\x05cells\x18\x01 \x03(\v2\x10.gqbe.v1.ReadingR\x05cells\x12(\n" +
-	"\x04role\x18\x02 \x01(\x0e2\x14.gqbe.v1.ExampleRoleR\x04role\"\xa7\x02\n" +
+	"\x04role\x18\x02 \x01(\x0e2\x14.gqbe.v1.ExampleRoleR\x04role\"\xbf\x02\n" +
 	"\fTableRequest\x12(\n" +
 	"\bexamples\x18\x01 \x03(\v2\f.gqbe.v1.RowR\bexamples\x12*\n" +
 	"\tconfirmed\x18\x02 \x03(\v2\f.gqbe.v1.RowR\tconfirmed\x127\n" +
@@ -4573,18 +4749,20 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\rignore_labels\x18\x05 \x03(\tR\fignoreLabels\x12 \n" +
 	"\tpage_size\x18\x06 \x01(\x05H\x00R\bpageSize\x88\x01\x01\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\a \x01(\tR\tpageTokenB\f\n" +
+	"page_token\x18\a \x01(\tR\tpageToken\x12\x16\n" +
+	"\x06packed\x18\b \x01(\bR\x06packedB\f\n" +
 	"\n" +
-	"_page_size\"\x9c\x01\n" +
+	"_page_size\"\xb4\x01\n" +
 	"\n" +
 	"RunRequest\x12)\n" +
 	"\x05query\x18\x01 \x01(\v2\x13.gqbe.v1.QueryGraphR\x05query\x12\x14\n" +
 	"\x05saved\x18\x02 \x01(\tR\x05saved\x12 \n" +
 	"\tpage_size\x18\x03 \x01(\x05H\x00R\bpageSize\x88\x01\x01\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x04 \x01(\tR\tpageTokenB\f\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x16\n" +
+	"\x06packed\x18\x05 \x01(\bR\x06packedB\f\n" +
 	"\n" +
-	"_page_size\"\xec\x03\n" +
+	"_page_size\"\x97\x04\n" +
 	"\rTableResponse\x12%\n" +
 	"\x04rows\x18\x01 \x03(\v2\x11.gqbe.v1.TableRowR\x04rows\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\x03R\x05count\x12)\n" +
@@ -4603,7 +4781,18 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	" \x01(\tR\rnextPageToken\x12\x14\n" +
 	"\x05exact\x18\v \x01(\bR\x05exact\x12%\n" +
 	"\x0einexact_reason\x18\f \x01(\tR\rinexactReason\x12$\n" +
-	"\x05stats\x18\r \x01(\v2\x0e.gqbe.v1.StatsR\x05stats\"F\n" +
+	"\x05stats\x18\r \x01(\v2\x0e.gqbe.v1.StatsR\x05stats\x12)\n" +
+	"\x06blocks\x18\x0e \x03(\v2\x11.gqbe.v1.RowBlockR\x06blocks\"f\n" +
+	"\bRowBlock\x12\x12\n" +
+	"\x04size\x18\x01 \x01(\x05R\x04size\x12.\n" +
+	"\acolumns\x18\x02 \x03(\v2\x14.gqbe.v1.ColumnBlockR\acolumns\x12\x16\n" +
+	"\x06scores\x18\x03 \x01(\fR\x06scores\"\x99\x01\n" +
+	"\vColumnBlock\x12&\n" +
+	"\x04type\x18\x01 \x01(\x0e2\x12.gqbe.v1.ValueTypeR\x04type\x12\x14\n" +
+	"\x05texts\x18\x02 \x01(\fR\x05texts\x12\x18\n" +
+	"\anumbers\x18\x03 \x01(\fR\anumbers\x12\x1a\n" +
+	"\bentities\x18\x04 \x01(\fR\bentities\x12\x16\n" +
+	"\x06places\x18\x05 \x01(\fR\x06places\"F\n" +
 	"\x06Column\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12&\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x12.gqbe.v1.ValueTypeR\x04type\"E\n" +
@@ -4845,7 +5034,7 @@ func file_gqbe_v1_query_proto_rawDescGZIP() []byte {
 }
 
 var file_gqbe_v1_query_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
-var file_gqbe_v1_query_proto_msgTypes = make([]protoimpl.MessageInfo, 53)
+var file_gqbe_v1_query_proto_msgTypes = make([]protoimpl.MessageInfo, 55)
 var file_gqbe_v1_query_proto_goTypes = []any{
 	(ValueType)(0),              // 0: gqbe.v1.ValueType
 	(LabelKind)(0),              // 1: gqbe.v1.LabelKind
@@ -4879,35 +5068,37 @@ var file_gqbe_v1_query_proto_goTypes = []any{
 	(*TableRequest)(nil),        // 29: gqbe.v1.TableRequest
 	(*RunRequest)(nil),          // 30: gqbe.v1.RunRequest
 	(*TableResponse)(nil),       // 31: gqbe.v1.TableResponse
-	(*Column)(nil),              // 32: gqbe.v1.Column
-	(*TableRow)(nil),            // 33: gqbe.v1.TableRow
-	(*Alternative)(nil),         // 34: gqbe.v1.Alternative
-	(*FillRequest)(nil),         // 35: gqbe.v1.FillRequest
-	(*FillResponse)(nil),        // 36: gqbe.v1.FillResponse
-	(*FilledRow)(nil),           // 37: gqbe.v1.FilledRow
-	(*Cell)(nil),                // 38: gqbe.v1.Cell
-	(*SearchRequest)(nil),       // 39: gqbe.v1.SearchRequest
-	(*SearchResponse)(nil),      // 40: gqbe.v1.SearchResponse
-	(*Tree)(nil),                // 41: gqbe.v1.Tree
-	(*TreeEdge)(nil),            // 42: gqbe.v1.TreeEdge
-	(*TermMatch)(nil),           // 43: gqbe.v1.TermMatch
-	(*LookupRequest)(nil),       // 44: gqbe.v1.LookupRequest
-	(*LookupResponse)(nil),      // 45: gqbe.v1.LookupResponse
-	(*ShowRequest)(nil),         // 46: gqbe.v1.ShowRequest
-	(*ShowResponse)(nil),        // 47: gqbe.v1.ShowResponse
-	(*InfoRequest)(nil),         // 48: gqbe.v1.InfoRequest
-	(*InfoResponse)(nil),        // 49: gqbe.v1.InfoResponse
-	(*Suggestion)(nil),          // 50: gqbe.v1.Suggestion
-	(*SchemaRequest)(nil),       // 51: gqbe.v1.SchemaRequest
-	(*SchemaResponse)(nil),      // 52: gqbe.v1.SchemaResponse
-	(*TypeSummary)(nil),         // 53: gqbe.v1.TypeSummary
-	(*AttributeSummary)(nil),    // 54: gqbe.v1.AttributeSummary
-	(*LabelSummary)(nil),        // 55: gqbe.v1.LabelSummary
-	(*ExportRequest)(nil),       // 56: gqbe.v1.ExportRequest
-	(*ExportResponse)(nil),      // 57: gqbe.v1.ExportResponse
-	(*ErrorDetail)(nil),         // 58: gqbe.v1.ErrorDetail
-	(*ErrorStatus)(nil),         // 59: gqbe.v1.ErrorStatus
-	(*ErrorStatus_Detail)(nil),  // 60: gqbe.v1.ErrorStatus.Detail
+	(*RowBlock)(nil),            // 32: gqbe.v1.RowBlock
+	(*ColumnBlock)(nil),         // 33: gqbe.v1.ColumnBlock
+	(*Column)(nil),              // 34: gqbe.v1.Column
+	(*TableRow)(nil),            // 35: gqbe.v1.TableRow
+	(*Alternative)(nil),         // 36: gqbe.v1.Alternative
+	(*FillRequest)(nil),         // 37: gqbe.v1.FillRequest
+	(*FillResponse)(nil),        // 38: gqbe.v1.FillResponse
+	(*FilledRow)(nil),           // 39: gqbe.v1.FilledRow
+	(*Cell)(nil),                // 40: gqbe.v1.Cell
+	(*SearchRequest)(nil),       // 41: gqbe.v1.SearchRequest
+	(*SearchResponse)(nil),      // 42: gqbe.v1.SearchResponse
+	(*Tree)(nil),                // 43: gqbe.v1.Tree
+	(*TreeEdge)(nil),            // 44: gqbe.v1.TreeEdge
+	(*TermMatch)(nil),           // 45: gqbe.v1.TermMatch
+	(*LookupRequest)(nil),       // 46: gqbe.v1.LookupRequest
+	(*LookupResponse)(nil),      // 47: gqbe.v1.LookupResponse
+	(*ShowRequest)(nil),         // 48: gqbe.v1.ShowRequest
+	(*ShowResponse)(nil),        // 49: gqbe.v1.ShowResponse
+	(*InfoRequest)(nil),         // 50: gqbe.v1.InfoRequest
+	(*InfoResponse)(nil),        // 51: gqbe.v1.InfoResponse
+	(*Suggestion)(nil),          // 52: gqbe.v1.Suggestion
+	(*SchemaRequest)(nil),       // 53: gqbe.v1.SchemaRequest
+	(*SchemaResponse)(nil),      // 54: gqbe.v1.SchemaResponse
+	(*TypeSummary)(nil),         // 55: gqbe.v1.TypeSummary
+	(*AttributeSummary)(nil),    // 56: gqbe.v1.AttributeSummary
+	(*LabelSummary)(nil),        // 57: gqbe.v1.LabelSummary
+	(*ExportRequest)(nil),       // 58: gqbe.v1.ExportRequest
+	(*ExportResponse)(nil),      // 59: gqbe.v1.ExportResponse
+	(*ErrorDetail)(nil),         // 60: gqbe.v1.ErrorDetail
+	(*ErrorStatus)(nil),         // 61: gqbe.v1.ErrorStatus
+	(*ErrorStatus_Detail)(nil),  // 62: gqbe.v1.ErrorStatus.Detail
 }
 var file_gqbe_v1_query_proto_depIdxs = []int32{
 	9,  // 0: gqbe.v1.Entity.attributes:type_name -> gqbe.v1.Attribute
@@ -4926,7 +5117,7 @@ var file_gqbe_v1_query_proto_depIdxs = []int32{
 	23, // 13: gqbe.v1.QueryResponse.query:type_name -> gqbe.v1.QueryGraph
 	28, // 14: gqbe.v1.QueryResponse.examples:type_name -> gqbe.v1.Example
 	15, // 15: gqbe.v1.QueryResponse.stats:type_name -> gqbe.v1.Stats
-	32, // 16: gqbe.v1.QueryResponse.value_types:type_name -> gqbe.v1.Column
+	34, // 16: gqbe.v1.QueryResponse.value_types:type_name -> gqbe.v1.Column
 	17, // 17: gqbe.v1.StreamQueryRequest.request:type_name -> gqbe.v1.QueryRequest
 	18, // 18: gqbe.v1.StreamQueryResponse.part:type_name -> gqbe.v1.QueryResponse
 	8,  // 19: gqbe.v1.Answer.entities:type_name -> gqbe.v1.Entity
@@ -4946,80 +5137,83 @@ var file_gqbe_v1_query_proto_depIdxs = []int32{
 	13, // 33: gqbe.v1.TableRequest.confirmed:type_name -> gqbe.v1.Row
 	13, // 34: gqbe.v1.TableRequest.counter_examples:type_name -> gqbe.v1.Row
 	23, // 35: gqbe.v1.RunRequest.query:type_name -> gqbe.v1.QueryGraph
-	33, // 36: gqbe.v1.TableResponse.rows:type_name -> gqbe.v1.TableRow
-	32, // 37: gqbe.v1.TableResponse.columns:type_name -> gqbe.v1.Column
+	35, // 36: gqbe.v1.TableResponse.rows:type_name -> gqbe.v1.TableRow
+	34, // 37: gqbe.v1.TableResponse.columns:type_name -> gqbe.v1.Column
 	23, // 38: gqbe.v1.TableResponse.query:type_name -> gqbe.v1.QueryGraph
-	33, // 39: gqbe.v1.TableResponse.question:type_name -> gqbe.v1.TableRow
-	34, // 40: gqbe.v1.TableResponse.alternatives:type_name -> gqbe.v1.Alternative
+	35, // 39: gqbe.v1.TableResponse.question:type_name -> gqbe.v1.TableRow
+	36, // 40: gqbe.v1.TableResponse.alternatives:type_name -> gqbe.v1.Alternative
 	15, // 41: gqbe.v1.TableResponse.stats:type_name -> gqbe.v1.Stats
-	0,  // 42: gqbe.v1.Column.type:type_name -> gqbe.v1.ValueType
-	38, // 43: gqbe.v1.TableRow.cells:type_name -> gqbe.v1.Cell
-	23, // 44: gqbe.v1.Alternative.query:type_name -> gqbe.v1.QueryGraph
-	13, // 45: gqbe.v1.FillRequest.examples:type_name -> gqbe.v1.Row
-	13, // 46: gqbe.v1.FillRequest.rows:type_name -> gqbe.v1.Row
-	37, // 47: gqbe.v1.FillResponse.rows:type_name -> gqbe.v1.FilledRow
-	15, // 48: gqbe.v1.FillResponse.stats:type_name -> gqbe.v1.Stats
-	38, // 49: gqbe.v1.FilledRow.cells:type_name -> gqbe.v1.Cell
-	8,  // 50: gqbe.v1.Cell.entity:type_name -> gqbe.v1.Entity
-	0,  // 51: gqbe.v1.Cell.type:type_name -> gqbe.v1.ValueType
-	41, // 52: gqbe.v1.SearchResponse.answers:type_name -> gqbe.v1.Tree
-	14, // 53: gqbe.v1.SearchResponse.readings:type_name -> gqbe.v1.Reading
-	15, // 54: gqbe.v1.SearchResponse.stats:type_name -> gqbe.v1.Stats
-	8,  // 55: gqbe.v1.Tree.entities:type_name -> gqbe.v1.Entity
-	42, // 56: gqbe.v1.Tree.edges:type_name -> gqbe.v1.TreeEdge
-	43, // 57: gqbe.v1.Tree.matches:type_name -> gqbe.v1.TermMatch
-	10, // 58: gqbe.v1.TreeEdge.label:type_name -> gqbe.v1.Label
-	6,  // 59: gqbe.v1.TermMatch.field:type_name -> gqbe.v1.MatchField
-	8,  // 60: gqbe.v1.LookupResponse.entities:type_name -> gqbe.v1.Entity
-	8,  // 61: gqbe.v1.ShowResponse.entity:type_name -> gqbe.v1.Entity
-	12, // 62: gqbe.v1.ShowResponse.labels:type_name -> gqbe.v1.LabelCount
-	11, // 63: gqbe.v1.ShowResponse.edges:type_name -> gqbe.v1.Edge
-	12, // 64: gqbe.v1.InfoResponse.commonest_labels:type_name -> gqbe.v1.LabelCount
-	50, // 65: gqbe.v1.InfoResponse.suggestions:type_name -> gqbe.v1.Suggestion
-	13, // 66: gqbe.v1.Suggestion.examples:type_name -> gqbe.v1.Row
-	53, // 67: gqbe.v1.SchemaResponse.types:type_name -> gqbe.v1.TypeSummary
-	55, // 68: gqbe.v1.SchemaResponse.labels:type_name -> gqbe.v1.LabelSummary
-	54, // 69: gqbe.v1.TypeSummary.attributes:type_name -> gqbe.v1.AttributeSummary
-	8,  // 70: gqbe.v1.TypeSummary.samples:type_name -> gqbe.v1.Entity
-	10, // 71: gqbe.v1.AttributeSummary.label:type_name -> gqbe.v1.Label
-	0,  // 72: gqbe.v1.AttributeSummary.type:type_name -> gqbe.v1.ValueType
-	10, // 73: gqbe.v1.LabelSummary.label:type_name -> gqbe.v1.Label
-	23, // 74: gqbe.v1.ExportRequest.query:type_name -> gqbe.v1.QueryGraph
-	7,  // 75: gqbe.v1.ExportRequest.format:type_name -> gqbe.v1.ExportFormat
-	13, // 76: gqbe.v1.ExportRequest.answers:type_name -> gqbe.v1.Row
-	8,  // 77: gqbe.v1.ErrorDetail.candidates:type_name -> gqbe.v1.Entity
-	60, // 78: gqbe.v1.ErrorStatus.details:type_name -> gqbe.v1.ErrorStatus.Detail
-	17, // 79: gqbe.v1.QueryService.Query:input_type -> gqbe.v1.QueryRequest
-	19, // 80: gqbe.v1.QueryService.StreamQuery:input_type -> gqbe.v1.StreamQueryRequest
-	29, // 81: gqbe.v1.QueryService.Table:input_type -> gqbe.v1.TableRequest
-	29, // 82: gqbe.v1.QueryService.StreamTable:input_type -> gqbe.v1.TableRequest
-	30, // 83: gqbe.v1.QueryService.Run:input_type -> gqbe.v1.RunRequest
-	30, // 84: gqbe.v1.QueryService.StreamRun:input_type -> gqbe.v1.RunRequest
-	35, // 85: gqbe.v1.QueryService.Fill:input_type -> gqbe.v1.FillRequest
-	39, // 86: gqbe.v1.QueryService.Search:input_type -> gqbe.v1.SearchRequest
-	44, // 87: gqbe.v1.QueryService.Lookup:input_type -> gqbe.v1.LookupRequest
-	46, // 88: gqbe.v1.QueryService.Show:input_type -> gqbe.v1.ShowRequest
-	48, // 89: gqbe.v1.QueryService.Info:input_type -> gqbe.v1.InfoRequest
-	51, // 90: gqbe.v1.QueryService.Schema:input_type -> gqbe.v1.SchemaRequest
-	56, // 91: gqbe.v1.QueryService.Export:input_type -> gqbe.v1.ExportRequest
-	18, // 92: gqbe.v1.QueryService.Query:output_type -> gqbe.v1.QueryResponse
-	20, // 93: gqbe.v1.QueryService.StreamQuery:output_type -> gqbe.v1.StreamQueryResponse
-	31, // 94: gqbe.v1.QueryService.Table:output_type -> gqbe.v1.TableResponse
-	31, // 95: gqbe.v1.QueryService.StreamTable:output_type -> gqbe.v1.TableResponse
-	31, // 96: gqbe.v1.QueryService.Run:output_type -> gqbe.v1.TableResponse
-	31, // 97: gqbe.v1.QueryService.StreamRun:output_type -> gqbe.v1.TableResponse
-	36, // 98: gqbe.v1.QueryService.Fill:output_type -> gqbe.v1.FillResponse
-	40, // 99: gqbe.v1.QueryService.Search:output_type -> gqbe.v1.SearchResponse
-	45, // 100: gqbe.v1.QueryService.Lookup:output_type -> gqbe.v1.LookupResponse
-	47, // 101: gqbe.v1.QueryService.Show:output_type -> gqbe.v1.ShowResponse
-	49, // 102: gqbe.v1.QueryService.Info:output_type -> gqbe.v1.InfoResponse
-	52, // 103: gqbe.v1.QueryService.Schema:output_type -> gqbe.v1.SchemaResponse
-	57, // 104: gqbe.v1.QueryService.Export:output_type -> gqbe.v1.ExportResponse
-	92, // [92:105] is the sub-list for method output_type
-	79, // [79:92] is the sub-list for method input_type
-	79, // [79:79] is the sub-list for extension type_name
-	79, // [79:79] is the sub-list for extension extendee
-	0,  // [0:79] is the sub-list for field type_name
+	32, // 42: gqbe.v1.TableResponse.blocks:type_name -> gqbe.v1.RowBlock
+	33, // 43: gqbe.v1.RowBlock.columns:type_name -> gqbe.v1.ColumnBlock
+	0,  // 44: gqbe.v1.ColumnBlock.type:type_name -> gqbe.v1.ValueType
+	0,  // 45: gqbe.v1.Column.type:type_name -> gqbe.v1.ValueType
+	40, // 46: gqbe.v1.TableRow.cells:type_name -> gqbe.v1.Cell
+	23, // 47: gqbe.v1.Alternative.query:type_name -> gqbe.v1.QueryGraph
+	13, // 48: gqbe.v1.FillRequest.examples:type_name -> gqbe.v1.Row
+	13, // 49: gqbe.v1.FillRequest.rows:type_name -> gqbe.v1.Row
+	39, // 50: gqbe.v1.FillResponse.rows:type_name -> gqbe.v1.FilledRow
+	15, // 51: gqbe.v1.FillResponse.stats:type_name -> gqbe.v1.Stats
+	40, // 52: gqbe.v1.FilledRow.cells:type_name -> gqbe.v1.Cell
+	8,  // 53: gqbe.v1.Cell.entity:type_name -> gqbe.v1.Entity
+	0,  // 54: gqbe.v1.Cell.type:type_name -> gqbe.v1.ValueType
+	43, // 55: gqbe.v1.SearchResponse.answers:type_name -> gqbe.v1.Tree
+	14, // 56: gqbe.v1.SearchResponse.readings:type_name -> gqbe.v1.Reading
+	15, // 57: gqbe.v1.SearchResponse.stats:type_name -> gqbe.v1.Stats
+	8,  // 58: gqbe.v1.Tree.entities:type_name -> gqbe.v1.Entity
+	44, // 59: gqbe.v1.Tree.edges:type_name -> gqbe.v1.TreeEdge
+	45, // 60: gqbe.v1.Tree.matches:type_name -> gqbe.v1.TermMatch
+	10, // 61: gqbe.v1.TreeEdge.label:type_name -> gqbe.v1.Label
+	6,  // 62: gqbe.v1.TermMatch.field:type_name -> gqbe.v1.MatchField
+	8,  // 63: gqbe.v1.LookupResponse.entities:type_name -> gqbe.v1.Entity
+	8,  // 64: gqbe.v1.ShowResponse.entity:type_name -> gqbe.v1.Entity
+	12, // 65: gqbe.v1.ShowResponse.labels:type_name -> gqbe.v1.LabelCount
+	11, // 66: gqbe.v1.ShowResponse.edges:type_name -> gqbe.v1.Edge
+	12, // 67: gqbe.v1.InfoResponse.commonest_labels:type_name -> gqbe.v1.LabelCount
+	52, // 68: gqbe.v1.InfoResponse.suggestions:type_name -> gqbe.v1.Suggestion
+	13, // 69: gqbe.v1.Suggestion.examples:type_name -> gqbe.v1.Row
+	55, // 70: gqbe.v1.SchemaResponse.types:type_name -> gqbe.v1.TypeSummary
+	57, // 71: gqbe.v1.SchemaResponse.labels:type_name -> gqbe.v1.LabelSummary
+	56, // 72: gqbe.v1.TypeSummary.attributes:type_name -> gqbe.v1.AttributeSummary
+	8,  // 73: gqbe.v1.TypeSummary.samples:type_name -> gqbe.v1.Entity
+	10, // 74: gqbe.v1.AttributeSummary.label:type_name -> gqbe.v1.Label
+	0,  // 75: gqbe.v1.AttributeSummary.type:type_name -> gqbe.v1.ValueType
+	10, // 76: gqbe.v1.LabelSummary.label:type_name -> gqbe.v1.Label
+	23, // 77: gqbe.v1.ExportRequest.query:type_name -> gqbe.v1.QueryGraph
+	7,  // 78: gqbe.v1.ExportRequest.format:type_name -> gqbe.v1.ExportFormat
+	13, // 79: gqbe.v1.ExportRequest.answers:type_name -> gqbe.v1.Row
+	8,  // 80: gqbe.v1.ErrorDetail.candidates:type_name -> gqbe.v1.Entity
+	62, // 81: gqbe.v1.ErrorStatus.details:type_name -> gqbe.v1.ErrorStatus.Detail
+	17, // 82: gqbe.v1.QueryService.Query:input_type -> gqbe.v1.QueryRequest
+	19, // 83: gqbe.v1.QueryService.StreamQuery:input_type -> gqbe.v1.StreamQueryRequest
+	29, // 84: gqbe.v1.QueryService.Table:input_type -> gqbe.v1.TableRequest
+	29, // 85: gqbe.v1.QueryService.StreamTable:input_type -> gqbe.v1.TableRequest
+	30, // 86: gqbe.v1.QueryService.Run:input_type -> gqbe.v1.RunRequest
+	30, // 87: gqbe.v1.QueryService.StreamRun:input_type -> gqbe.v1.RunRequest
+	37, // 88: gqbe.v1.QueryService.Fill:input_type -> gqbe.v1.FillRequest
+	41, // 89: gqbe.v1.QueryService.Search:input_type -> gqbe.v1.SearchRequest
+	46, // 90: gqbe.v1.QueryService.Lookup:input_type -> gqbe.v1.LookupRequest
+	48, // 91: gqbe.v1.QueryService.Show:input_type -> gqbe.v1.ShowRequest
+	50, // 92: gqbe.v1.QueryService.Info:input_type -> gqbe.v1.InfoRequest
+	53, // 93: gqbe.v1.QueryService.Schema:input_type -> gqbe.v1.SchemaRequest
+	58, // 94: gqbe.v1.QueryService.Export:input_type -> gqbe.v1.ExportRequest
+	18, // 95: gqbe.v1.QueryService.Query:output_type -> gqbe.v1.QueryResponse
+	20, // 96: gqbe.v1.QueryService.StreamQuery:output_type -> gqbe.v1.StreamQueryResponse
+	31, // 97: gqbe.v1.QueryService.Table:output_type -> gqbe.v1.TableResponse
+	31, // 98: gqbe.v1.QueryService.StreamTable:output_type -> gqbe.v1.TableResponse
+	31, // 99: gqbe.v1.QueryService.Run:output_type -> gqbe.v1.TableResponse
+	31, // 100: gqbe.v1.QueryService.StreamRun:output_type -> gqbe.v1.TableResponse
+	38, // 101: gqbe.v1.QueryService.Fill:output_type -> gqbe.v1.FillResponse
+	42, // 102: gqbe.v1.QueryService.Search:output_type -> gqbe.v1.SearchResponse
+	47, // 103: gqbe.v1.QueryService.Lookup:output_type -> gqbe.v1.LookupResponse
+	49, // 104: gqbe.v1.QueryService.Show:output_type -> gqbe.v1.ShowResponse
+	51, // 105: gqbe.v1.QueryService.Info:output_type -> gqbe.v1.InfoResponse
+	54, // 106: gqbe.v1.QueryService.Schema:output_type -> gqbe.v1.SchemaResponse
+	59, // 107: gqbe.v1.QueryService.Export:output_type -> gqbe.v1.ExportResponse
+	95, // [95:108] is the sub-list for method output_type
+	82, // [82:95] is the sub-list for method input_type
+	82, // [82:82] is the sub-list for extension type_name
+	82, // [82:82] is the sub-list for extension extendee
+	0,  // [0:82] is the sub-list for field type_name
 }
 
 func init() { file_gqbe_v1_query_proto_init() }
@@ -5031,18 +5225,18 @@ func file_gqbe_v1_query_proto_init() {
 	file_gqbe_v1_query_proto_msgTypes[18].OneofWrappers = []any{}
 	file_gqbe_v1_query_proto_msgTypes[21].OneofWrappers = []any{}
 	file_gqbe_v1_query_proto_msgTypes[22].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[30].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[31].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[35].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[36].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[32].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[33].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[37].OneofWrappers = []any{}
 	file_gqbe_v1_query_proto_msgTypes[38].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[40].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_gqbe_v1_query_proto_rawDesc), len(file_gqbe_v1_query_proto_rawDesc)),
 			NumEnums:      8,
-			NumMessages:   53,
+			NumMessages:   55,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

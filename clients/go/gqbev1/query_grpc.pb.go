@@ -65,7 +65,7 @@ type QueryServiceClient interface {
 	// Use StreamTable, or ask for a page, where the response may pass 4 MiB.
 	Table(ctx context.Context, in *TableRequest, opts ...grpc.CallOption) (*TableResponse, error)
 	// Table, with the response cut into parts of about 1 MiB. There is always at least one. The first
-	// has every field, and later ones have only rows, which continue the list.
+	// has every field, and later ones have only rows or blocks, which continue the list.
 	StreamTable(ctx context.Context, in *TableRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TableResponse], error)
 	// Runs a query as it stands, with no inference.
 	Run(ctx context.Context, in *RunRequest, opts ...grpc.CallOption) (*TableResponse, error)
@@ -267,7 +267,7 @@ type QueryServiceServer interface {
 	// Use StreamTable, or ask for a page, where the response may pass 4 MiB.
 	Table(context.Context, *TableRequest) (*TableResponse, error)
 	// Table, with the response cut into parts of about 1 MiB. There is always at least one. The first
-	// has every field, and later ones have only rows, which continue the list.
+	// has every field, and later ones have only rows or blocks, which continue the list.
 	StreamTable(*TableRequest, grpc.ServerStreamingServer[TableResponse]) error
 	// Runs a query as it stands, with no inference.
 	Run(context.Context, *RunRequest) (*TableResponse, error)

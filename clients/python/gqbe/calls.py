@@ -36,7 +36,9 @@ from gqbe.results import (
     SearchResult,
     ShowResult,
     TableResult,
+    TableRows,
 )
+from gqbe.results.blocks import blocks_of
 
 Result = TypeVar("Result")
 Steps = Generator[tuple[Request, float | None], Any, Result]
@@ -136,13 +138,13 @@ def _page_or_all(request: TableRequest | RunRequest, timeout: float | None) -> S
     first: TableResult = yield replace(request, page_size=size), timeout
     if request.page_size is not None or not first.next_page_token:
         return first
-    last, rows = first, list(first.rows)
+    last, blocks = first, [*blocks_of(first.rows)]
     while last.next_page_token and last.exact:
         last = yield RunRequest(first.query, "", _LARGEST_PAGE, last.next_page_token), timeout
-        rows += last.rows
+        blocks += blocks_of(last.rows)
     return replace(
         first,
-        rows=tuple(rows),
+        rows=TableRows(blocks),
         notes=tuple(dict.fromkeys((*first.notes, *last.notes))),
         next_page_token=last.next_page_token,
         exact=last.exact,

@@ -48,6 +48,8 @@ class TableRequest:
     ignore_labels: tuple[str, ...] = ()
     page_size: int | None = None
     page_token: str = ""
+    packed: bool = False
+    """The reply's message holds the rows in blocks, by column."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +60,7 @@ class RunRequest:
     saved: str = ""
     page_size: int | None = None
     page_token: str = ""
+    packed: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -60,5 +60,6 @@ function joinAnswers(responses: v1.StreamQueryResponse[]): v1.QueryResponse {
 }
 
 function joinRows(parts: v1.TableResponse[]): v1.TableResponse {
-  return { ...parts[0], rows: parts.flatMap((part) => part.rows) };
+  const blocks = parts.flatMap((part) => part.blocks);
+  return { ...parts[0], rows: parts.flatMap((part) => part.rows), blocks };
 }

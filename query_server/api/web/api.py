@@ -12,6 +12,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from gqbe.errors import Error, InvalidRequestError, UnauthenticatedError
 from gqbe.messages import from_message, to_message, to_status
+from gqbe.messages.records import packed_blocks
 from gqbe.results import TableResult
 from gqbe.v1 import query_pb2
 from gqbe_common.json_rows import with_rows
@@ -104,7 +105,7 @@ def _wrap_rows(value: Any, message: Any) -> Any:
 
 
 def _encode(result: Any) -> str:
-    if not isinstance(result, TableResult):
+    if not isinstance(result, TableResult) or packed_blocks(result):
         return _json(to_message(result))
     other_fields = json.loads(_json(to_message(replace(result, rows=()))))
     del other_fields["rows"]

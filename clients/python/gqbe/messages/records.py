@@ -1,10 +1,12 @@
 """Converts between records and the messages that they mirror.
 
 A record has its message's name (with Result for Response) and its fields. So the converters are
-derived from the descriptors, once, and do work only for the fields whose two forms differ.
+derived from the descriptors, once, and do work only for the fields whose two forms differ. The one
+exception is a table's `rows`, which its message holds either as such or as `blocks`.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from inspect import Parameter, signature
 from operator import attrgetter
@@ -23,7 +25,16 @@ Descriptor = Any
 def to_message(record: Any) -> Any:
     """The message for a request, a result, or a record inside one."""
     message_type = getattr(query_pb2, type(record).__name__.replace("Result", "Response"))
-    return message_type(**_encoder(message_type.DESCRIPTOR)(record))
+    if not (blocks := packed_blocks(record)):
+        return message_type(**_encoder(message_type.DESCRIPTOR)(record))
+    fields = _encoder(message_type.DESCRIPTOR)(replace(record, rows=()))
+    return message_type(**fields, blocks=list(map(_encoder(query_pb2.RowBlock.DESCRIPTOR), blocks)))
+
+
+def packed_blocks(record: Any) -> tuple[results.RowBlock, ...]:
+    """The blocks that stand for a table's rows in its message, if they were asked for."""
+    rows = getattr(record, "rows", None)
+    return rows.blocks if isinstance(rows, results.TableRows) and rows.sent_packed else ()
 
 
 def from_message(message: Any) -> Any:
@@ -47,7 +58,7 @@ def _encoder(message: Descriptor) -> Convert:
     """Turns a record into nested dicts, from which protobuf builds a message faster than from parts."""
     if message.name == "Row":
         return lambda cells: {"cells": cells}
-    fields = [(field.name, _field_encoder(field)) for field in message.fields]
+    fields = [(field.name, _field_encoder(field)) for field in message.fields if field.name != "blocks"]
     always_set = {field.name for field in message.fields if field.has_presence and not field.message_type}
 
     def encode_record(record: Any) -> dict[str, Any]:
@@ -77,12 +88,18 @@ def _decoder(message: Descriptor) -> Convert:
     record_type = _record_type(message)
     parameters = signature(record_type).parameters.values()
     readers = [_field_reader(message.fields_by_name[each.name], each.default) for each in parameters]
+    if record_type is results.TableResult:
+        readers[0] = partial(_read_rows, readers[0], _field_reader(message.fields_by_name["blocks"], ()))
     if issubclass(record_type, Deferred):
         return partial(record_type._defer, dict(zip(signature(record_type).parameters, readers, strict=True)))
     if issubclass(record_type, tuple):
         make = partial(tuple.__new__, record_type)
         return lambda source: make([read(source) for read in readers])
     return lambda source: record_type(*[read(source) for read in readers])
+
+
+def _read_rows(read_plain: Convert, read_blocks: Convert, table: Any) -> Any:
+    return results.TableRows(read_blocks(table)) if table.blocks else read_plain(table)
 
 
 def _field_reader(field: Descriptor, default: Any) -> Convert:

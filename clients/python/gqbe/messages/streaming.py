@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from gqbe.messages.records import from_message, to_message
+from gqbe.messages.records import from_message, packed_blocks, to_message
 from gqbe.results import QueryResult, TableResult
 from gqbe.v1.query_pb2 import StreamQueryResponse, TableResponse
 
@@ -12,10 +12,12 @@ PART_BYTES = 1 << 20
 
 
 def to_parts(result: QueryResult | TableResult, part_bytes: int = PART_BYTES) -> Iterator[Any]:
-    """The messages of a stream, made one at a time. A part passes the size only by a single row."""
-    field = "answers" if isinstance(result, QueryResult) else "rows"
-    parts = _cut(to_message(replace(result, **{field: ()})), field, getattr(result, field), part_bytes)  # type: ignore[arg-type]
-    return (StreamQueryResponse(part=part) for part in parts) if isinstance(result, QueryResult) else parts
+    """The messages of a stream, made one at a time. A part passes the size only by one row or block."""
+    if isinstance(result, QueryResult):
+        parts = _cut(to_message(replace(result, answers=())), "answers", result.answers, part_bytes)
+        return (StreamQueryResponse(part=part) for part in parts)
+    first, blocks = to_message(replace(result, rows=())), packed_blocks(result)
+    return _cut(first, "blocks" if blocks else "rows", blocks or result.rows, part_bytes)
 
 
 def from_parts(responses: Iterable[Any]) -> Any:

@@ -80,4 +80,7 @@ def _route(request: Request) -> tuple[str, Any]:
     if isinstance(request, QueryRequest) and request.k > _STREAM_ABOVE_K:
         return "StreamQuery", StreamQueryRequest(request=message)
     method = type(request).__name__.removesuffix("Request")
-    return f"Stream{method}" if isinstance(request, TableRequest | RunRequest) else method, message
+    if isinstance(request, TableRequest | RunRequest):
+        message.packed = True
+        return f"Stream{method}", message
+    return method, message

@@ -4,6 +4,7 @@ Records that a result holds by the hundred are named tuples, which cost a third 
 """
 
 from gqbe.entities import Attribute, Edge, Entity, Label, LabelKind, ValueType
+from gqbe.results.blocks import ColumnBlock, RowBlock, TableRows
 from gqbe.results.browsing import (
     AttributeSummary,
     BuildReport,
@@ -16,6 +17,7 @@ from gqbe.results.browsing import (
     Suggestion,
     TypeSummary,
 )
+from gqbe.results.cells import Cell, TableRow
 from gqbe.results.parts import Column, Reading, Stage, Stats
 from gqbe.results.query_graph import (
     Condition,
@@ -28,7 +30,7 @@ from gqbe.results.query_graph import (
     Shows,
 )
 from gqbe.results.ranked import Answer, Binding, Example, QueryResult
-from gqbe.results.rows import Alternative, Cell, FilledRow, FillResult, TableResult, TableRow
+from gqbe.results.rows import Alternative, FilledRow, FillResult, TableResult
 from gqbe.results.trees import SearchResult, TermMatch, Tree, TreeEdge
 
 __all__ = [
@@ -40,6 +42,7 @@ __all__ = [
     "BuildReport",
     "Cell",
     "Column",
+    "ColumnBlock",
     "Condition",
     "Edge",
     "Entity",
@@ -60,6 +63,7 @@ __all__ = [
     "QueryTest",
     "Reading",
     "Row",
+    "RowBlock",
     "SchemaResult",
     "SearchResult",
     "ShowResult",
@@ -69,6 +73,7 @@ __all__ = [
     "Suggestion",
     "TableResult",
     "TableRow",
+    "TableRows",
     "TermMatch",
     "Tree",
     "TreeEdge",

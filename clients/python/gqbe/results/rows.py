@@ -1,44 +1,20 @@
 """Whole tables and filled rows."""
 
-from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from gqbe.deferred import Deferred
-from gqbe.entities import Entity, ValueType
+from gqbe.errors import InvalidRequestError
+from gqbe.results.blocks import blocks_of
+from gqbe.results.cells import Cell, TableRow
 from gqbe.results.parts import Column, Stats
 from gqbe.results.query_graph import QueryGraph
-from gqbe.tables import Table, Tabular, Value, column_letters
+from gqbe.tables import NOTEBOOK_ROWS, Table, Tabular, Value, as_html, column_letters, optional_library
 
-
-class Cell(NamedTuple):
-    text: str
-    """The cell as it was given or as it was filled; empty where there was no evidence."""
-    filled: bool = False
-    entity: Entity | None = None
-    alternatives: tuple[str, ...] = ()
-    """Other texts that the evidence allows, best first."""
-    type: ValueType = "text"
-    number: float | None = None
-    """A number itself, a date's seconds since 1970 by its own clock, or a boolean's 0 or 1."""
-
-    @property
-    def value(self) -> str | int | float | bool | date | None:
-        """The cell as Python has its type. None where it is empty."""
-        if self.number is None:
-            return self.text or None
-        if self.type == "date":
-            moment = datetime(1970, 1, 1) + timedelta(seconds=self.number)
-            return moment if ":" in self.text else moment.date()
-        if self.type == "boolean":
-            return bool(self.number)
-        return int(self.number) if self.text.lstrip("+-").isdecimal() else self.number
-
-
-class TableRow(NamedTuple):
-    cells: tuple[Cell, ...]
-    score: float = 0.0
-    """Where the query has a limit: the weights of the conditions that the row meets."""
+if TYPE_CHECKING:
+    import pandas
 
 
 class Alternative(NamedTuple):
@@ -52,7 +28,8 @@ class Alternative(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class TableResult(Tabular, Deferred):
-    rows: tuple[TableRow, ...]
+    rows: Sequence[TableRow]
+    """It acts as a tuple, but a row becomes an object only when it is read."""
     count: int
     """How many rows the whole table has, whichever page this is."""
     columns: tuple[Column, ...]
@@ -76,13 +53,48 @@ class TableResult(Tabular, Deferred):
 
     def table(self) -> Table:
         """The cells as Python has their types, and the scores where the query ranks."""
-        header = [column.title for column in self.columns]
-        rows: list[list[Value]] = [[cell.value for cell in cells] for cells, _ in self.rows]
-        if self.query.limit:
-            header.append("score")
-            for values, (_, score) in zip(rows, self.rows, strict=True):
-                values.append(score)
-        return Table(header, rows, self.explain())
+        rows: list[list[Value]] = []
+        for block in blocks_of(self.rows):
+            columns = [column.spread(column.distinct_values(), None) for column in block.columns]
+            rows += map(list, zip(*columns, *([block.row_scores()] if self.query.limit else ()), strict=True))
+        return Table(self._header(), rows, self.explain())
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        library = optional_library("pandas", "to_pandas")
+        frame: pandas.DataFrame = library.DataFrame(dict(enumerate(self._arrays("pandas"))), copy=False)
+        return frame.set_axis(self._header(), axis="columns")
+
+    def to_arrow(self) -> Any:
+        """A `pyarrow.Table`. A column that mixes numbers or dates with other texts holds texts."""
+        return optional_library("pyarrow", "to_arrow").table(self._arrays("arrow"), self._header())
+
+    def to_csv(self, path: str | PathLike[str]) -> None:
+        """Write the file that `--csv` would, in UTF-8."""
+        try:
+            with open(path, "w", encoding="utf-8", newline="") as file:  # noqa: PTH123 - a slow import
+                file.writelines(self.csv_parts())
+        except OSError as error:
+            raise InvalidRequestError(f"Cannot write {path!s:.200}: {error.strerror}.") from None
+
+    def csv_parts(self) -> Iterator[str]:
+        """The header, and then many lines at a time."""
+        from gqbe.results.csv_text import blocks_as_csv  # Only CSV pays for its patterns.
+
+        return blocks_as_csv(self._header(), blocks_of(self.rows))
+
+    def _header(self) -> list[str]:
+        return [column.title for column in self.columns] + ["score"] * bool(self.query.limit)
+
+    def _arrays(self, library: Literal["pandas", "arrow"]) -> list[Any]:
+        from gqbe.results.frames import JoinedColumn, scores_of
+
+        blocks = blocks_of(self.rows)
+        columns = (JoinedColumn(blocks, position) for position in range(len(self.columns)))
+        arrays = [column.for_pandas() if library == "pandas" else column.for_arrow() for column in columns]
+        return [*arrays, scores_of(blocks)] if self.query.limit else arrays
+
+    def _repr_html_(self) -> str:
+        return as_html(replace(self, rows=self.rows[:NOTEBOOK_ROWS]).table(), len(self.rows))
 
 
 class FilledRow(NamedTuple):

@@ -1138,10 +1138,13 @@ class TableRequest(_message.Message):
     IGNORE_LABELS_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    PACKED_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """How many rows to return at most. Default: all that fit in one reply."""
     page_token: _builtins.str
     """The next_page_token of the page before. Default: the first page."""
+    packed: _builtins.bool
+    """Asks for `blocks` in place of `rows`, as in RunRequest."""
     @_builtins.property
     def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Row]:
         """From 1 to 100 rows, all with the same number of cells, from 1 to 8. A cell is an id, a name, a
@@ -1176,10 +1179,11 @@ class TableRequest(_message.Message):
         ignore_labels: _abc.Iterable[_builtins.str] | None = ...,
         page_size: _builtins.int | None = ...,
         page_token: _builtins.str = ...,
+        packed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "page_size", b"page_size"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "confirmed", b"confirmed", "counter_examples", b"counter_examples", "examples", b"examples", "ignore_labels", b"ignore_labels", "page_size", b"page_size", "page_token", b"page_token", "where", b"where"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "confirmed", b"confirmed", "counter_examples", b"counter_examples", "examples", b"examples", "ignore_labels", b"ignore_labels", "packed", b"packed", "page_size", b"page_size", "page_token", b"page_token", "where", b"where"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__page_size: _TypeAlias = _typing.Literal["page_size"]  # noqa: Y015
     _WhichOneofArgType__page_size: _TypeAlias = _typing.Literal["_page_size", b"_page_size"]  # noqa: Y015
@@ -1197,12 +1201,17 @@ class RunRequest(_message.Message):
     SAVED_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    PACKED_FIELD_NUMBER: _builtins.int
     saved: _builtins.str
     """A query as EXPORT_FORMAT_JSON writes it, of at most a million characters."""
     page_size: _builtins.int
     """How many rows to return at most. Default: all that fit in one reply."""
     page_token: _builtins.str
     """The next_page_token of the page before, from Run or Table. Default: the first page."""
+    packed: _builtins.bool
+    """Asks for `blocks` in place of `rows`. They are many times quicker to write and to read, and more
+    rows fit in one reply. A block is never cut, so lift the client's limit on a message's size.
+    """
     @_builtins.property
     def query(self) -> Global___QueryGraph:
         """The query of an earlier response, as it was or edited."""
@@ -1214,10 +1223,11 @@ class RunRequest(_message.Message):
         saved: _builtins.str = ...,
         page_size: _builtins.int | None = ...,
         page_token: _builtins.str = ...,
+        packed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "page_size", b"page_size", "query", b"query"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "page_size", b"page_size", "page_token", b"page_token", "query", b"query", "saved", b"saved"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_size", b"_page_size", "packed", b"packed", "page_size", b"page_size", "page_token", b"page_token", "query", b"query", "saved", b"saved"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__page_size: _TypeAlias = _typing.Literal["page_size"]  # noqa: Y015
     _WhichOneofArgType__page_size: _TypeAlias = _typing.Literal["_page_size", b"_page_size"]  # noqa: Y015
@@ -1244,6 +1254,7 @@ class TableResponse(_message.Message):
     EXACT_FIELD_NUMBER: _builtins.int
     INEXACT_REASON_FIELD_NUMBER: _builtins.int
     STATS_FIELD_NUMBER: _builtins.int
+    BLOCKS_FIELD_NUMBER: _builtins.int
     count: _builtins.int
     """How many rows the whole table has, whichever page this is."""
     confidence: _builtins.float
@@ -1286,6 +1297,10 @@ class TableResponse(_message.Message):
     def stats(self) -> Global___Stats:
         """What the request cost."""
 
+    @_builtins.property
+    def blocks(self) -> _containers.RepeatedCompositeFieldContainer[Global___RowBlock]:
+        """The rows, where the request asked for them packed."""
+
     def __init__(
         self,
         *,
@@ -1302,14 +1317,89 @@ class TableResponse(_message.Message):
         exact: _builtins.bool = ...,
         inexact_reason: _builtins.str = ...,
         stats: Global___Stats | None = ...,
+        blocks: _abc.Iterable[Global___RowBlock] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query", "question", b"question", "stats", b"stats"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "columns", b"columns", "confidence", b"confidence", "count", b"count", "exact", b"exact", "inexact_reason", b"inexact_reason", "next_page_token", b"next_page_token", "notes", b"notes", "query", b"query", "question", b"question", "rows", b"rows", "stats", b"stats", "understood", b"understood"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "blocks", b"blocks", "columns", b"columns", "confidence", b"confidence", "count", b"count", "exact", b"exact", "inexact_reason", b"inexact_reason", "next_page_token", b"next_page_token", "notes", b"notes", "query", b"query", "question", b"question", "rows", b"rows", "stats", b"stats", "understood", b"understood"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TableResponse: _TypeAlias = TableResponse  # noqa: Y015
+
+@_typing.final
+class RowBlock(_message.Message):
+    """Consecutive rows of a table, by column."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SIZE_FIELD_NUMBER: _builtins.int
+    COLUMNS_FIELD_NUMBER: _builtins.int
+    SCORES_FIELD_NUMBER: _builtins.int
+    size: _builtins.int
+    """How many rows."""
+    scores: _builtins.bytes
+    """Where the query has a limit: each row's score, as a little-endian double."""
+    @_builtins.property
+    def columns(self) -> _containers.RepeatedCompositeFieldContainer[Global___ColumnBlock]:
+        """One for each cell of a row."""
+
+    def __init__(
+        self,
+        *,
+        size: _builtins.int = ...,
+        columns: _abc.Iterable[Global___ColumnBlock] | None = ...,
+        scores: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "scores", b"scores", "size", b"size"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RowBlock: _TypeAlias = RowBlock  # noqa: Y015
+
+@_typing.final
+class ColumnBlock(_message.Message):
+    """The distinct cells of a column in a block, and which of them each row has."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TYPE_FIELD_NUMBER: _builtins.int
+    TEXTS_FIELD_NUMBER: _builtins.int
+    NUMBERS_FIELD_NUMBER: _builtins.int
+    ENTITIES_FIELD_NUMBER: _builtins.int
+    PLACES_FIELD_NUMBER: _builtins.int
+    type: Global___ValueType.ValueType
+    """The type of the cells. Where there are numbers, a cell without one is a text."""
+    texts: _builtins.bytes
+    """Each cell's text in UTF-8, followed by the byte 0xFF."""
+    numbers: _builtins.bytes
+    """Each cell's number as a little-endian double, or NaN. Empty for texts and entities."""
+    entities: _builtins.bytes
+    """The id, the name and the description of each cell's entity, packed as the texts are. Empty where
+    the cells name no entities.
+    """
+    places: _builtins.bytes
+    """For each row, the position of its cell as a little-endian int32, or -1 if the cell is empty.
+    Without them, each row has the next cell.
+    """
+    def __init__(
+        self,
+        *,
+        type: Global___ValueType.ValueType = ...,
+        texts: _builtins.bytes = ...,
+        numbers: _builtins.bytes = ...,
+        entities: _builtins.bytes = ...,
+        places: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entities", b"entities", "numbers", b"numbers", "places", b"places", "texts", b"texts", "type", b"type"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ColumnBlock: _TypeAlias = ColumnBlock  # noqa: Y015
 
 @_typing.final
 class Column(_message.Message):

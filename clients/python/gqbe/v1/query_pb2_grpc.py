@@ -131,7 +131,7 @@ class QueryServiceServicer:
 
     def StreamTable(self, request, context):
         """Table, with the response cut into parts of about 1 MiB. There is always at least one. The first
-        has every field, and later ones have only rows, which continue the list.
+        has every field, and later ones have only rows or blocks, which continue the list.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -60,7 +60,7 @@ class QueryServiceStub:
     """
     StreamTable: _grpc.UnaryStreamMultiCallable[_query_pb2.TableRequest, _query_pb2.TableResponse]
     """Table, with the response cut into parts of about 1 MiB. There is always at least one. The first
-    has every field, and later ones have only rows, which continue the list.
+    has every field, and later ones have only rows or blocks, which continue the list.
     """
     Run: _grpc.UnaryUnaryMultiCallable[_query_pb2.RunRequest, _query_pb2.TableResponse]
     """Runs a query as it stands, with no inference."""
@@ -98,7 +98,7 @@ class QueryServiceAsyncStub(QueryServiceStub):
     """
     StreamTable: _aio.UnaryStreamMultiCallable[_query_pb2.TableRequest, _query_pb2.TableResponse]  # type: ignore[assignment]
     """Table, with the response cut into parts of about 1 MiB. There is always at least one. The first
-    has every field, and later ones have only rows, which continue the list.
+    has every field, and later ones have only rows or blocks, which continue the list.
     """
     Run: _aio.UnaryUnaryMultiCallable[_query_pb2.RunRequest, _query_pb2.TableResponse]  # type: ignore[assignment]
     """Runs a query as it stands, with no inference."""
@@ -157,7 +157,7 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_query_pb2.TableResponse], _abc.AsyncIterator[_query_pb2.TableResponse]]:
         """Table, with the response cut into parts of about 1 MiB. There is always at least one. The first
-        has every field, and later ones have only rows, which continue the list.
+        has every field, and later ones have only rows or blocks, which continue the list.
         """
 
     @_abc_1.abstractmethod

@@ -966,6 +966,8 @@ export interface TableRequest {
     | undefined;
   /** The next_page_token of the page before. Default: the first page. */
   pageToken: string;
+  /** Asks for `blocks` in place of `rows`, as in RunRequest. */
+  packed: boolean;
 }
 
 /** A query to run. Give either `query` or `saved`. */
@@ -982,6 +984,11 @@ export interface RunRequest {
     | undefined;
   /** The next_page_token of the page before, from Run or Table. Default: the first page. */
   pageToken: string;
+  /**
+   * Asks for `blocks` in place of `rows`. They are many times quicker to write and to read, and more
+   * rows fit in one reply. A block is never cut, so lift the client's limit on a message's size.
+   */
+  packed: boolean;
 }
 
 /** The rows of one query. */
@@ -1015,7 +1022,41 @@ export interface TableResponse {
   /** Which limit. Empty when exact. */
   inexactReason: string;
   /** What the request cost. */
-  stats: Stats | undefined;
+  stats:
+    | Stats
+    | undefined;
+  /** The rows, where the request asked for them packed. */
+  blocks: RowBlock[];
+}
+
+/** Consecutive rows of a table, by column. */
+export interface RowBlock {
+  /** How many rows. */
+  size: number;
+  /** One for each cell of a row. */
+  columns: ColumnBlock[];
+  /** Where the query has a limit: each row's score, as a little-endian double. */
+  scores: Buffer;
+}
+
+/** The distinct cells of a column in a block, and which of them each row has. */
+export interface ColumnBlock {
+  /** The type of the cells. Where there are numbers, a cell without one is a text. */
+  type: ValueType;
+  /** Each cell's text in UTF-8, followed by the byte 0xFF. */
+  texts: Buffer;
+  /** Each cell's number as a little-endian double, or NaN. Empty for texts and entities. */
+  numbers: Buffer;
+  /**
+   * The id, the name and the description of each cell's entity, packed as the texts are. Empty where
+   * the cells name no entities.
+   */
+  entities: Buffer;
+  /**
+   * For each row, the position of its cell as a little-endian int32, or -1 if the cell is empty.
+   * Without them, each row has the next cell.
+   */
+  places: Buffer;
 }
 
 /** A column of a table. */
@@ -3356,6 +3397,7 @@ function createBaseTableRequest(): TableRequest {
     ignoreLabels: [],
     pageSize: undefined,
     pageToken: "",
+    packed: false,
   };
 }
 
@@ -3381,6 +3423,9 @@ export const TableRequest: MessageFns<TableRequest> = {
     }
     if (message.pageToken !== "") {
       writer.uint32(58).string(message.pageToken);
+    }
+    if (message.packed !== false) {
+      writer.uint32(64).bool(message.packed);
     }
     return writer;
   },
@@ -3454,6 +3499,14 @@ export const TableRequest: MessageFns<TableRequest> = {
             message.pageToken = reader.string();
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.packed = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3478,12 +3531,13 @@ export const TableRequest: MessageFns<TableRequest> = {
     message.ignoreLabels = object.ignoreLabels?.map((e) => e) || [];
     message.pageSize = object.pageSize ?? undefined;
     message.pageToken = object.pageToken ?? "";
+    message.packed = object.packed ?? false;
     return message;
   },
 };
 
 function createBaseRunRequest(): RunRequest {
-  return { query: undefined, saved: "", pageSize: undefined, pageToken: "" };
+  return { query: undefined, saved: "", pageSize: undefined, pageToken: "", packed: false };
 }
 
 export const RunRequest: MessageFns<RunRequest> = {
@@ -3499,6 +3553,9 @@ export const RunRequest: MessageFns<RunRequest> = {
     }
     if (message.pageToken !== "") {
       writer.uint32(34).string(message.pageToken);
+    }
+    if (message.packed !== false) {
+      writer.uint32(40).bool(message.packed);
     }
     return writer;
   },
@@ -3548,6 +3605,14 @@ export const RunRequest: MessageFns<RunRequest> = {
             message.pageToken = reader.string();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.packed = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3571,6 +3636,7 @@ export const RunRequest: MessageFns<RunRequest> = {
     message.saved = object.saved ?? "";
     message.pageSize = object.pageSize ?? undefined;
     message.pageToken = object.pageToken ?? "";
+    message.packed = object.packed ?? false;
     return message;
   },
 };
@@ -3590,6 +3656,7 @@ function createBaseTableResponse(): TableResponse {
     exact: false,
     inexactReason: "",
     stats: undefined,
+    blocks: [],
   };
 }
 
@@ -3633,6 +3700,9 @@ export const TableResponse: MessageFns<TableResponse> = {
     }
     if (message.stats !== undefined) {
       Stats.encode(message.stats, writer.uint32(106).fork()).join();
+    }
+    for (const v of message.blocks) {
+      RowBlock.encode(v!, writer.uint32(114).fork()).join();
     }
     return writer;
   },
@@ -3754,6 +3824,14 @@ export const TableResponse: MessageFns<TableResponse> = {
             message.stats = Stats.decode(reader, reader.uint32());
             continue;
           }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.blocks.push(RowBlock.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3788,6 +3866,195 @@ export const TableResponse: MessageFns<TableResponse> = {
     message.exact = object.exact ?? false;
     message.inexactReason = object.inexactReason ?? "";
     message.stats = (object.stats !== undefined && object.stats !== null) ? Stats.fromPartial(object.stats) : undefined;
+    message.blocks = object.blocks?.map((e) => RowBlock.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseRowBlock(): RowBlock {
+  return { size: 0, columns: [], scores: Buffer.alloc(0) };
+}
+
+export const RowBlock: MessageFns<RowBlock> = {
+  encode(message: RowBlock, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.size !== 0) {
+      writer.uint32(8).int32(message.size);
+    }
+    for (const v of message.columns) {
+      ColumnBlock.encode(v!, writer.uint32(18).fork()).join();
+    }
+    if (message.scores.length !== 0) {
+      writer.uint32(26).bytes(message.scores);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RowBlock {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRowBlock();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.size = reader.int32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.columns.push(ColumnBlock.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.scores = Buffer.from(reader.bytes());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RowBlock>): RowBlock {
+    return RowBlock.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RowBlock>): RowBlock {
+    const message = createBaseRowBlock();
+    message.size = object.size ?? 0;
+    message.columns = object.columns?.map((e) => ColumnBlock.fromPartial(e)) || [];
+    message.scores = object.scores ?? Buffer.alloc(0);
+    return message;
+  },
+};
+
+function createBaseColumnBlock(): ColumnBlock {
+  return {
+    type: ValueType.VALUE_TYPE_UNSPECIFIED,
+    texts: Buffer.alloc(0),
+    numbers: Buffer.alloc(0),
+    entities: Buffer.alloc(0),
+    places: Buffer.alloc(0),
+  };
+}
+
+export const ColumnBlock: MessageFns<ColumnBlock> = {
+  encode(message: ColumnBlock, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.type !== ValueType.VALUE_TYPE_UNSPECIFIED) {
+      writer.uint32(8).int32(valueTypeToNumber(message.type));
+    }
+    if (message.texts.length !== 0) {
+      writer.uint32(18).bytes(message.texts);
+    }
+    if (message.numbers.length !== 0) {
+      writer.uint32(26).bytes(message.numbers);
+    }
+    if (message.entities.length !== 0) {
+      writer.uint32(34).bytes(message.entities);
+    }
+    if (message.places.length !== 0) {
+      writer.uint32(42).bytes(message.places);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ColumnBlock {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseColumnBlock();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.type = valueTypeFromJSON(reader.int32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.texts = Buffer.from(reader.bytes());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.numbers = Buffer.from(reader.bytes());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.entities = Buffer.from(reader.bytes());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.places = Buffer.from(reader.bytes());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ColumnBlock>): ColumnBlock {
+    return ColumnBlock.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ColumnBlock>): ColumnBlock {
+    const message = createBaseColumnBlock();
+    message.type = object.type ?? ValueType.VALUE_TYPE_UNSPECIFIED;
+    message.texts = object.texts ?? Buffer.alloc(0);
+    message.numbers = object.numbers ?? Buffer.alloc(0);
+    message.entities = object.entities ?? Buffer.alloc(0);
+    message.places = object.places ?? Buffer.alloc(0);
     return message;
   },
 };
@@ -6363,7 +6630,7 @@ export const QueryServiceService = {
   },
   /**
    * Table, with the response cut into parts of about 1 MiB. There is always at least one. The first
-   * has every field, and later ones have only rows, which continue the list.
+   * has every field, and later ones have only rows or blocks, which continue the list.
    */
   streamTable: {
     path: "/gqbe.v1.QueryService/StreamTable" as const,
@@ -6481,7 +6748,7 @@ export interface QueryServiceServer extends UntypedServiceImplementation {
   table: handleUnaryCall<TableRequest, TableResponse>;
   /**
    * Table, with the response cut into parts of about 1 MiB. There is always at least one. The first
-   * has every field, and later ones have only rows, which continue the list.
+   * has every field, and later ones have only rows or blocks, which continue the list.
    */
   streamTable: handleServerStreamingCall<TableRequest, TableResponse>;
   /** Runs a query as it stands, with no inference. */
@@ -6552,7 +6819,7 @@ export interface QueryServiceClient extends Client {
   ): ClientUnaryCall;
   /**
    * Table, with the response cut into parts of about 1 MiB. There is always at least one. The first
-   * has every field, and later ones have only rows, which continue the list.
+   * has every field, and later ones have only rows or blocks, which continue the list.
    */
   streamTable(request: TableRequest, options?: Partial<CallOptions>): ClientReadableStream<TableResponse>;
   streamTable(
