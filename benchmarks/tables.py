@@ -110,15 +110,28 @@ def examples_of(task: Task, with_stray: bool) -> Iterator[list[Row]]:
             yield [stray, *rows]
 
 
+def read_tasks(folder: Path, name: str) -> list[Task]:
+    path = folder / f"{name}.tables.jsonl.gz"
+    with gzip.open(
+        path if path.exists() else folder / f"{name}.examples.jsonl.gz", "rt", encoding="utf-8"
+    ) as lines:
+        return list(map(json.loads, lines))
+
+
+def copy_to_duckdb(source: sqlite3.Connection) -> duckdb.DuckDBPyConnection:
+    source.text_factory = lambda raw: raw.decode(errors="replace")
+    peer = duckdb.connect()
+    for (name,) in source.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+        peer.from_df(pd.read_sql(f'SELECT * FROM "{name}"', source)).create(f'"{name}"')
+    return peer
+
+
 def score_database(
     file: Path, tasks: Sequence[Task], options: argparse.Namespace, work: Path
 ) -> Iterator[Figures]:
-    with closing(sqlite3.connect(file)) as source, duckdb.connect() as peer:
-        source.text_factory = lambda raw: raw.decode(errors="replace")
+    with closing(sqlite3.connect(file)) as source, copy_to_duckdb(source) as peer:
         index = work / f"{file.stem}.index"
         gqbe.build(write_as_rdf(source, index.with_suffix(".nt")) if options.rdf else file, index)
-        for (name,) in source.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
-            peer.from_df(pd.read_sql(f'SELECT * FROM "{name}"', source)).create(f'"{name}"')
         with gqbe.open(index) as graph:
             for task in tasks:
                 for examples in examples_of(task, options.stray):
@@ -136,11 +149,7 @@ def score_database(
 
 def score(name: str, options: argparse.Namespace, work: Path) -> dict[str, list[Figures]]:
     """By the name of a line of the report."""
-    path = options.tasks / f"{name}.tables.jsonl.gz"
-    if not path.exists():
-        path = options.tasks / f"{name}.examples.jsonl.gz"
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        tasks = list(map(json.loads, lines))
+    tasks = read_tasks(options.tasks, name)
     if "sql" not in tasks[0]:
         with gqbe.open(Dataset(options.data / name, work).index()) as graph:
             people = (Person(task, rows) for task in tasks for rows in examples_of(task, options.stray))
