@@ -2,15 +2,13 @@
 
 import math
 import time
-from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from numba.core import event
-
 from gqbe.errors import Error, NotConnectedError
 from gqbe.requests import Request
+from gqbe_common.kernels.registry import registry
 from gqbe_common.probes.protocol import Call, ShardSet
 from index_server.store.probing import LocalShards
 from index_server.store.snapshot.open import open_snapshot
@@ -25,26 +23,6 @@ def open_shards(path: str | PathLike[str] | None) -> ShardSet:
 
         path = sample_index()
     return LocalShards(open_snapshot(Path(path)))
-
-
-class _Compilations(event.Listener):  # type: ignore[misc]
-    """Counts the kernels that this process has compiled. Loading one from the cache does not count."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self.before_first: Callable[[], None] | None = None
-
-    def on_start(self, _: object) -> None:
-        announce, self.before_first = self.before_first, None
-        if announce:
-            announce()
-
-    def on_end(self, _: object) -> None:
-        self.count += 1
-
-
-compilations = _Compilations()
-event.register("numba:compile", compilations)
 
 
 class LocalEngine:
@@ -64,15 +42,15 @@ class LocalEngine:
         try:
             call.check()
             while True:
-                compiled = compilations.count
+                compiled = registry.compilations
                 # Compiling on first use can take the whole budget, which is meant for searching.
                 try:
                     result = answer(request, self._shards, call, self._budget)
                 except NotConnectedError:
-                    if compilations.count == compiled:
+                    if registry.compilations == compiled:
                         raise
                 else:
-                    if compilations.count == compiled or getattr(result, "exact", True):
+                    if registry.compilations == compiled or getattr(result, "exact", True):
                         return result
         except Error:
             raise

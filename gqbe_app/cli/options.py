@@ -1,10 +1,9 @@
 """The options of every command that asks a graph something."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial, wraps
+from functools import wraps
 from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -14,7 +13,6 @@ from typer import Option
 import gqbe
 from gqbe.errors import InvalidRequestError, UnknownNameError, UnknownWordError
 from gqbe.requests import Row
-from gqbe_app.cli import terminal
 
 
 def repeatable(flag: str, metavar: str, meaning: str) -> Any:
@@ -81,16 +79,6 @@ def _hint_at_the_sample(session: Session) -> Iterator[None]:
         raise
 
 
-def _open_here(index: str | None) -> gqbe.Graph:
-    from gqbe_app.local import compilations
-
-    if sys.stderr.isatty():
-        compilations.before_first = partial(
-            terminal.warn, "Compiling this kind of search, which happens once…"
-        )
-    return gqbe.open(index)
-
-
 def _file(meaning: str) -> Any:
     return Option(metavar="FILE", help=meaning)
 
@@ -128,7 +116,7 @@ def _open_session(
     if index is None and server is None:
         index, server = os.environ.get("GQBE_INDEX") or None, os.environ.get("GQBE_SERVER") or None
     if server is None:
-        return Session(_open_here(index), style, timeout, source)
+        return Session(gqbe.open(index), style, timeout, source)
     if index is not None:
         raise InvalidRequestError("Choose --index (GQBE_INDEX) or --server (GQBE_SERVER), not both.")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Our error says what its log would.

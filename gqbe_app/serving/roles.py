@@ -30,7 +30,7 @@ from query_server.cluster.router import Router
 log = structlog.get_logger()
 
 _WARM_FORK_SERVER = "gqbe_app.serving.fork_server"
-_FIRST_START = "The first start after installing takes a minute or two."
+_FIRST_START = "The first start after installing compiles, for up to a minute."
 
 
 def run_index_server(index: Path, number: int, options: ServerOptions) -> None:
@@ -78,7 +78,7 @@ def run_query_server(hop: HopOptions, options: ServerOptions, search: SearchOpti
 def run_both(index: Path | None, options: ServerOptions, search: SearchOptions) -> None:
     process = ServerProcess("gqbe", SERVICE_NAME, options)
     serve_queries = _query_server(process, options, search)
-    folder = IndexFolder(index or sample_index(in_child_process=True))
+    folder = IndexFolder(index or sample_index())
     log.info("warming up", note=_FIRST_START)
 
     def search_here() -> Perform[Job]:

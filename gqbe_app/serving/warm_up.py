@@ -7,8 +7,10 @@ A new kind of request needs only an entry in `REQUESTS`. A test fails while some
 import gc
 import json
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +34,7 @@ from gqbe.requests import (
     TableRequest,
 )
 from gqbe_app.sample import sample_index
+from gqbe_app.serving.compilers import compile_on_all_cores, help_to_compile
 from gqbe_common.kernels.arrays import Ragged, int32s
 from gqbe_common.kernels.cache import cache_folder
 from gqbe_common.probes import wire
@@ -105,46 +108,52 @@ _RARE_PROBES: tuple[Probe[Any], ...] = (
 )
 _FORMAT_1_SAMPLE = Path(__file__).with_name("format_1_sample")
 """Every release opens a released format, so this never needs to be built again."""
-_TURN_SECONDS = 120
+_TURN_SECONDS = 300
 _PATIENT = Budget(seconds=600.0)
 
 
 def warm_up() -> None:
-    rehearse(_ClusterInProcess(open_shard(_index_to_rehearse_on(), 0)))
+    with _turn_to_compile():
+        index = _index_to_rehearse_on()
+        compile_on_all_cores(partial(_rehearse_on, index), [__spec__.name, str(index)])
     gc.collect()
     gc.freeze()  # Later collections then skip numba's many objects, and leave a fork's pages shared.
+
+
+def _rehearse_on(index: Path, start: float) -> None:
+    rehearse(_ClusterInProcess(open_shard(index, 0)), start)
 
 
 def _index_to_rehearse_on() -> Path:
     """A host that cannot build still serves, with all the kernels that a format 1 snapshot reaches."""
     try:
-        with _turn_to_compile():
-            return sample_index(in_child_process=True)
+        return sample_index()
     except (BuildError, OSError) as error:
         log.warning("warming up on format 1", why=str(error))
         return _FORMAT_1_SAMPLE
 
 
-def rehearse(shards: ShardSet) -> None:
+def rehearse(shards: ShardSet, start: float = 0) -> None:
+    """Send all the requests, from this share of the way through them."""
     # Suggestions for a mistake have kernels too, and format 1 refuses what needs typed values.
     refusals = [
         UnknownNameError,
         UnknownWordError,
         *[InvalidRequestError] * (shards.info.format_version == 1),
     ]
-    for request in REQUESTS:
+    first = int(start * len(REQUESTS))
+    for request in REQUESTS[first:] + REQUESTS[:first]:
         try:
-            with _turn_to_compile(), suppress(*refusals):
+            with suppress(*refusals):
                 to_message(answer(from_message(to_message(request)), shards, Call(), _PATIENT))
         except Exception:  # A fault in one sort of request must not keep a server from the others.
             log.exception("warm-up failed", request=repr(request))
-    with _turn_to_compile():
-        fan_out(shards, _RARE_PROBES, Call())
+    fan_out(shards, _RARE_PROBES, Call())
 
 
 @contextmanager
 def _turn_to_compile() -> Iterator[None]:
-    """Of one installation's servers that start together, one compiles a kernel and the others load it."""
+    """Of one installation's servers that start together, one compiles and the others load."""
     installation = xxh3_64_hexdigest(os.fsencode(__file__))
     with ExitStack() as stack:
         with suppress(OSError):  # The cache is read-only, or the holder of the lock hangs.
@@ -172,4 +181,7 @@ class _ClusterInProcess:
 
 
 if __name__ == "__main__":
-    warm_up()
+    if sys.argv[1:]:
+        help_to_compile(partial(_rehearse_on, Path(sys.argv[1])), *sys.argv[2:])
+    else:
+        warm_up()

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from xxhash import xxh3_128_hexdigest
 
-PACKAGES = ("gqbe", "gqbe_common", "index_server", "query_server")
+from gqbe_common.kernels.registry import registry
+
+PACKAGES = ("gqbe_common", "index_server", "query_server")
 
 # Parsing the files in full would add a tenth to a command's time.
 _IMPORT = re.compile(r"\n *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))")
-_STARTED = time.time()
 
 
 class _Source(NamedTuple):
@@ -54,7 +55,7 @@ def _read(file: Path) -> _Source:
             if imported.stem == "__init__":  # What comes from a package may be a module.
                 imports.update(filter(None, (_file_of(f"{origin}.{n}") for n in re.findall(r"\w+", names))))
     checksum = xxh3_128_hexdigest(file.name.encode() + content)
-    return _Source(checksum, imports, _STARTED < file.stat().st_ctime <= time.time())
+    return _Source(checksum, imports, registry.started < file.stat().st_ctime <= time.time())
 
 
 @cache

@@ -1,17 +1,17 @@
 """Small sets as the bits of one integer, and large ones as sorted arrays."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from gqbe_common.kernels.arrays import Value
+from gqbe_common.kernels.bits import bit_count, trailing_zeros
 from gqbe_common.kernels.compiling import inline
 
 
 @inline
 def first(members: int) -> int:
     """The lowest member of a set that is not empty."""
-    return int(trailing_zeros(members))
+    return trailing_zeros(members)
 
 
 @inline
@@ -27,10 +27,7 @@ def has(members: int, member: int) -> bool:
 
 @inline
 def size(members: int) -> int:
-    count = 0
-    while members:
-        count, members = count + 1, rest(members)
-    return count
+    return bit_count(members)
 
 
 def distinct(values: NDArray[Value]) -> NDArray[Value]:

@@ -9,16 +9,15 @@ from gqbe_app.serving import warm_up
 from tests.servers.processes import environment
 
 ASK_AFTER_WARMING_UP = """
-import gc, gqbe
-from numba.core.dispatcher import Dispatcher
+import gqbe
 from gqbe_app.serving.warm_up import warm_up
+from gqbe_common.kernels.registry import registry
 
 def kernels():
-    found = [each for each in gc.get_objects() if issubclass(type(each), Dispatcher)]
+    found = [each.compiled for each in registry.kernels if each.compiled]
     return {(each.__name__, str(types)) for each in found for types in each.signatures}
 
 warm_up()
-gc.unfreeze()
 warm = kernels()
 graph = gqbe.open()
 graph.schema()

@@ -6,13 +6,13 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import numba
 import pandas as pd
 import pytest
 
 import gqbe
 from gqbe import batches
 from gqbe.messages import to_message
+from gqbe_common.kernels.compiling import kernel
 from query_server.engine import answer
 from tests.sdk import small_graph
 from tests.servers.processes import serve
@@ -171,10 +171,10 @@ def test_a_timeout_is_kept(graph):
 
 
 def test_a_search_that_lost_its_time_to_compiling_runs_again(index, monkeypatch):
-    fresh_kernel = numba.njit(lambda: 0)
+    fresh_kernel = kernel(eval("lambda: 0"))  # With no file, it cannot be cached.
 
     def compile_then_answer(request, shards, call, budget):
-        seconds = budget.seconds if fresh_kernel.signatures else 0
+        seconds = budget.seconds if fresh_kernel.compiled else 0
         fresh_kernel()
         result = answer(request, shards, call, budget._replace(seconds=seconds))
         exactness.append(result.exact)

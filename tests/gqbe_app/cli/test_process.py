@@ -42,7 +42,7 @@ def test_help_and_remote_commands_leave_the_engine_alone(silent_server):
 
 def test_a_local_query_loads_only_what_it_needs(index):
     loaded = packages_loaded_by("query", "France | Paris", "--index", index, "--json")
-    assert loaded & {"numba", "grpc", "duckdb", "pyarrow", "pandas", "asyncio", "rich"} == {"numba"}
+    assert loaded & {"numba", "grpc", "duckdb", "pyarrow", "pandas", "asyncio", "rich"} == set()
 
 
 def test_a_closed_pipe_is_quiet(index):

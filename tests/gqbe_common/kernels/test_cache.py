@@ -21,7 +21,7 @@ from gqbe_common.kernels.compiling import kernel
 def place(node):
     return scramble(node)
 """
-RUN = "print(place(7), 'loaded' if place.stats.cache_hits else 'compiled')"
+RUN = "print(place(7), 'loaded' if place.compiled.stats.cache_hits else 'compiled')"
 FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
 
 
