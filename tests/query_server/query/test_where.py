@@ -82,6 +82,27 @@ def values(table):
     return {tuple(cell.value for cell in row.cells) for row in table.rows}
 
 
+@pytest.mark.parametrize(
+    ("where", "names"),
+    [
+        ("count(A.orders) >= 3", {"Ann"}),
+        ("A.orders.quantity > 4", {"Bo"}),
+        ("A.orders.product = 'Jam'", {"Bo", "Cy"}),
+        ("A.orders = 'Jam'", {"Bo", "Cy"}),
+        ("A.orders.price > 5", {"Ann", "Bo"}),
+    ],
+)
+def test_a_link_table_stands_for_its_rows_or_for_what_they_lead_to(open_graph, sqlite_file, where, names):
+    path = sqlite_file("""
+        CREATE TABLE customers (id INTEGER PRIMARY KEY, name);
+        CREATE TABLE products (id INTEGER PRIMARY KEY, name, price);
+        CREATE TABLE orders (customer REFERENCES customers, product REFERENCES products, quantity);
+        INSERT INTO customers VALUES (1, 'Ann'), (2, 'Bo'), (3, 'Cy');
+        INSERT INTO products VALUES (1, 'Tea', 9), (2, 'Jam', 3);
+        INSERT INTO orders VALUES (1, 1, 1), (1, 1, 2), (1, 1, 1), (2, 1, 7), (2, 2, 1), (3, 2, 2);""")
+    assert values(open_graph(path).table(sorted(names), where=where)) == {(name,) for name in names}
+
+
 def test_a_ranking_keeps_to_a_stated_condition(shop):
     result = shop.query([("Salt cod", "Fjord Foods")], where="A.UnitPrice < 10")
     assert {answer.entities[0].name for answer in result.answers} == {"Cocoa", "Sea salt"}
