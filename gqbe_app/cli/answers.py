@@ -114,7 +114,6 @@ def _briefly(lacks: list[Condition]) -> str:
 
 def _costs(stats: Stats) -> str:
     stages = ", ".join(f"{stage.name} {stage.milliseconds:.1f} ms" for stage in stats.stages)
-    return (
-        f"{counted(stats.nodes_evaluated, 'lattice node')} evaluated and {stats.nodes_pruned:,} pruned, "
-        f"in {counted(stats.rounds, 'round')} to the shards: {stages}."
-    )
+    lattice = f"{counted(stats.nodes_evaluated, 'lattice node')} evaluated and {stats.nodes_pruned:,} pruned"
+    rounds = f"{counted(stats.rounds, 'round')} to the shards: {stages}."
+    return f"{lattice}, in {rounds}" if stats.nodes_evaluated else rounds
