@@ -4,7 +4,7 @@
     python -m benchmarks.run shop 10000 100000 1000000 [--work DIR]
 
 `tasks` takes the tasks of `benchmarks.tables` whose first table is exactly right, and the person's SQL.
-`shop` generates a shop with so many orders, and also times how the rows reach Python, pandas, Arrow and files.
+`shop` generates so many orders, and also times how the rows reach Python, pandas, Arrow and files.
 """
 
 import argparse

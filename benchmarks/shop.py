@@ -16,8 +16,8 @@ INSERT INTO products SELECT i, 'Product ' || md5(i::TEXT)[:6], hash(i, 1) % 9000
 INSERT INTO customers
     SELECT i, 'Customer ' || md5(i::TEXT)[:10], 'City ' || hash(i, 2) % 200 FROM range({orders} // 10) t(i);
 INSERT INTO orders SELECT
-    i, upper(md5('order' || i)[:12]), hash(i, 3) % 100000 / 100, DATE '2015-01-01' + (hash(i, 4) % 3650)::INTEGER,
-    hash(i, 5) % ({orders} // 10), hash(i, 6) % 1000
+    i, upper(md5('order' || i)[:12]), hash(i, 3) % 100000 / 100,
+    DATE '2015-01-01' + (hash(i, 4) % 3650)::INTEGER, hash(i, 5) % ({orders} // 10), hash(i, 6) % 1000
 FROM range({orders}) t(i);
 """
 

@@ -47,11 +47,11 @@ def read_block(info: GraphInfo, query: Query, rows: Rows) -> Rounds[RowBlock]:
 
 
 def read_rows(info: GraphInfo, query: Query, rows: Rows) -> Rounds[list[TableRow]]:
-    return (yield from read_block(info, query, rows)).rows()
+    return list((yield from read_block(info, query, rows)).rows())
 
 
 def read_column(info: GraphInfo, query: Query, rows: Rows, position: int) -> Rounds[list[Cell]]:
-    return (yield from _pack_column(info, query, rows, position)).cells()
+    return list((yield from _pack_column(info, query, rows, position)).cells())
 
 
 def _pack_column(info: GraphInfo, query: Query, rows: Rows, position: int) -> Rounds[ColumnBlock]:

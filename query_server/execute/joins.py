@@ -56,13 +56,6 @@ class Factorised(NamedTuple):
             multiple *= stride
         return self.nodes[rows], multiple
 
-    def count_matches(self, is_wanted: Flags) -> float:
-        """How many matches have only wanted places, with those that repeat an entity."""
-        counts = is_wanted.astype(np.float64)
-        for hop, starts, places in reversed(self.links):
-            counts[self.spans[hop.source]] *= np.diff(np.append(0, counts[places].cumsum())[starts])
-        return float(counts[self.spans[self.root]].sum())
-
     def best(self, reader: GraphReader, points: Int64s, floor: int, beam: int) -> tuple[Int32s, int]:
         """The matches whose places have at least `floor` points in all, as places.
 

@@ -31,7 +31,7 @@ def take_totals(
         )
         for variable, shows in columns.values()
     ]
-    rows = Rows(matches[firsts], {})
+    rows = Rows(matches, {}).take(firsts)
     for (position, column), totals in zip(columns.items(), (yield from together(searches)), strict=True):
         if column.shows in ("least", "greatest"):
             rows.matches[:, position] = totals
@@ -52,7 +52,8 @@ def total(
         return sum_by(groups[firsts], known[firsts], count)
     if info.value_types[label] != ValueType.TEXT:
         known &= nodes < info.typed_ends[label]
-    nodes, groups, multiples = nodes[known], groups[known], multiples[known]
+    if not known.all():
+        nodes, groups, multiples = nodes[known], groups[known], multiples[known]
     if shows in ("least", "greatest"):
         extremes = np.full(count, UNBOUND, np.int32)
         extremes[groups] = nodes
@@ -61,7 +62,7 @@ def total(
     distinct, places = number_keys(nodes)
     codes = (yield from ask(ReadCodes(distinct))).codes
     counts = sum_by(groups, multiples, count)
-    sums = np.where(counts > 0, _add_up(codes[places] * multiples, groups, count), np.nan)
+    sums = np.where(counts > 0, _add_up(codes.take(places) * multiples, groups, count), np.nan)
     return sums if shows == "sum" else sums / np.maximum(counts, 1)
 
 

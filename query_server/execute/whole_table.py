@@ -5,19 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from gqbe_common.graph import GraphInfo
-from gqbe_common.kernels.arrays import Flags, Floats, Int32s, sum_by
+from gqbe_common.kernels.arrays import Flags, Floats, Int32s, join_fields, sum_by
 from gqbe_common.probes.values import ReadCodes
 from gqbe_common.values import ValueType
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, ask, together
 from query_server.execute.conditions import as_mask, check_matches
 from query_server.execute.joins import read_join
+from query_server.execute.listing import count_from_places, list_matches
 from query_server.execute.postings import Postings, estimate, open_postings, scan
-from query_server.execute.rows import Rows, are_excluded, group_by
+from query_server.execute.rows import Rows, are_excluded, group_by, order_of
 from query_server.execute.scoring import score_places
 from query_server.execute.totals import take_totals
 from query_server.query import node_sets
-from query_server.query.core import ENTITY, Hop
+from query_server.query.core import ENTITY, Core, Hop
 from query_server.query.kinds import kind_named
 from query_server.query.model import UNBOUND, Condition, Query
 
@@ -34,17 +35,21 @@ def whole_table(reader: GraphReader, query: Query) -> Rows:
     picking = query._replace(
         conditions=tuple(each for each in query.conditions if each.required and each not in on_totals)
     )
-    matches, multiples = _distinct_matches(reader, picking)
-    rows = Rows(matches, {})
+    matches, multiples = _all_matches(reader, picking)
+    keys = query.key_variables()
     if query.has_totals:
         rows, _ = reader.run(take_totals(reader.info, query, matches, multiples))
-    keys = rows.matches[:, query.key_variables()]
-    wanted = (keys != UNBOUND).any(axis=1) & ~are_excluded(query, rows.matches)
-    for condition in on_totals:
-        wanted &= reader.run(check_total(reader.info, query, rows, condition)) | (not condition.required)
-    picks = np.flatnonzero(wanted)
-    # Empty cells come last.
-    return rows.take(picks[np.lexsort(keys[picks].view(np.uint32).T[::-1])])
+    elif _tell_matches_apart(reader.info, query.core, keys, matches):
+        rows = Rows(matches, {})
+    else:
+        rows = Rows(matches, {}).take(group_by(matches, keys)[0])
+
+    wanted = [_has_any(rows.matches, keys)] if UNBOUND in rows.matches[:, keys[0]] else []
+    wanted += [~are_excluded(query, rows.matches)] if query.excluded else []
+    wanted += [reader.run(check_total(reader.info, query, rows, each)) for each in on_totals if each.required]
+    if wanted:
+        rows = rows.take(np.logical_and.reduce(wanted))
+    return rows.take(order_of([rows.matches[:, key] for key in keys]))
 
 
 def check_total(info: GraphInfo, query: Query, rows: Rows, condition: Condition) -> Rounds[Flags]:
@@ -68,32 +73,51 @@ def total_codes(rows: Rows, column: int) -> Rounds[Floats]:
     return np.where(nodes == UNBOUND, np.nan, (yield from ask(ReadCodes(np.maximum(nodes, 0)))).codes)
 
 
-def _distinct_matches(reader: GraphReader, query: Query) -> tuple[Int32s, Floats]:
-    """One match for all that agree in what the columns need, and how many those are."""
+def _has_any(matches: Int32s, variables: list[int]) -> Flags:
+    flags: Flags = np.logical_or.reduce([matches[:, variable] != UNBOUND for variable in variables])
+    return flags
+
+
+def _tell_matches_apart(info: GraphInfo, core: Core, keys: list[int], matches: Int32s) -> bool:
+    """Whether no two matches agree at the keys, as from those the steps to the rest lead to one node each."""
+    known = [
+        key for key in dict.fromkeys(keys) if core.labels[key] == ENTITY or UNBOUND not in matches[:, key]
+    ]
+    for source in known:
+        for _, step, target in core.hops_from[source]:
+            if target not in known and info.label_edges[step >> 1] == info.step_keys[step]:
+                known.append(target)
+    return {*known, *keys} >= set(core.variables)
+
+
+def _all_matches(reader: GraphReader, query: Query) -> tuple[Int32s, Floats]:
+    """With how many each stands for. When room runs short, one stays of those that agree in the columns."""
     core = query.core
     needed = sorted({v for v, shows in query.columns if shows != "count" or core.labels[v] != ENTITY})
-    parts: list[tuple[Int32s, Floats]] = [(np.empty((0, core.width), np.int32), np.empty(0))]
+    parts: list[tuple[Int32s, Floats]] = []
 
-    def merge() -> None:
-        matches, multiples = map(np.concatenate, zip(*parts, strict=True))
-        firsts, groups = group_by(matches, needed)
-        parts[:] = [(matches[firsts], sum_by(groups, multiples, len(firsts)))]
+    def joined() -> tuple[Int32s, Floats]:
+        if len(parts) == 1:
+            return parts[0]
+        matches, multiples = join_fields([(np.empty((0, core.width), np.int32), np.empty(0)), *parts])
+        return matches, multiples
 
-    room = reader.room(4 * core.width)
+    room, held, merged = reader.room(4 * core.width), 0, 0
     for batch in _batches(reader, query):
         parts.append((batch, np.ones(len(batch))))
-        merged, *later = (len(matches) for matches, _ in parts)
-        # Merging at each doubling keeps the work linear.
-        if sum(later) > max(BATCH_MATCHES, min(merged, room - merged)) and reader.seconds_left() > 0:
-            merge()
-            if len(parts[0][0]) > room:
+        held += len(batch)
+        if held > max(room, merged + BATCH_MATCHES) and reader.seconds_left() > 0:
+            matches, multiples = joined()
+            firsts, groups = group_by(matches, needed)
+            parts[:] = [(matches.take(firsts, axis=0), sum_by(groups, multiples, len(firsts)))]
+            held = merged = len(firsts)
+            if merged > room:
                 reader.ran_out_of_room()
                 break
     if reader.seconds_left() <= 0 and not reader.exact:
         # Rows are missing anyway, and there is no time to sort many.
         parts[:] = [(matches[:_SOME_MATCHES], multiples[:_SOME_MATCHES]) for matches, multiples in parts]
-    merge()
-    return parts[0]
+    return joined()
 
 
 def _batches(reader: GraphReader, query: Query) -> Iterator[Int32s]:
@@ -114,7 +138,7 @@ def _batches(reader: GraphReader, query: Query) -> Iterator[Int32s]:
                 continue
             if bounds_above and not reader.exact:
                 return  # Neighbours that were not read would count as missing.
-            yield matches[(matches[:, some] != UNBOUND).any(axis=1)] if some else matches
+            yield matches[_has_any(matches, some)] if some and UNBOUND in matches[:, some[0]] else matches
             if not complete:
                 reader.ran_out_of_room()
                 return
@@ -146,11 +170,16 @@ def matches_from(
     core, room = query.core, reader.room(4 * query.core.width)
     join = yield from read_join(reader, core, variable, seeds, 2 * room // core.width, optional)
     points, _ = yield from score_places(reader, join, query.conditions)
-    count = join.count_matches(points >= 0)
+    counts = count_from_places(join, points >= 0)
+    count = counts[join.spans[variable]].sum()
     if len(seeds) > 1 and count > min(room, 2 * BATCH_MATCHES):
         return np.empty((0, core.width), np.int32), False
-    places, dropped = join.best(reader, points, 0, room if count <= room else min(room, _SOME_MATCHES))
-    matches = join.nodes[places]
+    if count <= room:
+        reader.charge(4 * core.width * int(count))
+        matches, dropped = list_matches(join, counts > 0), -1
+    else:
+        places, dropped = join.best(reader, points, 0, min(room, _SOME_MATCHES))
+        matches = join.nodes[places]
     if between := [(bit, each) for bit, each in enumerate(query.conditions) if each.other != UNBOUND]:
         masks = yield from check_matches(reader, matches, between, 1)
         matches = matches[masks[:, 0] == as_mask([bit for bit, _ in between], 1)[0]]
@@ -160,7 +189,7 @@ def matches_from(
 def _cheapest_start(reader: GraphReader, query: Query, optional: set[int]) -> Rounds[Postings]:
     core, info = query.core, reader.info
     starts = []
-    for variable in set(core.variables) - optional:
+    for variable in sorted(set(core.variables) - optional):
         steps = [step for _, step, target in core.hops_from[variable] if target not in optional]
         if steps:
             step = min(steps, key=info.step_keys.__getitem__)
@@ -169,7 +198,7 @@ def _cheapest_start(reader: GraphReader, query: Query, optional: set[int]) -> Ro
     if not core.paths:
         starts.append(scan(core, 0))
     # A scan costs as many matches from anywhere, and least from the variable with the most nodes.
-    best = max(starts, key=lambda start: (start.size, -start.variable), default=None)
+    best = max(starts, key=lambda each: (each.size, core.labels[each.variable] == ENTITY), default=None)
     cost = best.cost if best else max(core.populations)
     rare = [each for each in query.conditions if each.at_least]
     if rare and cost > FEW_MATCHES:

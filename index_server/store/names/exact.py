@@ -8,6 +8,7 @@ import numpy as np
 from gqbe.errors import InvalidRequestError
 from gqbe_common.kernels.arrays import Bytes, Int32s, Int64s, UInt32s
 from gqbe_common.kernels.compiling import inline, kernel
+from gqbe_common.kernels.prefetch import AHEAD, prefetch
 from gqbe_common.probes.names import (
     BY_ALIAS,
     BY_ID,
@@ -156,17 +157,23 @@ def gather_stored_fields(
     stored_starts: Int64s, stored_fields: Bytes, nodes: Int32s, shard_count: int
 ) -> tuple[Int64s, Bytes]:
     starts = np.empty(len(nodes) + 1, np.int64)
+    sources = np.empty(len(nodes), np.int64)
     starts[0] = 0
     for i in range(len(nodes)):
-        position = nodes[i] // shard_count
-        starts[i + 1] = starts[i] + stored_starts[position + 1] - stored_starts[position]
+        sources[i] = nodes[i] // shard_count
+    for i, position in enumerate(sources):
+        if i + 2 * AHEAD < len(nodes):
+            prefetch(stored_starts, sources[i + 2 * AHEAD])
+        sources[i] = stored_starts[position]
+        starts[i + 1] = starts[i] + stored_starts[position + 1] - sources[i]
     refuse_past_limit(starts[-1])
     gathered = np.empty(starts[-1], np.uint8)
     for i in range(len(nodes)):
-        source, target = (
-            stored_fields[stored_starts[nodes[i] // shard_count] :],
-            gathered[starts[i] : starts[i + 1]],
-        )
-        for j in range(len(target)):
-            target[j] = source[j]
+        if i + 2 * AHEAD < len(nodes):
+            prefetch(stored_fields, sources[i + 2 * AHEAD])
+            prefetch(stored_fields, sources[i + 2 * AHEAD] + 32)
+        # Unsigned places spare numba the check for negative ones, at each byte.
+        source, target = np.uint64(sources[i]), np.uint64(starts[i])
+        for j in range(np.uint64(starts[i + 1] - starts[i])):
+            gathered[target + j] = stored_fields[source + j]
     return starts, gathered

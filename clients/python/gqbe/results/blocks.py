@@ -3,7 +3,6 @@
 import operator
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from itertools import accumulate, chain, repeat
 from math import nan
 from typing import Any, NamedTuple, TypeVar, overload
@@ -56,8 +55,8 @@ class ColumnBlock(NamedTuple):
             return repeat(self.type)
         return ["text" if number is None else self.type for number in self.distinct_numbers()]
 
-    def cells(self) -> list[Cell]:
-        """Equal cells are one object."""
+    def cells(self) -> Iterable[Cell]:
+        """For each row. Equal cells are one object."""
         fields = iter(unpack_texts(self.entities))
         entities = map(_make, repeat(Entity), zip(fields, fields, fields, repeat(()), repeat(())))
         records = zip(
@@ -68,7 +67,8 @@ class ColumnBlock(NamedTuple):
             self.distinct_types(),
             self.distinct_numbers(),
         )
-        return self.spread(list(map(_make, repeat(Cell), records)), EMPTY_CELL)
+        cells = map(_make, repeat(Cell), records)
+        return self.spread(list(cells), EMPTY_CELL) if self.places else cells
 
 
 class RowBlock(NamedTuple):
@@ -82,9 +82,9 @@ class RowBlock(NamedTuple):
     def row_scores(self) -> list[float]:
         return unpack_numbers("d", self.scores) if self.scores else [0.0] * self.size
 
-    def rows(self) -> list[TableRow]:
+    def rows(self) -> Iterator[TableRow]:
         cells = zip(*[column.cells() for column in self.columns], strict=True)
-        return list(map(_make, repeat(TableRow), zip(cells, self.row_scores(), strict=True)))
+        return map(_make, repeat(TableRow), zip(cells, self.row_scores(), strict=True))
 
 
 class TableRows(Sequence[TableRow]):
@@ -114,9 +114,10 @@ class TableRows(Sequence[TableRow]):
         return self._row(index % len(self))
 
     def __iter__(self) -> Iterator[TableRow]:
-        # One pass over a long table holds one block's objects at a time.
-        read = partial(self._rows_of, keep=len(self.blocks) == 1)
-        return chain.from_iterable(map(read, range(len(self.blocks))))
+        if len(self.blocks) == 1:
+            return iter(self._rows_of(0))
+        # The rows of a long table are not kept, or the garbage collector would walk them again and again.
+        return chain.from_iterable(map(RowBlock.rows, self.blocks))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, TableRows | tuple):
@@ -139,13 +140,12 @@ class TableRows(Sequence[TableRow]):
 
     def _row(self, position: int) -> TableRow:
         block = bisect_right(self._starts, position) - 1
-        return self._rows_of(block, keep=True)[position - self._starts[block]]
+        return self._rows_of(block)[position - self._starts[block]]
 
-    def _rows_of(self, block: int, keep: bool) -> list[TableRow]:
-        rows = self._read.get(block) or self.blocks[block].rows()
-        if keep:
-            self._read[block] = rows
-        return rows
+    def _rows_of(self, block: int) -> list[TableRow]:
+        if block not in self._read:
+            self._read[block] = list(self.blocks[block].rows())
+        return self._read[block]
 
 
 def blocks_of(rows: Sequence[TableRow]) -> tuple[RowBlock, ...]:
