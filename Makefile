@@ -3,13 +3,14 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-DEMO_ROWS := "Titanic | 1997" "Parasite | 2019" "Casablanca | 1942" "The Godfather | 1972"
+DEMO := table "Cara Ito | 15" "Ben Holm | 4" --index shop
 
 .PHONY: demo install test test-slow lint lint-page format constraints openapi
 
-demo: $(VENV)/.product ## From four rows of the sample graph to the whole table and its query
-	$(BIN)/gqbe table $(DEMO_ROWS)
-	$(BIN)/gqbe table $(DEMO_ROWS) --export sql 2> /dev/null
+demo: $(VENV)/.product ## From two rows of a small database to the whole table and its SQL
+	$(BIN)/gqbe build examples/shop --out shop
+	$(BIN)/gqbe $(DEMO)
+	$(BIN)/gqbe $(DEMO) --export sql 2> /dev/null
 
 install: $(VENV)/.development ## Install the product and the tools for working on it
 

@@ -1,6 +1,6 @@
 """The formulas of keyword search. Lower weights are better.
 
-`l_score` and `node_weight` are Mass and Sagiv's. docs/keyword-search.md says what is ours and why.
+`l_score` and `node_weight` are Mass and Sagiv's. docs/methods/search.md says what is ours and why.
 A tree's weight is a sum of whole *points*, so that it does not depend on the order of adding.
 """
 

@@ -1,1 +1,4 @@
-"""GQBE as Jayaram, Khan, Li, Yan and Elmasri published it. `docs/gqbe.md` maps its sections to modules."""
+"""GQBE as Jayaram, Khan, Li, Yan and Elmasri published it.
+
+`docs/methods/gqbe.md` maps its sections to modules.
+"""

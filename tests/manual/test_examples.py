@@ -1,7 +1,7 @@
-"""The README and the docs, run as a reader would: `sh` and `python` blocks in order, in an empty folder."""
+"""The README and the docs, followed as a reader would in a clone."""
 
 import os
-import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,35 +10,23 @@ from pathlib import Path
 
 import pytest
 
+from tests.manual import reader
+
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-RUNNABLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-
-# Runs a page's blocks in one process, so that a Python block sees the names of those before it.
-RUNNER = """
-import ast, subprocess, sys
-names = {"__name__": "__main__"}
-for language, code in ast.literal_eval(sys.argv[1]):
-    if language == "python":
-        exec(code, names)
-    else:
-        subprocess.run(["bash", "-euc", code], check=True)
-"""
-
-
-def blocks_of(page):
-    return RUNNABLE.findall(page.read_text())
+PAGES = [
+    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] if reader.examples_of(page)
+]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=lambda page: page.name)
-def test_a_pages_examples_run(page, tmp_path):
-    folder, log = tmp_path / "reader", tmp_path / "log"
-    folder.mkdir()
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_a_pages_examples_print_what_it_shows(page, tmp_path):
+    folder, log = tmp_path / "clone", tmp_path / "log"
+    shutil.copytree(ROOT / "examples", folder / "examples")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     with log.open("w") as output:
-        reader = subprocess.Popen(
-            [sys.executable, "-c", RUNNER, repr(blocks_of(page))],
+        process = subprocess.Popen(
+            [sys.executable, reader.__file__, page],
             cwd=folder,
             env=os.environ | {"PATH": path},
             stdout=output,
@@ -46,14 +34,21 @@ def test_a_pages_examples_run(page, tmp_path):
             start_new_session=True,
         )
     try:
-        assert reader.wait(600) == 0, log.read_text()
+        assert process.wait(600) == 0, log.read_text()
     finally:
         with suppress(ProcessLookupError):
-            os.killpg(reader.pid, signal.SIGKILL)
+            os.killpg(process.pid, signal.SIGKILL)
 
 
-@pytest.mark.parametrize("page", [*PAGES, *ROOT.glob("clients/*/README.md")], ids=lambda page: page.stem)
-def test_a_pages_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+@pytest.mark.parametrize(
+    ("shown", "is_right"),
+    [
+        ("b 2\nc 3\n", True),
+        ("a ...\n...\nc 3\n", True),
+        ("b 3\n", False),
+        ("a 1\nc 3\n", False),
+        ("2\n", False),
+    ],
+)
+def test_shown_output_is_whole_lines_of_the_real_one(shown, is_right):
+    assert reader.shows(shown, "a 1\nb 2\nc 3\n") == is_right

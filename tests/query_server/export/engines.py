@@ -1,4 +1,4 @@
-"""Engines that run exports. Those for a plain graph load it as docs/export.md says."""
+"""Engines that run exports. Those for a plain graph load it as docs/export-targets.md says."""
 
 import json
 import os
