@@ -5,7 +5,7 @@ from typing import NamedTuple
 from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.values import ValueType
 from query_server.query.core import ENTITY, fanout, label_after
-from query_server.query.english import agreeing, as_noun, singular, so_many, words
+from query_server.query.english import agreeing, as_noun, as_predicate, singular, so_many, words
 from query_server.query.kinds import kind_named
 from query_server.query.model import Condition, Pattern, Test
 from query_server.resolve.naming import Names
@@ -27,7 +27,8 @@ def relation_of(info: GraphInfo, step: int) -> Relation:
         return Relation("word of the description", True, False)
     noun, target = name if kind > Kind.LINK else as_noun(name), type_at(info, step | 1)
     is_obvious = kind == Kind.LINK or bool(noun and target and (noun in target or noun.startswith(target)))
-    return Relation(noun or name, bool(noun) or kind == Kind.LINK, is_obvious)
+    is_noun = bool(noun) or kind == Kind.LINK
+    return Relation(noun or name if is_noun else as_predicate(name), is_noun, is_obvious)
 
 
 def type_at(info: GraphInfo, step: int) -> str:
@@ -70,7 +71,8 @@ class Clauses(NamedTuple):
     def _of_branch(self, step: int, end: Pattern, at_least: int, at_most: int | None, is_plural: bool) -> str:
         info, (name, is_noun, is_obvious) = self.info, relation_of(self.info, step)
         label, is_plain = label_after(info, step), (at_least, at_most) == (1, None)
-        rest = self.of_pattern(end, label, at_least > 1 or (at_most or 0) > 1)
+        are_several = at_least > 1 or (at_most or 0) > 1
+        rest = self.of_pattern(end, label, are_several)
         if is_noun and not step & 1 and info.kind_of(step >> 1) != Kind.LINK:
             if is_plain and end.tests and not end.branches and rest.startswith("that "):
                 return f"whose {name} {self.predicate(end.tests, label)}"
@@ -88,8 +90,10 @@ class Clauses(NamedTuple):
         other = named or f"{so_many(noun or 'entity', at_least, at_most)} {rest}".rstrip()
         if is_noun:
             clause = f"that {agreeing('is', is_plural)} the {name} of {other}"
+        elif step & 1:
+            clause = f"that {other} {agreeing(name, are_several)}"
         else:
-            clause = f"that {other} {name}" if step & 1 else f"that {agreeing(name, is_plural)} {other}"
+            clause = f"that {agreeing(name, is_plural)} {other}"
         return f"other than {'those' if is_plural else 'one'} {clause}" if named and not is_plain else clause
 
     def _named(self, end: Pattern, label: int) -> str:

@@ -139,7 +139,7 @@ class Wording:
     def _column_words(self, column: Column, root: int) -> str:
         """Such as "their unit price" or "the number of films that they directed"."""
         owner, label = self._core.owner(column.variable), self._core.labels[column.variable]
-        role, tie = self.nouns.role(owner, root) or "entity", self._tie(root, owner)
+        role, tie = self.nouns.role(owner, root) or "entity", self._tie(root, owner, column.is_total)
         attribute = column.shows if label == ENTITY else words(self._info.label_names[label])
         if column.shows in ("count", "distinct_count"):
             said = f"{TOTAL_WORDS[column.shows]} {plural(role if label == ENTITY else singular(attribute))}"
@@ -165,13 +165,13 @@ class Wording:
             )
         return f"the {said}{tie}" if tie else f"their {said}"
 
-    def _tie(self, root: int, variable: int) -> str:
+    def _tie(self, root: int, variable: int, is_plural: bool) -> str:
         """Such as " that they founded", where one verb joins the two."""
         route = self._core.route(root, variable)
         if len(route) != 1 or (relation := relation_of(self._info, route[0].step)).is_noun:
             return ""
         if route[0].step & 1:
-            return f" that {relation.name} them"
+            return f" that {agreeing(relation.name, is_plural)} them"
         return f" that they {agreeing(relation.name, is_plural=True)}"
 
     def _names_its_owner(self, column: Column) -> bool:
