@@ -19,6 +19,7 @@ from query_server.paging import page_start
 from query_server.query.binding import bind
 from query_server.query.core import ENTITY, label_after
 from query_server.query.describing import describe, mentioned_nodes
+from query_server.query.kinds import kind_named
 from query_server.query.model import Pattern, Query
 from query_server.query.saving import read_json
 from query_server.query.wording import Wording
@@ -26,6 +27,7 @@ from query_server.resolve.naming import name_nodes
 
 CELLS_AT_ONCE = 1 << 14
 """Those of a page's first block, which shows how long the texts are."""
+_MOST_UNKNOWN = 5
 _LISTED = "this table, or the index has changed"
 _BLOCK_BYTES = 1 << 22
 _COPIES_OF_BLOCKS = 3
@@ -112,8 +114,8 @@ def _read_page(reader: GraphReader, query: Query, rows: Rows, packed: bool) -> R
 def _unknown(info: GraphInfo, pattern: Pattern, label: int) -> Iterator[str]:
     """A note for each id or value in a test that the snapshot does not have, since it may be misspelt."""
     for test in pattern.tests:
-        if test.kind in ("one_of", "none_of") or (test.kind == "below" and not test.mentions):
+        for text in kind_named(test.kind).unknown(test)[:_MOST_UNKNOWN]:
             subject = "entity is called" if label == ENTITY else f"{info.label_names[label]} is"
-            yield from (f"No {subject} {text!r}." for text in test.texts[: 1 if test.kind == "below" else 5])
+            yield f"No {subject} {text!r}."
     for step, end in pattern.branches:
         yield from _unknown(info, end, label_after(info, step))

@@ -5,11 +5,13 @@ nothing else.
 """
 
 from collections.abc import Callable, Collection, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from gqbe.results import Label, Shows
 from gqbe_common.values import ValueType
-from query_server.query.model import TOTALS
+from query_server.query.model import TOTALS, Condition
+
+Written = TypeVar("Written")
 
 
 class Attribute(NamedTuple):
@@ -129,27 +131,31 @@ class Clause(NamedTuple):
     comment: str
     """One line, with no backslash."""
     pattern: Pattern
-    at_least: int = 1
-    at_most: int | None = None
-    points: int = 0
+    condition: Condition
+    """For how many matches it needs. Its own pattern is empty."""
     total: int | None = None
     """The position of a column, where the filters test its total."""
 
     @property
-    def negated(self) -> bool:
-        return self.at_most == 0
-
-    @property
-    def counts(self) -> bool:
-        return (self.at_least, self.at_most) not in ((1, None), (0, 0))
-
-    @property
     def bounds(self) -> list[Compare]:
         """On the number of matches."""
-        if self.at_least == self.at_most:
-            return [Compare("=", self.at_least)]
-        upper = [] if self.at_most is None else [Compare("<=", self.at_most)]
-        return [Compare(">=", self.at_least), *upper] if self.at_least or not upper else upper
+        at_least, at_most = self.condition.at_least, self.condition.at_most
+        if at_least == at_most:
+            return [Compare("=", at_least)]
+        upper = [] if at_most is None else [Compare("<=", at_most)]
+        return [Compare(">=", at_least), *upper] if at_least or not upper else upper
+
+    def total_tests(
+        self, compare: Callable[[Compare], Written], among: Callable[[list[float], bool], Written]
+    ) -> list[Written]:
+        """Its filters on a total, as a language writes a comparison, and numbers to be among or not."""
+        return [
+            among([each.code or 0 for each in test.constants], test.negated)
+            if isinstance(test, Among)
+            else compare(test)
+            for _, test in self.pattern.filters
+            if isinstance(test, Among | Compare)
+        ]
 
 
 class Column(NamedTuple):

@@ -44,7 +44,7 @@ def plan_query(reader: GraphReader, query: QueryGraph, answers: Rows, origins: O
         optional=set(),
         never_all_missing=[],
         required=required,
-        weighted=[clause for clause in weighted if clause.points],
+        weighted=[clause for clause in weighted if clause.condition.points],
         excluded=parts.rows(keys, query.excluded),
         answers=parts.rows(keys, [[row[position] for position in keys] for row in answers]),
         is_listed=is_listed,

@@ -13,9 +13,9 @@ from query_server.execute.whole_table import total_codes, whole_table
 from query_server.export import filters
 from query_server.export.plan import Clause, Column, Edge, Filters, Pattern, Row, Variable
 from query_server.export.spelling import one_line
-from query_server.query.binding import bind
+from query_server.query.binding import bare_condition, bind
 from query_server.query.core import ENTITY
-from query_server.query.model import POINTS_PER_WEIGHT, TOTALS
+from query_server.query.model import TOTALS
 from query_server.query.validation import expect
 from query_server.resolve.labels import describe_label, find_label
 
@@ -73,20 +73,21 @@ class QueryReader:
         return columns
 
     def clause(self, condition: Condition) -> Clause:
-        at_most = 0 if condition.negated else condition.at_most
-        at_least = int(at_most is None) if condition.at_least is None else condition.at_least
-        points = round(condition.weight * POINTS_PER_WEIGHT)
-        clause = Clause(one_line(condition.text), Pattern([], []), at_least, at_most, points)
+        bare = bare_condition(condition)
+        clause = Clause(one_line(condition.text), Pattern([], []), bare)
         node = -1 if condition.edges else condition.tests[0].node
         if 0 <= node < self._query.columns and self._query.nodes[node].shows in TOTALS:
             return clause._replace(pattern=Pattern([], self._total_filters(condition, node)), total=node)
         pattern = self.pattern(condition)
         ends = {end for edge in pattern.edges for end in edge.ends} | set(self.shared.values())
         expect(ends.issuperset(pattern.variables), "a condition tests a node that it has no edge to")
-        if clause.counts and not pattern.edges:  # There is one match or none.
-            if at_least == 1:
-                return clause._replace(pattern=pattern, at_most=None)
-            return clause._replace(at_least=int(not at_least), at_most=0 if at_least else None)
+        if bare.counts and not pattern.edges:  # There is one match or none.
+            if bare.at_least == 1:
+                return clause._replace(pattern=pattern, condition=bare._replace(at_most=None))
+            never = bare._replace(at_least=0, at_most=0)
+            return clause._replace(
+                condition=never if bare.at_least else bare._replace(at_least=1, at_most=None)
+            )
         return clause._replace(pattern=pattern)
 
     def pattern(self, condition: Condition) -> Pattern:

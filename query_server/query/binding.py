@@ -35,6 +35,13 @@ def bind(reader: GraphReader, graph: QueryGraph) -> Query:
     return query._replace(conditions=tuple(conditions), excluded=excluded)
 
 
+def bare_condition(condition: results.Condition, variable: int = UNBOUND) -> Condition:
+    """With its weight and the number of matches that it needs, but no pattern yet."""
+    at_most = 0 if condition.negated else condition.at_most
+    at_least = int(at_most is None) if condition.at_least is None else condition.at_least
+    return Condition(variable, Pattern(), at_least, at_most, UNBOUND, condition.weight, condition.required)
+
+
 def _number_variables(graph: QueryGraph) -> dict[int, int]:
     """For the columns and the other nodes of the core, by their positions."""
     edges = [edge for each in graph.conditions if each.core for edge in each.edges]
@@ -105,12 +112,10 @@ def _bind_condition(
     roots = sorted(nodes & variables.keys())
     expect(roots, "a condition does not hang on the core")
     expect(graph.limit or condition.required, "a whole table has no weighted conditions. Give it a limit")
-    at_most = 0 if condition.negated else condition.at_most
-    at_least = int(at_most is None) if condition.at_least is None or condition.negated else condition.at_least
     variable = variables[roots[0]]
     if variable < graph.columns:
         variable = query.columns[variable].variable if not query.columns[variable].is_total else variable
-    bound = Condition(variable, Pattern(), at_least, at_most, UNBOUND, condition.weight, condition.required)
+    bound = bare_condition(condition, variable)
 
     visited: list[int] = []
     draft = _draft(reader.info, graph, condition.tests, hops, roots[0], query.core.labels[variable], visited)

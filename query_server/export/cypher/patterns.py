@@ -51,7 +51,7 @@ class Patterns:
 
     def meets(self, clause: Clause) -> str:
         """False or null where the clause is not met."""
-        if clause.counts:
+        if clause.condition.counts:
             return all_of(compare(self._count(clause.pattern), bound) for bound in clause.bounds)
         pattern = clause.pattern
         values = [each for each in pattern.variables if each.attribute and each not in self._shared]
@@ -66,7 +66,7 @@ class Patterns:
         # Nested, because not every engine allows a subquery several clauses.
         for match in reversed(matches := self._matches(pattern, self._shared)):
             test = f"EXISTS {{ {match}{f' WHERE {test}' * (test != 'true')} }}"
-        if clause.negated:
+        if clause.condition.negated:
             return f"NOT {test}" if matches else fails(test)
         return test
 

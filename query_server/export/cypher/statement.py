@@ -5,7 +5,7 @@ from query_server.export.cypher.layouts import AnyGraph, Imported
 from query_server.export.cypher.patterns import Patterns
 from query_server.export.cypher.terms import all_of, any_of, fails, is_in
 from query_server.export.cypher.values import compare
-from query_server.export.plan import LISTED_COMMENT, Among, Clause, Column, Compare, Plan, Row, Variable
+from query_server.export.plan import LISTED_COMMENT, Clause, Column, Plan, Row, Variable
 from query_server.export.spelling import indented, spell_number
 
 _FUNCTIONS = {"mean": "avg", "least": "min", "greatest": "max"}
@@ -99,20 +99,16 @@ class _Query:
 
     def _meets_total(self, clause: Clause) -> str:
         assert clause.total is not None
-        column, tests = self._plan.columns[clause.total], []
-        for _, test in clause.pattern.filters:
-            if isinstance(test, Compare):
-                tests.append(compare(column.name, test, column.total_type))
-            elif isinstance(test, Among):
-                tests.append(
-                    "NOT " * test.negated
-                    + is_in(column.name, [spell_number(each.code or 0) for each in test.constants])
-                )
-        return fails(all_of(tests)) if clause.negated else all_of(tests)
+        column = self._plan.columns[clause.total]
+        tests = clause.total_tests(
+            lambda test: compare(column.name, test, column.total_type),
+            lambda codes, negated: "NOT " * negated + is_in(column.name, map(spell_number, codes)),
+        )
+        return fails(all_of(tests)) if clause.condition.negated else all_of(tests)
 
 
 def _if_met(test: str, clause: Clause) -> str:
-    return f"CASE WHEN {test} THEN {clause.points} ELSE 0 END"
+    return f"CASE WHEN {test} THEN {clause.condition.points} ELSE 0 END"
 
 
 def _explained(clause: Clause, text: str) -> str:

@@ -70,22 +70,24 @@ class Patterns:
     def require(self, clause: Clause) -> list[str]:
         """A union is joined where it can be, since within EXISTS it may be worked out again for each row."""
         origins = [self._origins.restrictions.get(edge.label.id) for edge in clause.pattern.edges]
-        if not (clause.counts or clause.negated) and any(origin and origin.patterns for origin in origins):
+        if not (clause.condition.counts or clause.condition.negated) and any(
+            origin and origin.patterns for origin in origins
+        ):
             return self.match(clause.pattern, self._shared)
         test = self.meets(clause)
         counting, self.counting = self.counting, []
         return [*counting, f"FILTER({test})"]
 
     def meets(self, clause: Clause) -> str:
-        if clause.counts:
+        if clause.condition.counts:
             total = f"COALESCE({self._count(clause.pattern)}, 0)"
             return " && ".join(compare(total, bound) for bound in clause.bounds)
         if not clause.pattern.edges:
             test = " && ".join(self.passes(*each) for each in clause.pattern.filters) or "true"
-            return f"!COALESCE({test}, false)" if clause.negated else test
+            return f"!COALESCE({test}, false)" if clause.condition.negated else test
         lines = self.match(clause.pattern, self._shared)
         body = f" {lines[0]} " if len(lines) == 1 else "\n".join(["", *indented(lines), ""])
-        return f"{'NOT ' * clause.negated}EXISTS {{{body}}}"
+        return f"{'NOT ' * clause.condition.negated}EXISTS {{{body}}}"
 
     def passes(self, variable: Variable, test: Filter) -> str:
         own, attribute = term(variable), variable.attribute

@@ -3,7 +3,7 @@
 from gqbe_common.origins import Origins
 from gqbe_common.values import ValueType
 from query_server.cluster.reader import GraphReader
-from query_server.export.plan import LISTED_COMMENT, Among, Clause, Column, Compare, Plan, Row, Variable
+from query_server.export.plan import LISTED_COMMENT, Clause, Column, Plan, Row, Variable
 from query_server.export.sparql.literals import compare
 from query_server.export.sparql.patterns import Patterns
 from query_server.export.sparql.terms import NAMESPACE, NOTHING, RDF_TYPE, XSD, is_in, node, term
@@ -55,7 +55,7 @@ class _Select:
             lines.append(f"HAVING ({' && '.join(tests)})")
         if plan.answers:
             totals = [
-                f"IF({self._meets_total(each)}, {each.points}, 0)"
+                f"IF({self._meets_total(each)}, {each.condition.points}, 0)"
                 for each in plan.weighted
                 if each.total is not None
             ]
@@ -95,7 +95,7 @@ class _Select:
             path = "|".join("a" if label.kind == "type" else node(label.id) for label in labels)
             return [f"{{ SELECT DISTINCT {own} WHERE {{ {own} {path} [] }} }}"]
         for clause in clauses:
-            if not (clause.counts or clause.negated) and any(
+            if not (clause.condition.counts or clause.condition.negated) and any(
                 variable in edge.ends for edge in clause.pattern.edges
             ):
                 lines = [
@@ -118,9 +118,9 @@ class _Select:
         if not plan.answers:
             return []
         points = [
-            f"# {clause.comment}\n+ IF(COALESCE({patterns.meets(clause)}, false), {clause.points}, 0)"
-            for clause in plan.weighted
-            if clause.total is None
+            f"# {each.comment}\n+ IF(COALESCE({patterns.meets(each)}, false), {each.condition.points}, 0)"
+            for each in plan.weighted
+            if each.total is None
         ]
         places = [
             f"IF({self._is_row(row)}, {place}, {NOTHING})," for place, row in enumerate(plan.answers, 1)
@@ -168,11 +168,9 @@ class _Select:
 
     def _meets_total(self, clause: Clause) -> str:
         assert clause.total is not None
-        column, tests = self._plan.columns[clause.total], []
-        for _, test in clause.pattern.filters:
-            if isinstance(test, Compare):
-                tests.append(compare(self._cell(column), test, column.total_type))
-            elif isinstance(test, Among):
-                numbers = [spell_number(each.code or 0) for each in test.constants]
-                tests.append(is_in(self._cell(column), numbers, test.negated))
-        return f"{'!' * clause.negated}COALESCE({' && '.join(tests)}, false)"
+        column = self._plan.columns[clause.total]
+        tests = clause.total_tests(
+            lambda test: compare(self._cell(column), test, column.total_type),
+            lambda codes, negated: is_in(self._cell(column), map(spell_number, codes), negated),
+        )
+        return f"{'!' * clause.condition.negated}COALESCE({' && '.join(tests)}, false)"

@@ -24,7 +24,7 @@ _HIERARCHY = "below_the_top"
 
 def require(layout: Layout, scope: Scope, clause: Clause) -> None:
     """What leads to one row is joined, and only the rest needs a subquery."""
-    if clause.counts or clause.negated or not layout.has_foreign_keys:
+    if clause.condition.counts or clause.condition.negated or not layout.has_foreign_keys:
         scope.tests.append(meets(layout, scope, clause))
         return
     rest = Pattern([], [])
@@ -43,39 +43,39 @@ def require(layout: Layout, scope: Scope, clause: Clause) -> None:
 
 def meets(layout: Layout, scope: Scope, clause: Clause) -> Sql:
     """False or null where the clause is not met."""
-    inner = Scope(layout.dialect, scope, counts=clause.counts)
+    inner = Scope(layout.dialect, scope, counts=clause.condition.counts)
     match(layout, inner, clause.pattern, set())
     # Without an index, SQLite would read a table again for each row. So would the others, to count.
-    if (clause.counts or layout.dialect == "sqlite") and (detached := inner.detach()):
+    if (clause.condition.counts or layout.dialect == "sqlite") and (detached := inner.detach()):
         return _is_listed(inner, clause, *detached)
-    select = inner.select(expressions=[exp.Count(this=exp.Star()) if clause.counts else number(1)])
+    select = inner.select(expressions=[exp.Count(this=exp.Star()) if clause.condition.counts else number(1)])
     test = select.args["where"].this if select.args.get("where") else exp.true()
     needs_tables = select.args.get("from_") and test != exp.false()
-    if clause.counts:
+    if clause.condition.counts:
         return _within(
             exp.Subquery(this=select) if needs_tables else case([(test, number(1))], number(0)), clause.bounds
         )
     test = exp.Exists(this=select) if needs_tables else test
-    return fails(test) if clause.negated else test
+    return fails(test) if clause.condition.negated else test
 
 
 def _is_listed(inner: Scope, clause: Clause, tests: list[Sql], outers: list[Sql], inners: list[Sql]) -> Sql:
     """Where having no match meets the clause, the list is of the rows that have too many."""
-    if not clause.at_least and clause.at_most is None:
+    if not clause.condition.at_least and clause.condition.at_most is None:
         return exp.true()
     group = having = None
-    if clause.counts:
-        bounds = clause.bounds if clause.at_least else [Compare(">", clause.at_most or 0)]
+    if clause.condition.counts:
+        bounds = clause.bounds if clause.condition.at_least else [Compare(">", clause.condition.at_most or 0)]
         group = exp.Group(expressions=[column.copy() for column in inners])
         having = exp.Having(this=_within(exp.Count(this=exp.Star()), bounds))
     # NOT IN says what is meant only where neither side is null.
-    is_negated = not clause.at_least and not tests and all(map(inner.is_never_null, outers))
+    is_negated = not clause.condition.at_least and not tests and all(map(inner.is_never_null, outers))
     inner.tests += [
         is_set(column.copy()) for column in inners if is_negated and not inner.is_never_null(column)
     ]
     listed = exp.Subquery(this=inner.select(expressions=inners, group=group, having=having))
     test = all_of([*tests, exp.In(this=before_in(row_of(outers), is_negated), query=listed)])
-    return test if clause.at_least or is_negated else fails(test)
+    return test if clause.condition.at_least or is_negated else fails(test)
 
 
 def _within(count: Sql, bounds: list[Compare]) -> Sql:

@@ -40,7 +40,11 @@ class GraphTables:
     def free_tables(self, plan: Plan) -> dict[Variable, list[str]]:
         """`names` may name labels too, so it stands for the entities only where each must have something."""
         having = {
-            end for each in plan.required if each.at_least for edge in each.pattern.edges for end in edge.ends
+            end
+            for each in plan.required
+            if each.condition.at_least
+            for edge in each.pattern.edges
+            for end in edge.ends
         }
         is_named = self._info.named_count == self._info.entity_count
         return {

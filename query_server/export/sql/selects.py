@@ -6,7 +6,7 @@ from itertools import combinations
 from sqlglot import exp
 
 from gqbe_common.values import ValueType
-from query_server.export.plan import Among, Clause, Column, Compare, Plan, Row, Variable
+from query_server.export.plan import Among, Clause, Column, Plan, Row, Variable
 from query_server.export.sql.conditions import is_row, match, meets, passes, require
 from query_server.export.sql.layout import Layout
 from query_server.export.sql.scope import Entity, Scope
@@ -157,19 +157,13 @@ class Select:
 
     def _meets_total(self, clause: Clause) -> Sql:
         assert clause.total is not None
-        column, tests = self._plan.columns[clause.total], []
-        for _, test in clause.pattern.filters:
-            if isinstance(test, Compare) and column.total_type == ValueType.DATE:
-                tests.append(self._value(column.variable).compare(self._cell(column), test))
-            elif isinstance(test, Compare):
-                tests.append(compare(self._cell(column), test))
-            elif isinstance(test, Among):
-                tests.append(
-                    is_in(
-                        self._cell(column), [number(each.code or 0) for each in test.constants], test.negated
-                    )
-                )
-        return fails(all_of(tests)) if clause.negated else all_of(tests)
+        column = self._plan.columns[clause.total]
+        compared = self._value(column.variable).compare if column.total_type == ValueType.DATE else compare
+        tests = clause.total_tests(
+            lambda test: compared(self._cell(column), test),
+            lambda codes, negated: is_in(self._cell(column), list(map(number, codes)), negated),
+        )
+        return fails(all_of(tests)) if clause.condition.negated else all_of(tests)
 
     def _ranks(self) -> tuple[Sql | None, Sql]:
         """A row's points, if there are any to win, and its place among the answers."""
@@ -177,7 +171,7 @@ class Select:
 
         def points(clause: Clause) -> Sql:
             test = meets(layout, scope, clause) if clause.total is None else self._meets_total(clause)
-            return case([(test, number(clause.points))], number(0))
+            return case([(test, number(clause.condition.points))], number(0))
 
         scores = [points(clause) for clause in plan.weighted if clause.total is None]
         scores = [score for score in scores if score.find(exp.Column)]

@@ -26,7 +26,7 @@ class SourceTables:
 
     def free_tables(self, plan: Plan) -> dict[Variable, list[str]]:
         placed = {end for edge in plan.core.edges if edge.label.kind != "type" for end in edge.ends}
-        patterns = [plan.core, *(clause.pattern for clause in plan.required if clause.at_least)]
+        patterns = [plan.core, *(clause.pattern for clause in plan.required if clause.condition.at_least)]
         free = {}
         for variable in dict.fromkeys(plan.entities + plan.core.variables):
             if variable not in placed and not variable.attribute:

@@ -54,7 +54,7 @@ class JoinedColumn:
             distinct = pyarrow.LargeStringArray.from_buffers(len(self._starts) - 1, *buffers)
         return distinct.take(pyarrow.array(self._places, mask=self._places < 0))
 
-    def _typed(self) -> NDArray[Any]:
+    def _typed(self) -> Any:
         if self._type == "boolean":
             return self._numbers != 0
         if self._type == "number":
