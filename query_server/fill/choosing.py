@@ -1,6 +1,7 @@
 """Chooses among the cells that a query gives for a row."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +55,7 @@ class _Witness:
 
     def __init__(self, context: Context, joined: Rows, found_keys: Int64s) -> None:
         self.context, self._found_keys = context, found_keys
+        self.sources: list[int] = joined.matches[:, 0].tolist()
         self._keys = _keys(joined.matches, context.query, context.has_target)
         self._positions = positions_by(joined, [0, len(context.query.columns) - 1])
 
@@ -77,15 +79,27 @@ class Options:
     ) -> None:
         core, label, is_total = query.core, query.core.labels[0], query.columns[1].is_total
         identifies = not is_total and (label == ENTITY or fanout(info, 2 * label + 1) < _KEY_FANOUT)
-        self._matches, self._rivals = found.matches, rivals
+        self._found, self._matches = found, found.matches
         self._meant = found.matches[:, core.owner(0) if identifies else 0]
-        self._by_source = {node: own for (node,), own in positions_by(found, [0]).items()}
         self._is_long = sum(core.labels[each] == ENTITY for each in core.variables) > 2 and not is_total
         self._witnesses = [
             _Witness(context, joined, _keys(found.matches, query, context.has_target))
             for context, joined in contexts
         ]
         self._agreeing = [np.isin(_pairs(found.matches, 0), _pairs(each.matches, 0)) for each in rivals]
+        if rivals:
+            self._contested = ~self._agreeing[0] & np.isin(found.matches[:, 0], rivals[0].matches[:, 0])
+
+    @cached_property
+    def _by_source(self) -> dict[int, Int32s]:
+        return {node: own for (node,), own in positions_by(self._found, [0]).items()}
+
+    def only_picks(self, sources: Sequence[Mapping[int, int]]) -> list[int]:
+        """For each cell, the one row of the one node that it means; or -1 if it is for `narrow` to say."""
+        nodes, firsts, counts = np.unique(self._matches[:, 0], return_index=True, return_counts=True)
+        is_only = (counts == 1) & ~np.isin(nodes, [node for each in self._witnesses for node in each.sources])
+        picks = dict(zip(nodes[is_only].tolist(), firsts[is_only].tolist(), strict=True))
+        return [picks.get(next(iter(own)), -1) if len(own) == 1 else -1 for own in sources]
 
     def narrow(self, sources: Mapping[int, int], row: Meant) -> Choice:
         """The rows of what a cell may mean, less those that the row's other cells speak against."""
@@ -119,7 +133,7 @@ class Options:
 
     def is_contested(self, pick: int) -> bool:
         """Whether the first rival has cells for this row's source, and not this one."""
-        return not self._agreeing[0][pick] and self._matches[pick, 0] in self._rivals[0].matches[:, 0]
+        return bool(self._contested[pick])
 
     def _distinct(self, picks: Int32s) -> Int32s:
         """One for each node in the target column, the best known first."""

@@ -17,7 +17,7 @@ from gqbe_common.text.folding import fold
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, ask, together
 from query_server.fill.examples import Evidence, Examples
-from query_server.fill.rule import MOST_SHOWN, Given, Proposal, best_fitting
+from query_server.fill.rule import MOST_SHOWN, Given, Proposal, best_fitting, filling
 from query_server.query.core import ENTITY
 from query_server.resolve.entities import read_facts
 from query_server.resolve.naming import read_nodes
@@ -123,7 +123,7 @@ def _proposal(choices: Sequence[list[str]]) -> Proposal:
     """From the texts of each entity that a cell may name."""
     if len({texts[0] for texts in choices}) != 1:
         return Proposal(is_ambiguous=bool(choices))
-    return Proposal(list(map(Cell, choices[0][:MOST_SHOWN])), len(choices[0]))
+    return Proposal(filling(list(map(Cell, choices[0][:MOST_SHOWN]))), len(choices[0]))
 
 
 def _comparable(text: str) -> str | Decimal:

@@ -3,18 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from gqbe import results
 from gqbe.requests import FillRequest
-from gqbe.results import FilledRow, FillResult, Row
-from gqbe_common.probes.names import BY_ID
+from gqbe.results import FillResult, Row
 from query_server import notes
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, together
 from query_server.fill import remarks
+from query_server.fill.draft import Draft
 from query_server.fill.examples import Examples, Headers, choose_examples
 from query_server.fill.rule import Proposal, Rule, meanings
-from query_server.fill.rulebook import Gaps, Rulebook
-from query_server.infer.readings import Cell, Readings, read_cells
+from query_server.fill.rulebook import Rulebook
+from query_server.infer.readings import Readings, read_cells
 from query_server.query.core import ENTITY
 from query_server.resolve.labels import find_labels
 
@@ -22,45 +21,13 @@ _FEW_CELLS = 256
 """Up to here, the rows' cells are read in the examples' round, before it is known which will be needed."""
 
 
-class _Draft:
-    """A row that is being filled."""
-
-    def __init__(self, row: Row, is_header: bool) -> None:
-        self.cells = list(map(results.Cell, row))
-        full = frozenset(column for column, text in enumerate(row) if text.strip())
-        self.gaps = Gaps(full, frozenset(() if is_header else range(len(row))) - full)
-        self.read: dict[int, Cell] = {}
-        self.notes: list[str] = []
-
-    def has_unread(self, column: int, label: int) -> bool:
-        """A filled cell is known as its entity, and may still be needed as a value."""
-        if column not in self.read:
-            return column in self.gaps.full
-        return self.cells[column].filled and not meanings(self.read[column], label)
-
-    def settle(self, target: int, proposal: Proposal, note: str) -> None:
-        """Where the best rule has nothing, a weaker one would only guess. So a gap gets one try."""
-        self.gaps = Gaps(
-            self.gaps.full | {target} if proposal.cells else self.gaps.full, self.gaps.empty - {target}
-        )
-        self.notes += [note] * bool(note)
-        if proposal.cells:
-            best, *others = proposal.cells
-            self.cells[target] = best._replace(filled=True, alternatives=tuple(each.text for each in others))
-            if proposal.node is not None:
-                self.read[target] = Cell(best.text, {proposal.node: BY_ID}, {})
-
-    def finish(self, reader: GraphReader) -> FilledRow:
-        left = [remarks.on_gaps(reader, self.gaps.empty)] if self.gaps.empty else []
-        return FilledRow(tuple(self.cells), " ".join(dict.fromkeys([*self.notes, *left])))
-
-
-Work = dict[Rule, list[_Draft]]
+Work = dict[Rule, list[Draft]]
 
 
 def fill(reader: GraphReader, request: FillRequest) -> FillResult:
     headers, ignored = Headers(reader.info), find_labels(reader.info, request.ignore_labels)
-    drafts = [_Draft(row, row in headers) for row in request.rows]
+    copies = Counter(request.rows)
+    drafts = [Draft(row, row in headers) for row in copies]
     said = [remarks.on_header(row) for row in request.examples[:1] if row in headers]
     contested: Counter[Rule] = Counter()
     if rows := [row for row in request.examples if row not in headers]:
@@ -73,17 +40,22 @@ def fill(reader: GraphReader, request: FillRequest) -> FillResult:
             reader.run(_read_sources(reader, work))
             spelling.look_up(_unknown_names(work))
             for rule, proposals in _propose(reader, work):
-                contested[rule] += sum(each.is_contested for each in proposals)
+                contested[rule] += 0
                 for draft, proposal in zip(work[rule], proposals, strict=True):
-                    draft.settle(rule.target, proposal, _note(reader, rule, draft, proposal, spelling))
+                    is_plain = proposal.total == 1 and proposal.filling
+                    note = "" if is_plain else _note(reader, rule, draft, proposal, spelling)
+                    draft.settle(rule.target, proposal, note)
+                    if proposal.is_contested:
+                        contested[rule] += copies[draft.row]
         if reader.exact:
             is_stuck = any(draft.gaps.full and draft.gaps.empty for draft in drafts) and not contested
             said += remarks.on_examples(examples, list(contested), is_stuck, spelling)
         reader.end_stage("answers")
 
     said += [remarks.on_doubt(rule, count) for rule, count in contested.items() if count]
+    finished = {draft.row: draft.finish(reader) for draft in drafts}
     return FillResult(
-        tuple(draft.finish(reader) for draft in drafts),
+        tuple(map(finished.__getitem__, request.rows)),
         tuple(dict.fromkeys(rule.sentences()[0] for rule in contested)),
         reader.exact,
         reader.inexact_reason,
@@ -93,10 +65,10 @@ def fill(reader: GraphReader, request: FillRequest) -> FillResult:
 
 
 def _read_examples(
-    reader: GraphReader, examples: list[Row], drafts: Sequence[_Draft], ignored: Collection[int]
+    reader: GraphReader, examples: list[Row], drafts: Sequence[Draft], ignored: Collection[int]
 ) -> Examples:
     early = drafts if len(drafts) * len(examples[0]) <= _FEW_CELLS else ()
-    rows = [*examples, *(tuple(cell.text for cell in draft.cells) for draft in early)]
+    rows = [*examples, *(draft.row for draft in early)]
     cells, entities = reader.run(read_cells(reader, rows, ignored))
     for draft, row in zip(early, cells[len(examples) :], strict=True):
         draft.read = {column: row[column] for column in draft.gaps.full}
@@ -104,8 +76,8 @@ def _read_examples(
     return Examples(Readings(cells[: len(examples)], entities))
 
 
-def _next_work(rulebook: Rulebook, drafts: Sequence[_Draft]) -> Work:
-    rules = {gaps: rulebook.next_rules(gaps) for gaps in dict.fromkeys(each.gaps for each in drafts)}
+def _next_work(rulebook: Rulebook, drafts: Sequence[Draft]) -> Work:
+    rules = {gaps: rulebook.next_rules(gaps) for gaps in dict.fromkeys([each.gaps for each in drafts])}
     work = defaultdict(list)
     for draft in drafts:
         for rule in rules[draft.gaps]:
@@ -116,20 +88,24 @@ def _next_work(rulebook: Rulebook, drafts: Sequence[_Draft]) -> Work:
 def _read_sources(reader: GraphReader, work: Work) -> Rounds[None]:
     """Read the cells that the rules look at, each only as the attributes that some rule takes it for."""
     labels: dict[int, set[int]] = defaultdict(set)
-    unread: dict[int, dict[_Draft, None]] = defaultdict(dict)
+    readers: dict[tuple[int, int], dict[Draft, None]] = defaultdict(dict)
     for rule, drafts in work.items():
+        for draft in drafts:
+            draft.recall_filled()
         for column, label in rule.reads.items():
             labels[column].add(label)
-            unread[column] |= dict.fromkeys(draft for draft in drafts if draft.has_unread(column, label))
+            readers[column, label] |= dict.fromkeys(drafts)
+    unread: dict[int, dict[Draft, None]] = defaultdict(dict)
+    for (column, label), own in readers.items():
+        unread[column] |= dict.fromkeys([draft for draft in own if draft.has_unread(column, label)])
 
     def read(column: int) -> Rounds[None]:
-        texts = list(dict.fromkeys(draft.cells[column].text for draft in unread[column]))
+        texts = dict.fromkeys([draft.text(column) for draft in unread[column]])
         others = set(range(len(reader.info.label_ids))) - labels[column]
-        readings = yield from read_cells(reader, [(text,) for text in texts], others)
-        cells = {cell.text: cell for (cell,) in readings.rows}
+        (row,), _ = yield from read_cells(reader, [tuple(texts)], others)
+        cells = dict(zip(texts, row, strict=True))
         for draft in unread[column]:
-            cell, known = cells[draft.cells[column].text], draft.read.get(column)
-            draft.read[column] = cell._replace(fits=known.fits) if known and known.fits else cell
+            draft.take_reading(column, cells[draft.text(column)])
 
     yield from together([read(column) for column, drafts in unread.items() if drafts])
 
@@ -157,13 +133,13 @@ def _propose(reader: GraphReader, work: Work) -> Iterator[tuple[Rule, list[Propo
 
 
 def _note(
-    reader: GraphReader, rule: Rule, draft: _Draft, proposal: Proposal, spelling: remarks.Spelling
+    reader: GraphReader, rule: Rule, draft: Draft, proposal: Proposal, spelling: remarks.Spelling
 ) -> str:
     cell, label = draft.read[rule.source], rule.reads[rule.source]
     if label == ENTITY and not cell.fits:
         return spelling.unknown_name(cell.text)
     if not meanings(cell, label):
         return remarks.on_unknown_value(reader.info.label_names[label], cell.text)
-    if not proposal.cells and not reader.exact:
+    if not proposal.filling and not reader.exact:
         return remarks.on_gaps(reader, [rule.target])
     return remarks.on_cell(rule, cell.text, proposal)

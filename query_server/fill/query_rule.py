@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +19,13 @@ from query_server.fill.choosing import Choice, Context, Meant, Options
 from query_server.fill.examples import Evidence
 from query_server.fill.field_rule import read_texts
 from query_server.fill.likeness import likeness, shared_features
-from query_server.fill.rule import MOST_SHOWN, Given, Proposal, meanings
+from query_server.fill.rule import MOST_SHOWN, Given, Proposal, filling, meanings
 from query_server.fill.running import rows_from
 from query_server.fill.wording import rule_sentence
 from query_server.query.core import ENTITY, fanout
 from query_server.query.model import Query
+
+_NOTHING: Meant = {}
 
 
 @dataclass(eq=False)
@@ -70,7 +73,12 @@ class QueryRule:
         label = self.query.core.labels[0]
         sources = [meanings(row[self.source], label) for row in rows]
         reads = {context.column: context.label for context in self.contexts}
-        meant = [{each: meanings(row[each], reads[each]) for each in reads if each in row} for row in rows]
+        meant = [
+            {each: meanings(row[each], reads[each]) for each in reads if each in row}
+            if len(row) > 1
+            else _NOTHING
+            for row in rows
+        ]
         seeds = {node for own in sources for node in own}
 
         features, found, *others = yield from together(
@@ -85,15 +93,30 @@ class QueryRule:
         )
         contexts = [each for each in zip(self.contexts, others, strict=False) if len(each[1].matches)]
         options = Options(self.info, self.query, found, contexts, others[len(self.contexts) :])
-        choices = list(map(options.narrow, sources, meant))
+        # Most rows of a long table have one cell to take, and need nothing weighed.
+        only = options.only_picks(sources)
+        choices = {row: options.narrow(sources[row], meant[row]) for row, pick in enumerate(only) if pick < 0}
 
-        undecided = _union([picks for choice in choices for picks in choice.picks if len(picks) > 1])
+        undecided = _union([picks for choice in choices.values() for picks in choice.picks if len(picks) > 1])
         scores = np.zeros(len(found.matches))
         scores[undecided] = yield from likeness(self.info, found.matches[undecided, 1], features)
-        choices = [options.rank(choice, scores) for choice in choices]
-        shown = _union([picks[:MOST_SHOWN] for choice in choices for picks in choice.picks])
+        choices = {row: options.rank(choice, scores) for row, choice in choices.items()}
+        taken = int32s([pick for pick in only if pick >= 0])
+        shown = _union(
+            [taken, *(picks[:MOST_SHOWN] for choice in choices.values() for picks in choice.picks)]
+        )
         cells = dict(zip(shown.tolist(), (yield from self._read(found.take(shown))), strict=True))
-        return [self._proposal(choice, cells, options) for choice in choices]
+
+        @cache
+        def plain(shown: _Shown, is_contested: bool) -> Proposal:
+            return Proposal(filling([shown.cell], shown.node), 1, False, is_contested)
+
+        return [
+            self._proposal(choices[row], cells, options)
+            if pick < 0
+            else plain(cells[pick], self.is_in_doubt and options.is_contested(pick))
+            for row, pick in enumerate(only)
+        ]
 
     def _seeds(
         self, context: Context, sources: Sequence[Mapping[int, int]], meant: Sequence[Meant]
@@ -132,7 +155,7 @@ class QueryRule:
             by_text.setdefault(cells[pick].cell.text, cells[pick].cell)
         count = len(choice.picks[0]) - len(best) + len(by_text)
         is_contested = self.is_in_doubt and options.is_contested(best[0])
-        return Proposal(list(by_text.values()), count, cells[best[0]].node, False, is_contested)
+        return Proposal(filling(list(by_text.values()), cells[best[0]].node), count, False, is_contested)
 
 
 class _Shown(NamedTuple):

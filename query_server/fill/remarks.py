@@ -44,7 +44,7 @@ class Spelling:
 def on_cell(rule: Rule, text: str, proposal: Proposal) -> str:
     """For a cell whose row has `text` in the rule's source column. Empty where all is plain."""
     letter = column_letters(rule.target)
-    if proposal.cells:
+    if proposal.filling:
         return f"Column {letter} shows one of {proposal.total:,} values that fit." * (proposal.total > 1)
     if proposal.is_ambiguous:
         advice = "Write its id." if rule.reads[rule.source] == ENTITY else "Give another of its cells."

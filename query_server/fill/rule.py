@@ -18,15 +18,26 @@ Given = Mapping[int, Cell]
 """By column, what the cells of a row may mean."""
 
 
+class Filling(NamedTuple):
+    cell: results.Cell
+    node: int | None
+    """The entity in it."""
+
+
+def filling(cells: Sequence[results.Cell], node: int | None = None) -> Filling:
+    """With the first of some cells. The others are its alternatives."""
+    text, _, entity, _, value_type, number = cells[0]
+    alternatives = tuple([each.text for each in cells[1:]])
+    return Filling(results.Cell(text, True, entity, alternatives, value_type, number), node)
+
+
 class Proposal(NamedTuple):
     """What a rule gives for one row."""
 
-    cells: Sequence[results.Cell] = ()
-    """Best first. None where the graph has nothing, or where a problem below keeps the cell empty."""
+    filling: Filling | None = None
+    """None where the graph has nothing, or where a problem below keeps the cell empty."""
     total: int = 0
     """How many values fit."""
-    node: int | None = None
-    """The entity in the first cell."""
     is_ambiguous: bool = False
     """The row's cell fits several entities, which disagree."""
     is_contested: bool = False
@@ -59,7 +70,11 @@ def meanings(cell: Cell, label: int) -> dict[int, int]:
     """The nodes that a cell may mean, each with how well it fits. Lower is better."""
     if label == ENTITY:
         return cell.fits
-    exact = cell.values[label].exact if label in cell.values else ()
+    if label not in cell.values:
+        return {}
+    exact, rounded = cell.values[label]
+    if len(exact) == 1 and (not rounded or rounded == range(exact[0], exact[0] + 1)):
+        return {exact[0]: BY_ID}
     return {node: BY_ID if node in exact else BY_NAME for node in cell.nodes(label)}
 
 

@@ -1,7 +1,8 @@
 """A rule in words."""
 
-from gqbe_common.graph import GraphInfo
-from query_server.query.core import ENTITY
+from gqbe_common.graph import GraphInfo, Kind
+from query_server.query.clauses import relation_of
+from query_server.query.core import ENTITY, Core
 from query_server.query.describing import describe, edge_sentence
 from query_server.query.english import plural, singular, words
 from query_server.query.model import Query
@@ -15,12 +16,20 @@ def rule_sentence(info: GraphInfo, query: Query, source: str, target: str) -> st
         return f"{target} is the {_total(info, query, wording)} for {source}"
     if core.width == 2 and core.labels[0] == ENTITY != core.labels[1]:
         return f"{target} is the {info.label_names[core.labels[1]]} of {source}"
-    if core.width == 3 and ENTITY not in core.labels[:2]:
-        given, wanted = (info.label_names[label] for label in core.labels[:2])
+    if core.width == 3 and core.labels[0] != ENTITY and core.owner(0) == 2 and (wanted := _noun(info, core)):
         owner = wording.nouns.subject(2) if wording.nouns.types[2] else "the entity"
-        return f"{target} is the {wanted} of {owner} whose {given} is {source}"
+        return f"{target} is the {wanted} of {owner} whose {info.label_names[core.labels[0]]} is {source}"
     nouns = [source, target, *map(wording.nouns.subject, range(2, core.width))]
     return edge_sentence(nouns, describe(info, query, {}).conditions[0].edges)
+
+
+def _noun(info: GraphInfo, core: Core) -> str:
+    """What the target is of the third variable, if one noun says that."""
+    if core.labels[1] != ENTITY:
+        return info.label_names[core.labels[1]]
+    ((_, step, _),) = core.route(2, 1)
+    name, is_noun, _ = relation_of(info, step)
+    return name if is_noun and not step & 1 and info.kind_of(step >> 1) == Kind.EDGE else ""
 
 
 def _total(info: GraphInfo, query: Query, wording: Wording) -> str:

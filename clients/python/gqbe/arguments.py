@@ -134,7 +134,9 @@ def _is_cell(value: object) -> bool:
 
 
 def _row(row: object, argument: str, blanks: bool) -> Row:
-    if isinstance(row, Answer):
+    if type(row) in (tuple, list):
+        pass  # The usual case, which a long table has very often.
+    elif isinstance(row, Answer):
         row = row.entities
     elif isinstance(row, str):
         row = split_row(row)
