@@ -8,6 +8,7 @@ from itertools import repeat
 from gqbe.packing import unpack_texts
 from gqbe.results import ColumnBlock, RowBlock, TableRow
 from gqbe.results.blocks import blocks_of
+from gqbe_common.json_answers import json_text
 
 _ORDINARY_BYTES = bytes(set(range(0x20, 0x7F)).difference(b'"\\')) + b"\xff"
 _TYPES = {each: f"VALUE_TYPE_{each.upper()}" for each in ("text", "number", "date", "boolean", "entity")}
@@ -65,7 +66,7 @@ def _number(number: float | None) -> str:
 
 
 def _escaped(packed: bytes) -> list[str]:
-    """No control character stays as it is, since a terminal might obey it."""
+    """Each text as it stands between quotes."""
     if packed.translate(None, _ORDINARY_BYTES).decode().isprintable():
         return unpack_texts(packed.replace(b"\\", b"\\\\").replace(b'"', b'\\"'))
-    return [json.dumps(text, ensure_ascii=not text.isprintable())[1:-1] for text in unpack_texts(packed)]
+    return [json_text(text)[1:-1] for text in unpack_texts(packed)]

@@ -5,7 +5,7 @@ Fields keep the proto's names and are always present, and 64-bit counts stay num
 
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from types import UnionType
@@ -15,6 +15,7 @@ from gqbe.results import (
     Example,
     Label,
     QueryNode,
+    QueryResult,
     Reading,
     Row,
     TableResult,
@@ -22,6 +23,7 @@ from gqbe.results import (
 )
 from gqbe.visible import CONTROLS
 from gqbe_app.cli.terminal import write_bytes
+from gqbe_common.json_answers import with_answers
 from gqbe_common.json_rows import with_rows
 
 Convert = Callable[[Any], Any]
@@ -46,13 +48,25 @@ def write_json(document: dict[str, Any]) -> None:
 
 
 def write_table_json(result: TableResult, more: dict[str, Any]) -> None:
-    """Like `write_json`, but a long table never becomes dicts, nor one text."""
+    _write_parts(with_rows(result.rows, _other_fields(result, "rows", more)))
+
+
+def write_answers_json(result: QueryResult, more: dict[str, Any]) -> None:
+    _write_parts(with_answers(result, _other_fields(result, "answers", more), explained=True))
+
+
+def _other_fields(result: Any, long_field: str, more: dict[str, Any]) -> str:
+    rest = as_json(replace(result, **{long_field: ()})) | more
+    del rest[long_field]
+    return _without_controls(json.dumps(rest, ensure_ascii=False)) + "\n"
+
+
+def _write_parts(parts: Iterable[str]) -> None:
+    """Like `write_json`. Only for a terminal, which gets it indented, does it become dicts or one text."""
     if sys.stdout.isatty():
-        write_json(as_json(result) | more)
+        write_json(json.loads("".join(parts)))
         return
-    rest = as_json(replace(result, rows=())) | more
-    del rest["rows"]
-    for part in with_rows(result.rows, _without_controls(json.dumps(rest, ensure_ascii=False)) + "\n"):
+    for part in parts:
         write_bytes(part.encode())
 
 

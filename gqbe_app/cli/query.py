@@ -1,14 +1,13 @@
 """`gqbe query`."""
 
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from gqbe.arguments import BLANK, split_row
 from gqbe.errors import InvalidRequestError
 from gqbe.requests import Ranking, Row
-from gqbe.results import QueryResult
 from gqbe_app.cli import answers, csv_output, exporting, json_output, terminal
 from gqbe_app.cli.exporting import Export, Save
 from gqbe_app.cli.options import IgnoreLabels, K, Session, Where, asks_a_graph, hint_at_bars, repeatable
@@ -83,7 +82,7 @@ def query(
     exporting.save_query(session, result, save)
     exported = exporting.exported(session, result, export)
     if session.style == "json":
-        json_output.write_json(_document(result) | exported)
+        json_output.write_answers_json(result, exported)
     elif export:
         exporting.print_export(exported["export"])
     elif session.style == "csv":
@@ -92,14 +91,6 @@ def query(
         (answers.print_in_full if explain else answers.print_briefly)(result)
         return
     terminal.warn(*result.notes)
-
-
-def _document(result: QueryResult) -> dict[str, Any]:
-    document: dict[str, Any] = json_output.as_json(result)
-    for answer, entry in zip(result.answers, document["answers"], strict=True):
-        entry["matched_edges"] = list(map(json_output.as_json, result.matched_edges(answer)))
-        entry["lacks"] = [condition.text for condition in result.lacks(answer)]
-    return document
 
 
 def _fill(session: Session, rows: list[Row], ignore_labels: list[str]) -> None:

@@ -13,8 +13,9 @@ from google.protobuf.message_factory import GetMessageClass
 from gqbe.errors import Error, InvalidRequestError, UnauthenticatedError
 from gqbe.messages import from_message, to_message, to_status
 from gqbe.messages.records import packed_blocks
-from gqbe.results import TableResult
+from gqbe.results import QueryResult, TableResult
 from gqbe.v1 import query_pb2
+from gqbe_common.json_answers import with_answers
 from gqbe_common.json_rows import with_rows
 from gqbe_common.probes.protocol import Call
 from gqbe_common.rpc.logs import REQUEST_ID_HEADER
@@ -105,11 +106,17 @@ def _wrap_rows(value: Any, message: Any) -> Any:
 
 
 def _encode(result: Any) -> str:
-    if not isinstance(result, TableResult) or packed_blocks(result):
-        return _json(to_message(result))
-    other_fields = json.loads(_json(to_message(replace(result, rows=()))))
-    del other_fields["rows"]
-    return "".join(with_rows(result.rows, json.dumps(other_fields, ensure_ascii=False) + "\n"))
+    if isinstance(result, QueryResult):
+        return "".join(with_answers(result, _other_fields(result, "answers")))
+    if isinstance(result, TableResult) and not packed_blocks(result):
+        return "".join(with_rows(result.rows, _other_fields(result, "rows")))
+    return _json(to_message(result))
+
+
+def _other_fields(result: Any, long_field: str) -> str:
+    fields = json.loads(_json(to_message(replace(result, **{long_field: ()}))))
+    del fields[long_field]
+    return json.dumps(fields, ensure_ascii=False) + "\n"
 
 
 def _json(message: Any) -> str:

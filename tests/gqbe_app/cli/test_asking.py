@@ -92,6 +92,7 @@ def test_json_is_protobufs_mapping_but_for_numbers(index):
                 preserving_proto_field_name=True,
                 always_print_fields_with_no_presence=True,
             )
+            mapped.pop("blocks", None)  # Only a request for packed rows fills them.
             assert plain(json_output.as_json(result)) == plain(mapped)
 
 
