@@ -108,8 +108,8 @@ def _check_rows(name: str, rows: Sequence[Row], most: int, width: int) -> None:
     for number, row in enumerate(rows, 1):
         if len(row) != width:
             raise InvalidRequestError(
-                f"Row {number} of the {name} has {len(row)} cells, but the first example has {width}. "
-                "Give every row the same columns."
+                f"Row {number} of the {name} has {len(row)} cell{'s' * (len(row) != 1)}, "
+                f"but the first example has {width}. Give every row the same columns."
             )
         _check_texts(name, row)
 

@@ -17,6 +17,7 @@ Save = Annotated[
 ]
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+_CODE_SUFFIXES = (".sql", ".sparql", ".rq", ".cypher", ".dot")
 
 
 def check_options(session: Session, export: ExportFormat | None, save: Path | None = None) -> None:
@@ -25,6 +26,10 @@ def check_options(session: Session, export: ExportFormat | None, save: Path | No
         raise InvalidRequestError("Choose --export or --csv, not both.")
     if save and save.suffix.lower() in _TABLE_SUFFIXES:
         raise InvalidRequestError("--save writes the query, as JSON. For the rows, use --csv > FILE.")
+    if save and save.suffix.lower() in _CODE_SUFFIXES:
+        raise InvalidRequestError(
+            "--save writes the query as JSON. For its code, use --export FORMAT > FILE."
+        )
     if save == files.STANDARD_INPUT:
         raise InvalidRequestError("--save takes a file. To print the query, use --export json.")
     if save and (save.is_dir() or not save.parent.is_dir()):

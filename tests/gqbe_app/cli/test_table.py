@@ -197,3 +197,11 @@ def test_a_mistake_gets_a_short_message(command, typing, arguments, complaint):
     status, out, err = command(*arguments)
     assert (status, out) == (1, "")
     assert complaint in err
+
+
+def test_saving_does_not_put_json_in_a_file_for_code(command, tmp_path):
+    (tmp_path / "cheap.sql").write_text("SELECT 1")
+    outcome = command("table", *CHEAP, "--export", "sql", "--save", tmp_path / "cheap.sql")
+    assert outcome.status == 1
+    assert "--export FORMAT > FILE" in outcome.err
+    assert (tmp_path / "cheap.sql").read_text() == "SELECT 1"
