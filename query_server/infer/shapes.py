@@ -24,9 +24,6 @@ _USUAL_GROWTH = 10
 _BEAM = 12
 _TRIES = 16
 
-Meanings = list[list[tuple[int, int]]]
-"""For each cell, row by row, the labels and nodes that it may mean."""
-
 
 class Shape(NamedTuple):
     """A query without the conditions that are still to be inferred."""

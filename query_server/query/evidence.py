@@ -1,13 +1,16 @@
 """What inference has seen around some rows. Each kind of test reads it to propose tests of its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
 
 from gqbe_common.graph import GraphInfo
 from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s, UInt64s
+from gqbe_common.kernels.compiling import kernel
 from query_server.query.model import Test
 
 
@@ -20,17 +23,16 @@ class Witnesses(NamedTuple):
     """How many of those may fail a test all the same."""
     is_census: bool
     """Every match of the core has a bit of its own."""
+    wanted: np.uint64
+    """All the bits of the `positives`."""
 
-    @property
-    def wanted(self) -> np.uint64:
-        return np.uint64(np.bitwise_or.reduce(self.positives))
+    @classmethod
+    def of(cls, positives: Sequence[int], strays: int, is_census: bool) -> "Witnesses":
+        return cls(np.array(positives, np.uint64), strays, is_census, np.uint64(reduce(or_, positives, 0)))
 
     def cover(self, masks: UInt64s) -> Flags:
         """Whether each mask holds the rows that belong."""
-        misses = np.zeros(len(masks), np.uint8)
-        for row in self.positives:
-            misses += masks & row == 0
-        return misses <= self.strays
+        return _cover(masks, self.positives, self.strays)
 
 
 class Paths(NamedTuple):
@@ -47,6 +49,12 @@ class Paths(NamedTuple):
     """No step of it leads to several nodes."""
     tidiness: Floats
     """From 0 to 1: how much it means whether an entity has the last step at all."""
+    fanouts: Floats
+    """How many nodes it leads to from a row, on average."""
+    reached: UInt64s
+    """The witnesses that reach an end."""
+    unread: UInt64s
+    """The witnesses that may reach more ends than were read."""
 
 
 class Ends(NamedTuple):
@@ -58,6 +66,26 @@ class Ends(NamedTuple):
     """The witnesses that reach it."""
 
 
+class Ordered(NamedTuple):
+    """Numbers or dates, by path and then rising, with the witnesses that have each."""
+
+    paths: Int32s
+    codes: Floats
+    masks: UInt64s
+
+
+class Notable(NamedTuple):
+    """The ends that a condition may name. The first fields are as in `Ends`."""
+
+    paths: Int32s
+    nodes: Int32s
+    masks: UInt64s
+    shares: Floats
+    """The share of its last step's edges that lead to it."""
+    fame: Floats
+    """How likely a person who names one end of its path is to name this one."""
+
+
 @dataclass(slots=True)
 class Evidence:
     info: GraphInfo
@@ -66,12 +94,9 @@ class Evidence:
     ends: Ends
     starts: Int64s
     """The ends of path `p` are `starts[p]` up to `starts[p + 1]`."""
-    codes: Floats
-    """For each end."""
-    shares: Floats
-    """For each end, the share of its last step's edges that lead to it."""
-    fame: Floats
-    """For each end, how likely a person who names one end of its path is to name this one."""
+    typed: Ordered
+    """The numbers and dates of the likeliest paths that end in such."""
+    notable: Notable
     texts: dict[int, list[tuple[str, int]]]
     """For the short paths to one text or name: each text in lower case, with its mask."""
 
@@ -85,6 +110,24 @@ class Proposals(NamedTuple):
     masks: UInt64s
     """The witnesses that reach a node that passes."""
     shares: Floats
-    """A guess at the share of all rows that do, where the witnesses are too few to tell."""
+    """A guess at the share of the path's ends that pass, for where the witnesses cannot tell."""
     test: Callable[[int], Test]
     """Makes one of the tests. Few are ever needed."""
+
+
+def run_starts(keys: np.ndarray) -> Int64s:
+    """Where each run of equal keys starts."""
+    is_first = np.ones(len(keys), np.bool_)
+    is_first[1:] = keys[1:] != keys[:-1]
+    return is_first.nonzero()[0]
+
+
+@kernel
+def _cover(masks: UInt64s, positives: UInt64s, strays: int) -> Flags:
+    covered = np.empty(len(masks), np.bool_)
+    for i, mask in enumerate(masks):
+        misses = 0
+        for row in positives:
+            misses += mask & row == 0
+        covered[i] = misses <= strays
+    return covered

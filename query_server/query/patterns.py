@@ -36,12 +36,11 @@ def with_passing(reader: GraphReader, core: Core, conditions: Sequence[Condition
     info = reader.info
     open_tests: dict[Placed, None] = {}
 
-    def collect(pattern: Pattern, label: int) -> None:
-        for test in pattern.tests:
-            if not test.passing:
-                open_tests[label, test] = None
-        for step, end in pattern.branches:
-            collect(end, label_after(info, step))
+    def collect(pattern: Pattern, label: int) -> bool:
+        """Whether the pattern has an open test."""
+        own = [(label, test) for test in pattern.tests if not test.passing]
+        open_tests.update(dict.fromkeys(own))
+        return any([own, *[collect(end, label_after(info, step)) for step, end in pattern.branches]])
 
     def complete(pattern: Pattern, label: int) -> Pattern:
         tests = tuple([found.get((label, test), test) for test in pattern.tests])
@@ -49,10 +48,14 @@ def with_passing(reader: GraphReader, core: Core, conditions: Sequence[Condition
             tests, tuple([(step, complete(end, label_after(info, step))) for step, end in pattern.branches])
         )
 
-    for condition in conditions:
-        collect(condition.pattern, core.labels[condition.variable])
+    are_open = [collect(each.pattern, core.labels[each.variable]) for each in conditions]
     found = dict(zip(open_tests, (yield from find_passing(reader, list(open_tests))), strict=True))
-    return [each._replace(pattern=complete(each.pattern, core.labels[each.variable])) for each in conditions]
+    return [
+        Condition(each.variable, complete(each.pattern, core.labels[each.variable]), *each[2:])
+        if is_open
+        else each
+        for each, is_open in zip(conditions, are_open, strict=True)
+    ]
 
 
 def bind_total_tests(reader: GraphReader, query: Query, column: int, draft: Draft) -> Rounds[Pattern]:

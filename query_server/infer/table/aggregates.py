@@ -13,7 +13,7 @@ from query_server.infer.paths import ColumnPath, Paths
 from query_server.infer.readings import Cell
 from query_server.infer.shapes import LOG_HOP_PRIOR, Shape, ShapeFinder
 from query_server.infer.table.filtering import filtered_shapes
-from query_server.infer.table.groupings import PRIORS, Grouping, Total
+from query_server.infer.table.groupings import Grouping, Total
 from query_server.infer.trees import Placed, Tree
 from query_server.query.core import ENTITY, Hop, fanout, label_after
 from query_server.query.model import Column
@@ -137,8 +137,8 @@ class TotalFinder:
         is_of_a_key = any(grown.columns[column] in tree.columns.values() for column in totals)
         if grown.shows_an_entity_twice() or is_of_a_key or len(examples) < self._finder.least:
             return None
-        log_prior = sum(math.log(PRIORS[each.shows]) for each in totals.values())
-        log_prior += sum(_own_log_prior(info, each) for each in totals.values())
+        # The shape counts its hops itself.
+        log_prior = sum(each.log_prior - LOG_HOP_PRIOR * _count_hops(info, each) for each in totals.values())
         # Where the keys stand for one entity, there is nothing to add up without a hop. So that one is free.
         if len(grown.hops) > len(tree.hops) and any(_identifies(info, key) for key in tree.columns.values()):
             log_prior -= LOG_HOP_PRIOR
@@ -176,10 +176,8 @@ def _has_nearer(shape: Shape, plain: Sequence[Shape]) -> bool:
     ) and any(len(each.tree.hops) < len(shape.tree.hops) and each.support >= shape.support for each in plain)
 
 
-def _own_log_prior(info: GraphInfo, total: Total) -> float:
-    """What is left of a total's prior once its function and its hops are counted."""
-    hops = sum(not info.leads_to_value(step) for step in total.steps)
-    return total.log_prior - math.log(PRIORS[total.shows]) - LOG_HOP_PRIOR * hops
+def _count_hops(info: GraphInfo, total: Total) -> int:
+    return sum(not info.leads_to_value(step) for step in total.steps)
 
 
 def _attach(info: GraphInfo, tree: Tree, column: int, total: Total) -> Tree:

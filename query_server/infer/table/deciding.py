@@ -14,7 +14,7 @@ from query_server.infer.table.candidates import Candidates
 from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import Hypotheses
 
-_MOST_COMPARED = 320
+_MOST_COMPARED = 128
 _MOST_CONSIDERED = 48
 _WORTH_OF_EXACTNESS = 0.6
 """Beside the expected F1: an exactly right table also has a query that can be trusted."""

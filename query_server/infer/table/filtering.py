@@ -12,13 +12,15 @@ from query_server.execute.conditions import check_matches, words_for
 from query_server.execute.rows import Rows, group_by
 from query_server.infer.shapes import Shape, ShapeFinder
 from query_server.infer.table.candidates import locate, matches_of
-from query_server.infer.table.exploring import explore
+from query_server.infer.table.exploring import Effort, explore, tested_variables
+from query_server.infer.table.path_priors import step_facts
 from query_server.infer.table.shortlist import shortlist
-from query_server.infer.table.stepping import step_facts
 from query_server.infer.table.witnesses import spread_witnesses
 from query_server.query.patterns import with_passing
 
 _LEAST_PATH_PRIOR = 0.05
+_LONGER_LIST = 3.0
+"""No match is known to belong, so nothing but its prior speaks for a condition."""
 _MOST_MATCHES = 20_000
 _MOST_FILTERS = 3
 _LOG_FILTER_PRIOR = math.log(0.3)
@@ -34,9 +36,14 @@ def filtered_shapes(
         return []
     chosen = spread_witnesses(matches)
     explored = yield from explore(
-        reader, query, chosen, step_facts(reader.info, usable_steps), _LEAST_PATH_PRIOR
+        reader,
+        query.core,
+        tested_variables(query),
+        chosen,
+        step_facts(reader.info, usable_steps),
+        Effort(_LEAST_PATH_PRIOR),
     )
-    listed = yield from shortlist(reader, explored._replace(is_exact=False), chosen, 0)
+    listed = yield from shortlist(reader, explored, chosen, 0, len(matches), _LONGER_LIST)
     conditions = yield from with_passing(
         reader, query.core, list(map(listed.make, range(len(listed.priors))))
     )

@@ -10,6 +10,7 @@ from gqbe.results import Shows
 from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.kernels.arrays import Flags, Floats, Int32s, sum_by
 from gqbe_common.kernels.hash_table import group_rows, number_keys
+from gqbe_common.probes.adjacency import Neighbourhood
 from gqbe_common.probes.values import ReadCodes
 from gqbe_common.values import ValueType
 from query_server.cluster.reader import GraphReader
@@ -18,11 +19,11 @@ from query_server.execute.rows import Rows, group_by
 from query_server.infer.readings import Cell
 from query_server.infer.shapes import LOG_HOP_PRIOR, Shape, ShapeFinder
 from query_server.infer.table.candidates import locate, matches_of
-from query_server.infer.table.stepping import is_key, step_from
+from query_server.infer.table.path_priors import is_key
 from query_server.query.core import ENTITY, fanout, label_after
 from query_server.query.model import Column, Numbers, Query
 
-PRIORS: dict[Shows, float] = {
+_PRIORS: dict[Shows, float] = {
     "count": 0.4,
     "distinct_count": 0.04,
     "sum": 0.13,
@@ -99,11 +100,16 @@ class Grouping:
         if not 0 < len(sources) <= room // 4:
             self._ends = self._ends[:0]
             return
-        stepped = yield from step_from(
-            self._ends[sources, 2], info.steps_through(Kind.VALUE), room // len(sources)
+        limit = room // len(sources)
+        (starts, run_steps), (_, counts), (_, reached) = yield from ask(
+            Neighbourhood(self._ends[sources, 2], info.steps_through(Kind.VALUE), limit)
         )
-        origins = sources[stepped.sources]
-        keys, numbers = number_keys(self._ends[origins, 0].astype(np.int64) << 32 | stepped.steps)
+        # A run is the neighbours of one node by one step.
+        origins, runs = (
+            sources.repeat(np.diff(starts)),
+            np.arange(len(counts)).repeat(np.minimum(counts, limit)),
+        )
+        keys, numbers = number_keys(self._ends[origins, 0].astype(np.int64) << 32 | run_steps)
         paths, wanted = [], []
         for key in keys.tolist():
             (variable, steps), step = self._paths[key >> 32], key & 0xFFFFFFFF
@@ -117,9 +123,9 @@ class Grouping:
             wanted.append(
                 usable_steps[step] and step not in taken and (is_value or (is_edge and not values_only))
             )
-        kept = np.flatnonzero(np.array(wanted, np.bool_)[numbers][stepped.runs])
-        runs = stepped.runs[kept]
-        ends = np.stack((numbers[runs], self._ends[origins[runs], 1], stepped.ends[kept]), axis=1)
+        kept = np.flatnonzero(np.array(wanted, np.bool_)[numbers][runs])
+        runs = runs[kept]
+        ends = np.stack((numbers[runs], self._ends[origins[runs], 1], reached[kept]), axis=1)
         self._reach(paths, ends, self._multiples[origins[runs]])
         if len(ends):
             self._note_totals((yield from ask(ReadCodes(self._ends[:, 2].copy()))).codes)
@@ -172,7 +178,7 @@ class Grouping:
         for path in np.flatnonzero(fits.sum(axis=1) >= self._finder.least).tolist():
             examples = frozenset(self._examples[group] for group in np.flatnonzero(fits[path]).tolist())
             (variable, steps), label = self._paths[path], int(labels[path])
-            log_prior = math.log(PRIORS[shows]) + LOG_HOP_PRIOR * (len(steps) - (label != ENTITY))
+            log_prior = math.log(_PRIORS[shows]) + LOG_HOP_PRIOR * (len(steps) - (label != ENTITY))
             if label != ENTITY and is_key(info.label_names[label]):
                 log_prior += _LOG_OF_A_KEY
             if is_single[path] and shows != "count":

@@ -16,15 +16,17 @@ from query_server.infer.table.fame import fame_of
 from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import NO_CONDITION, Conditions, Hypotheses, weigh_tables
 from query_server.infer.table.measuring import measure
+from query_server.infer.table.path_priors import StepFacts, step_facts
 from query_server.infer.table.priors import TablePriors
 from query_server.infer.table.shaping import find_shapes, with_and_without_type, with_stated
-from query_server.infer.table.stepping import StepFacts, step_facts
 from query_server.query.model import Condition, Query
 from query_server.query.patterns import with_passing
 
 _TIME_FOR_CONDITIONS, _TIME_FOR_ROWS = 0.3, 0.25
 _LOG_MEASURED_LEAD = 6.0
 _LEAST_UNIVERSE = 30.0
+_EFFORT_FOR_A_RIVAL = 0.35
+"""Beside the effort that the likeliest shape gets."""
 _NARROWEST = 8.0
 
 
@@ -62,12 +64,12 @@ def _weigh_all(
     sizes = [shape.query.core.size if where else float(found.weights.sum()) for shape, found in usable]
     given, facts = given._replace(universe=max(_LEAST_UNIVERSE, *sizes)), step_facts(reader.info, steps)
     # The likeliest shape goes first, since its tables show which others have no hope.
-    first = reader.run(_weigh_shape(reader, *usable[0], given, facts, -math.inf))
+    first = reader.run(_weigh_shape(reader, *usable[0], given, facts, -math.inf, 1.0))
     least = first.log_odds[0] - _LOG_MEASURED_LEAD
     others = (
         []
         if reader.out_of_time()
-        else [_weigh_shape(reader, *pair, given, facts, least) for pair in usable[1:]]
+        else [_weigh_shape(reader, *pair, given, facts, least, _EFFORT_FOR_A_RIVAL) for pair in usable[1:]]
     )
     weighed = [first, *reader.run(together(others))]
     reader.end_stage("conditions")
@@ -81,6 +83,7 @@ def _weigh_shape(
     given: Given,
     facts: StepFacts,
     least_log_odds: float,
+    share: float,
 ) -> Rounds[Hypotheses]:
     """Conditions are looked for only if they could bring a table up to the least odds."""
     holds = np.array([len(rows) > 0 for rows in found.given])
@@ -94,7 +97,7 @@ def _weigh_shape(
     conditions = Conditions.none(found)
     # A condition that keeps one row in n has a prior of about 1 / n at best.
     if holds.any() and hope - math.log(size / narrowest) > least_log_odds:
-        found, conditions = yield from measure(reader, found, given, facts)
+        found, conditions = yield from measure(reader, found, given, facts, share)
     priors = TablePriors(reader.info, found, conditions.priors, given.has_stated)
     fame = fame_of(reader.info, found, given.examples)
     return weigh_tables(

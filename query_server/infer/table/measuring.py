@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gqbe_common.kernels.arrays import Flags, UInt64s, join_fields
+from gqbe_common.kernels.arrays import UInt64s, join_fields
 from gqbe_common.values import ValueType
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds
@@ -12,16 +12,17 @@ from query_server.execute.conditions import as_mask, check_matches, words_for
 from query_server.execute.whole_table import total_codes
 from query_server.infer.table.bit_sets import as_bits, transpose
 from query_server.infer.table.candidates import Candidates, with_rare_rows
-from query_server.infer.table.exploring import explore
+from query_server.infer.table.exploring import Effort, explore, tested_variables
 from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import Conditions
+from query_server.infer.table.path_priors import StepFacts
 from query_server.infer.table.shortlist import merge_equal, on_one_related_row, shortlist
-from query_server.infer.table.stepping import StepFacts
 from query_server.infer.table.witnesses import Chosen, choose_witnesses
+from query_server.query.evidence import Ordered, Witnesses
 from query_server.query.kinds.in_range import range_test
 from query_server.query.model import Condition, passes
 from query_server.query.patterns import with_passing
-from query_server.query.thresholds import Ordered, number_ranges
+from query_server.query.thresholds import number_ranges
 
 _MOST_PAIRED = 6
 _RARE_SHARE = 0.03
@@ -29,24 +30,29 @@ _MOST_RARE = 48
 _ON_A_TOTAL = 0.4
 _LEAST_GAIN = 3e-3
 """A path is gone on from only if the narrowest table that it could lead to might win this much weight."""
+_LEAST_PATH_PRIOR = 2e-3
+"""With three examples, a condition beyond a less likely path is nearly always chance."""
+_EFFORT_FOR_A_ROW = 1.7
+"""Each refused row, and each second example past three, can prove a less likely condition."""
 
 
 def measure(
-    reader: GraphReader, found: Candidates, given: Given, facts: StepFacts
+    reader: GraphReader, found: Candidates, given: Given, facts: StepFacts, share: float
 ) -> Rounds[tuple[Candidates, Conditions]]:
-    """The candidates may have gained rows."""
+    """The candidates may have gained rows. `share` is how much of the usual effort the shape deserves."""
     info, query = reader.info, found.query
     positives = [rows for rows in found.given[: given.positives] if len(rows)]
     negatives = [rows for rows in found.given[given.positives :] if len(rows)]
     chosen = choose_witnesses(
         found, positives, negatives, max(0, given.strays - (given.positives - len(positives)))
     )
-    gain = max(1.0, found.weights.sum() / 8) ** min(4, given.examples) * 30.0 ** min(3, len(negatives))
-    explored = yield from explore(reader, query, chosen, facts, _LEAST_GAIN / gain)
-    listed = yield from shortlist(reader, explored, chosen, min(given.examples, len(positives)))
+    effort = _effort(found, given, len(negatives), share)
+    explored = yield from explore(reader, query.core, _variables(found), chosen, facts, effort)
+    examples = min(given.examples, len(positives))
+    listed = yield from shortlist(reader, explored, chosen, examples, len(found.matches), effort.scale)
 
     priors, make = listed.priors, listed.make
-    if explored.is_exact:
+    if listed.is_exact:
         matches = listed.masks[:, None]
     else:
         conditions = [make(position) for position in range(len(priors))]
@@ -69,12 +75,27 @@ def measure(
         matches, make = transpose(masks)[: len(conditions)], conditions.__getitem__
     measured = Conditions(priors, matches, make)
     if totals := [position for position, column in enumerate(query.columns) if column.is_total]:
-        measured = measured.take(np.flatnonzero(_keep_rows_whole(found, matches)))
         for total in totals:
             if total in found.rows.totals or info.value_types[query.core.labels[total]] == ValueType.NUMBER:
                 measured = measured.join((yield from _on_total(found, chosen, positives, total)))
     kept, priors = merge_equal(_checksums(measured.matches), measured.priors)
     return found, measured.take(kept)._replace(priors=priors)
+
+
+def _effort(found: Candidates, given: Given, negatives: int, share: float) -> Effort:
+    gain = max(1.0, found.weights.sum() / 8) ** min(4, given.examples) * 30.0 ** min(3, negatives)
+    scale = share * _EFFORT_FOR_A_ROW ** (min(3, negatives) + min(3, max(0, given.examples - 3)) / 2)
+    return Effort(max(_LEAST_GAIN / gain, _LEAST_PATH_PRIOR / scale**2), scale)
+
+
+def _variables(found: Candidates) -> list[int]:
+    """Beside a total, only those at which all of a row's matches agree: a condition must keep rows whole."""
+    variables = tested_variables(found.query)
+    if not found.query.has_totals:
+        return variables
+    firsts = found.matches[found.starts[:-1]].repeat(np.diff(found.starts), axis=0)
+    is_fixed = (found.matches == firsts).all(axis=0)
+    return [each for each in variables if is_fixed[each]]
 
 
 def _checksums(sets: UInt64s) -> UInt64s:
@@ -83,17 +104,6 @@ def _checksums(sets: UInt64s) -> UInt64s:
     )
     checksums: UInt64s = (mixed ^ mixed >> np.uint64(29)).sum(axis=1)
     return checksums
-
-
-def _keep_rows_whole(found: Candidates, matches: UInt64s) -> Flags:
-    """Which conditions hold of all of a row's matches or of none, and so leave its totals as they are."""
-    inner = ~as_bits(found.starts[:-1], len(found.matches)) & as_bits(
-        np.arange(len(found.matches)), len(found.matches)
-    )
-    before = matches << np.uint64(1)
-    before[:, 1:] |= matches[:, :-1] >> np.uint64(63)
-    splits: Flags = ((matches ^ before) & inner).any(axis=1)
-    return ~splits
 
 
 def _on_total(
@@ -111,9 +121,7 @@ def _on_total(
         masks[rows] |= np.uint64(1 << bit)
     merged = np.zeros(len(codes), np.uint64)
     np.bitwise_or.at(merged, places, masks[known])
-    witnesses = chosen.witnesses._replace(
-        positives=np.uint64(1) << np.arange(len(positives[:16]), dtype=np.uint64), is_census=False
-    )
+    witnesses = Witnesses.of([1 << bit for bit in range(len(positives[:16]))], chosen.witnesses.strays, False)
     values = Ordered(np.zeros(len(codes), np.int32), codes, merged)
     _, priors, covered, shares, lows, highs = join_fields(
         number_ranges(values, np.array([totals[known].mean()]), witnesses)

@@ -1,46 +1,34 @@
 """Turns what the kinds of test propose into the conditions that are worth weighing."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s, UInt64s, join_fields
+from gqbe_common.graph import GraphInfo
+from gqbe_common.kernels.arrays import Flags, Floats, Int64s, UInt64s
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, together
-from query_server.infer.table.exploring import Counts, Explored
+from query_server.infer.table.exploring import Explored
+from query_server.infer.table.gathering import gather_evidence
+from query_server.infer.table.options import all_options
 from query_server.infer.table.witnesses import Chosen
-from query_server.query.core import ENTITY
-from query_server.query.evidence import Evidence, Proposals
+from query_server.query.evidence import Paths, run_starts
 from query_server.query.kinds import all_kinds
-from query_server.query.model import ANYTHING, Condition, Pattern, along, passes
-from query_server.query.thresholds import Ordered, Ranges, number_ranges
+from query_server.query.model import Condition, Pattern, along
 
-MOST_CHECKED = 176
+_MOST_CHECKED = 58
+"""With the pairs that are added, their masks fit one word."""
 _MOST_KNOWN = 600
 """Where the evidence itself tells which rows pass."""
 _MOST_OF_A_SORT = 8
 """On one path, so that thresholds do not crowd out the rest."""
-
-_ANY_ENTITY, _ANY_VALUE = 0.17, 0.02
-_NO_ENTITY, _NO_VALUE = 0.5, 0.03
-_NEGATED = 0.3
-_COUNT = 0.5
-_EXACT_COUNT = 0.1
 _LOG_GAIN_OF_A_NEGATIVE = 2.5
 """A condition that leaves out a counter-example is needed, alone or with others."""
-
-
-class Options(NamedTuple):
-    """Conditions, of which few are ever made. The arrays have an entry for each."""
-
-    paths: Int32s
-    priors: Floats
-    masks: UInt64s
-    """The witnesses that meet it."""
-    guesses: Floats
-    make: Callable[[int], Condition]
+_LEAST_SCORE, _STRONG_SCORE = -10.0, 4.0
+"""A condition is not checked if it is so far behind no condition at all, or behind a fairly strong one."""
+_CHEAP_CHECK = 2_000
+"""A condition whose check reads more edges than this must promise more, by their square."""
 
 
 class Shortlist(NamedTuple):
@@ -51,54 +39,63 @@ class Shortlist(NamedTuple):
     shares: Floats
     make: Callable[[int], Condition]
     """Its tests may lack the nodes that pass them."""
+    is_exact: bool
+    """The masks tell which of all the matches meet each condition."""
 
 
 def shortlist(
-    reader: GraphReader, explored: Explored, chosen: Chosen, example_count: int
+    reader: GraphReader,
+    explored: Explored,
+    chosen: Chosen,
+    example_count: int,
+    match_count: int,
+    scale: float = 1.0,
 ) -> Rounds[Shortlist]:
-    evidence = explored.evidence
+    """`match_count` is how many matches the conditions would be checked on."""
+    evidence = yield from gather_evidence(reader.info, chosen, explored.paths, explored.ends)
     proposed = yield from together([kind.propose(reader, evidence) for kind in all_kinds().values()])
-    groups = [each for own in proposed for proposals in own for each in _signed(evidence, chosen, proposals)]
-    quantified = [*_existence(evidence, chosen), *_counting(evidence, chosen, explored.counts)]
-    groups += [
-        each._replace(priors=each.priors * evidence.paths.tidiness[each.paths] ** 3) for each in quantified
-    ]
+    options = all_options(evidence, chosen, [each for own in proposed for each in own], explored.counts)
+    is_exact = bool(example_count and chosen.witnesses.is_census and not evidence.paths.unread.any())
 
-    paths, priors, masks, guesses = join_fields(group[:-1] for group in groups)
-    priors *= evidence.paths.priors[paths]
-    picks = np.flatnonzero(
-        (priors > 0) & chosen.witnesses.cover(masks) & ((masks != chosen.everyone) | (not explored.is_exact))
-    )
-    starts = np.cumsum([0, *(len(group.paths) for group in groups)])
-    priors, masks = priors[picks], masks[picks]
-    if explored.is_exact:
-        kept, priors = merge_equal(masks, priors)
-        picks, masks = picks[kept], masks[kept]
-    shares = chosen.shares_of(masks, guesses[picks])
+    picks, priors = np.arange(len(options.priors)), options.priors
+    if is_exact:
+        picks, priors = merge_equal(options.masks, priors)
+        picks, priors = (each[options.masks[picks] != chosen.everyone] for each in (picks, priors))
+    masks, paths = options.masks[picks], options.paths[picks]
+    shares = chosen.shares_of(masks, options.guesses[picks], options.unread[picks])
     scores = np.log(priors) - example_count * np.log(shares)
     for row in chosen.negatives:
         scores += _LOG_GAIN_OF_A_NEGATIVE * (masks & row == 0)
-    # What no witness fails can matter only if it leaves out a few rows of very many.
-    scores -= 3 * (masks == chosen.everyone)
-    order = np.argsort(-scores, kind="stable")
-    if not explored.is_exact:
-        order = order[
-            _ranks_within((starts.searchsorted(picks, "right") << 32 | paths[picks])[order]) < _MOST_OF_A_SORT
-        ]
-    order = order[: _MOST_KNOWN if explored.is_exact else MOST_CHECKED]
+    if is_exact:
+        order = (-scores).argsort(kind="stable")[:_MOST_KNOWN]
+    else:
+        # What no witness fails can matter only if it leaves out a few rows of very many.
+        scores -= 3 * (masks | options.unread[picks] == chosen.everyone)
+        least = _LEAST_SCORE - 3 * np.log(scale) + float(scores.max(initial=0).clip(0, _STRONG_SCORE))
+        costs = _check_costs(reader.info, evidence.paths, match_count)
+        scores -= 2 * np.log(np.maximum(1, costs / _CHEAP_CHECK))[paths]
+        order = np.flatnonzero(scores > least) if example_count else np.arange(len(scores))
+        order = order[(-scores[order]).argsort(kind="stable")]
+        order = order[_ranks_within((options.sorts[picks] << 32 | paths)[order]) < _MOST_OF_A_SORT]
+        order = order[: int(_MOST_CHECKED * scale)]
+    listed = picks[order].tolist()
+    return Shortlist(priors[order], masks[order], shares[order], lambda i: options.make(listed[i]), is_exact)
 
-    def make(position: int) -> Condition:
-        option = int(picks[order[position]])
-        group = int(starts.searchsorted(option, "right")) - 1
-        return groups[group].make(option - int(starts[group]))
 
-    return Shortlist(priors[order], masks[order], shares[order], make)
+def _check_costs(info: GraphInfo, paths: Paths, match_count: int) -> Floats:
+    """For each path, about how many edges lead from all the matches to where its last step starts."""
+    edges = np.minimum(match_count * paths.fanouts, info.label_edges[paths.steps >> 1])
+    costs, ancestors = np.zeros(len(edges)), paths.parents
+    while (has_more := (ancestors >= 0) & (paths.parents[ancestors] >= 0)).any():
+        costs += edges[ancestors] * has_more
+        ancestors = np.where(has_more, paths.parents[ancestors], -1)
+    return costs
 
 
 def merge_equal(keys: np.ndarray, priors: Floats) -> tuple[Int64s, Floats]:
     """For each distinct key, the position of its highest prior, and the sum of its priors."""
     order = np.lexsort((-priors, keys))
-    firsts = np.flatnonzero(np.append(True, keys[order[1:]] != keys[order[:-1]])[: len(order)])
+    firsts = run_starts(keys[order])
     return order[firsts], np.add.reduceat(priors[order], firsts) if len(order) else priors
 
 
@@ -108,115 +105,6 @@ def _ranks_within(keys: Int64s) -> Int64s:
     ranks = np.empty(len(keys), np.int64)
     ranks[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
     return ranks
-
-
-def _on_path(
-    evidence: Evidence, path: int, end: Pattern, at_least: int = 1, at_most: int | None = None
-) -> Condition:
-    paths, steps = evidence.paths, []
-    while paths.parents[path] >= 0:
-        steps.append(int(paths.steps[path]))
-        path = paths.parents[path]
-    return Condition(int(paths.variables[path]), along(steps[::-1], end), at_least, at_most)
-
-
-def _signed(evidence: Evidence, chosen: Chosen, proposals: Proposals) -> list[Options]:
-    """That a node at a path's end passes a test; and, where it leads to several, that none does."""
-    paths, priors, masks, shares, test = proposals
-    many = np.flatnonzero(
-        ~evidence.paths.to_one[paths]
-        & (masks != 0)
-        & (np.bitwise_count(masks & chosen.witnesses.wanted) <= chosen.witnesses.strays)
-    )
-
-    def some(position: int) -> Condition:
-        return _on_path(evidence, paths[position], passes(test(position)))
-
-    def none(position: int) -> Condition:
-        return some(many[position])._replace(at_least=0, at_most=0)
-
-    negated = Options(
-        paths[many],
-        _NEGATED * priors[many] * evidence.paths.tidiness[paths[many]],
-        chosen.everyone & ~masks[many],
-        1 - shares[many],
-        none,
-    )
-    return [Options(paths, priors, masks, shares, some), negated]
-
-
-def _existence(evidence: Evidence, chosen: Chosen) -> list[Options]:
-    """That a path leads to anything, and that it leads to nothing."""
-    paths = np.flatnonzero(evidence.paths.parents >= 0).astype(np.int32)
-    masks = np.bitwise_or.reduceat(evidence.ends.masks, evidence.starts[:-1])[paths]
-    is_entity = evidence.paths.labels[paths] == ENTITY
-    guesses = evidence.info.step_keys[evidence.paths.steps[paths]] / evidence.info.entity_count
-    return [
-        Options(
-            paths,
-            np.where(is_entity, _ANY_ENTITY, _ANY_VALUE),
-            masks,
-            guesses,
-            lambda i: _on_path(evidence, paths[i], ANYTHING),
-        ),
-        Options(
-            paths,
-            np.where(is_entity, _NO_ENTITY, _NO_VALUE),
-            chosen.everyone & ~masks,
-            1 - guesses,
-            lambda i: _on_path(evidence, paths[i], ANYTHING, 0, 0),
-        ),
-    ]
-
-
-def _counting(evidence: Evidence, chosen: Chosen, counts: Counts) -> list[Options]:
-    """Bounds on how many neighbours a first step leads to."""
-    many: Flags = ~evidence.paths.to_one[counts.paths] & (evidence.paths.labels[counts.paths] == ENTITY)
-    if not many.any():
-        return []
-    keys, places = np.unique(
-        counts.paths[many].astype(np.int64) << 32 | counts.counts[many], return_inverse=True
-    )
-    masks = np.zeros(len(keys), np.uint64)
-    np.bitwise_or.at(masks, places, counts.masks[many])
-    values = Ordered((keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.float64), masks)
-    means = np.zeros(len(evidence.paths.steps))
-    means[values.paths] = (
-        np.bincount(values.paths, values.codes) / np.maximum(np.bincount(values.paths), 1)
-    )[values.paths]
-    above, below, both = number_ranges(values, means, chosen.witnesses)
-    exact = values.ranges(values.paths, _EXACT_COUNT / values.codes**2, values.codes, values.codes + 1)
-
-    def options(ranges: Ranges, priors: Floats, least: int) -> Options:
-        def make(position: int) -> Condition:
-            low, high = ranges.lows[position], ranges.highs[position]
-            at_least = max(least, math.ceil(low)) if low > -math.inf else least
-            return _on_path(
-                evidence,
-                ranges.paths[position],
-                ANYTHING,
-                at_least,
-                math.ceil(high) - 1 if high < math.inf else None,
-            )
-
-        lacking = (
-            np.uint64(0)
-            if least
-            else chosen.everyone
-            & ~np.bitwise_or.reduceat(evidence.ends.masks, evidence.starts[:-1])[ranges.paths]
-        )
-        return Options(
-            ranges.paths, _COUNT * priors * (ranges.highs > 1), ranges.masks | lacking, ranges.shares, make
-        )
-
-    # Counting by a join leaves out those that have none, and people often mean that.
-    return [
-        options(above, 1.6 * above.priors, 1),
-        options(below, 0.3 * below.priors, 1),
-        options(below, 0.1 * below.priors, 0),
-        options(both, 0.2 * both.priors, 1),
-        options(exact, exact.priors, 1),
-    ]
 
 
 def on_one_related_row(

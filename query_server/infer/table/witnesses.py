@@ -15,6 +15,7 @@ _BITS_OF_POSITIVES = 20
 _MOST_NEGATIVES = 12
 _MATCHES_OF_A_GIVEN_ROW = 1_024
 _MATCHES_OF_ANOTHER_ROW = 32
+_NOBODY = np.uint64(0)
 _BITS = np.uint64(1) << np.arange(64, dtype=np.uint64)
 
 
@@ -30,16 +31,26 @@ class Chosen(NamedTuple):
     multiple: float
     """How many rows each of those stands for."""
     everyone: np.uint64
+    unread: np.uint64 = _NOBODY
+    """The bits of the rows that have more matches than these."""
+    fanout: float = 1.0
+    """How many matches a row has, on average."""
 
-    def shares_of(self, masks: UInt64s, guesses: Floats | None = None) -> Floats:
-        """The share of all rows that have each mask. Where few witnesses do, a guess weighs in."""
-        count = int(self.others).bit_count()
-        seen: Floats = np.bitwise_count(masks & self.others).astype(np.float64)
-        if self.witnesses.is_census:
-            seen /= count
-            return seen
+    def shares_of(
+        self, masks: UInt64s, guesses: Floats | None = None, unread: UInt64s | np.uint64 = _NOBODY
+    ) -> Floats:
+        """The share of all rows that have each mask.
+
+        The guess stands in for each witness that is `unread`, and for one more.
+        """
+        count, known = int(self.others).bit_count(), self.others & ~unread
+        seen: Floats = np.bitwise_count(masks & known).astype(np.float64)
         floor = max(1, len(self.witnesses.positives)) / max(1.0, count * self.multiple)
-        shares: Floats = (seen + (floor if guesses is None else guesses)) / (count + 1) + floor
+        guessed = count - np.bitwise_count(known) + (not self.witnesses.is_census)
+        seen += guessed * (floor if guesses is None else guesses)
+        shares: Floats = (
+            np.maximum(seen / count, floor) if self.witnesses.is_census else seen / (count + 1) + floor
+        )
         return shares.clip(max=1)
 
 
@@ -55,7 +66,7 @@ def choose_witnesses(
     if found.is_census and len(found.matches) <= MOST_WITNESSES:
         own, refused = ([_union(matches_in(rows, 64)) for rows in given] for given in (positives, negatives))
         bits, everyone = _BITS[: len(found.matches)], np.uint64((1 << len(found.matches)) - 1)
-        witnesses = Witnesses(np.array(own, np.uint64), strays, is_census=True)
+        witnesses = Witnesses.of(own, strays, is_census=True)
         return Chosen(witnesses, found.matches, bits, np.array(refused, np.uint64), everyone, 1.0, everyone)
 
     positives, negatives = positives[:_MOST_POSITIVES], negatives[-_MOST_NEGATIVES:]
@@ -78,15 +89,22 @@ def choose_witnesses(
     is_other[np.concatenate([np.empty(0, np.int64), *positives, *negatives])] = False
     pool = np.flatnonzero(is_other)
     pool = pool[_spread(len(pool), MOST_WITNESSES - sum(own + refused).bit_count())]
-    others = sum([add(matches_in(pool[i : i + 1], _MATCHES_OF_ANOTHER_ROW), 1) for i in range(len(pool))])
+    first, starts = sum(own + refused).bit_count(), found.starts[pool]
+    sizes = found.starts[pool + 1] - starts
+    counts, bits = np.minimum(sizes, _MATCHES_OF_ANOTHER_ROW), _BITS[first : first + len(pool)]
+    rows = np.arange(len(pool)).repeat(counts)
+    places = np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
+    others = int(bits.sum())
     return Chosen(
-        Witnesses(np.array(own, np.uint64), strays, is_census=False),
-        found.matches[picks],
-        _BITS[owners],
+        Witnesses.of(own, strays, is_census=False),
+        found.matches[np.append(picks, starts[rows] + places * sizes[rows] // counts[rows]).astype(np.int64)],
+        np.append(_BITS[owners], bits[rows]),
         np.array(refused, np.uint64),
         np.uint64(others),
         float(found.weights.sum()) / max(1, len(pool)),
         np.uint64(others + sum(own + refused)),
+        bits[counts < sizes].sum(),
+        len(found.matches) / len(found.weights),
     )
 
 
@@ -94,7 +112,7 @@ def spread_witnesses(matches: Int32s) -> Chosen:
     """For matches of which none is known to belong."""
     picks, nobody = _spread(len(matches), MOST_WITNESSES), np.empty(0, np.uint64)
     everyone = np.uint64((1 << len(picks)) - 1)
-    witnesses = Witnesses(nobody, 0, is_census=False)
+    witnesses = Witnesses.of([], 0, is_census=False)
     return Chosen(
         witnesses, matches[picks], _BITS[: len(picks)], nobody, everyone, len(matches) / len(picks), everyone
     )

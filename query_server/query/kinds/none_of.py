@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, done
 from query_server.query import node_sets
@@ -37,13 +35,12 @@ class NoneOf(OneOf):
     def propose(self, reader: GraphReader, evidence: Evidence) -> Rounds[list[Proposals]]:
         """Only on paths to one node. On others people mean that no end is the one: a negated `one_of`."""
         paths, priors, masks, shares, _ = single_values(evidence)
-        any_end = np.bitwise_or.reduceat(masks, evidence.starts[:-1])
         priors = _PRIOR_BESIDE_EQUALITY * priors * evidence.paths.to_one[paths]
 
         def test(end: int) -> Test:
-            return Test(self.name, (), (int(evidence.ends.nodes[end]),))
+            return Test(self.name, (), (evidence.notable.nodes.item(end),))
 
-        return done([Proposals(paths, priors, any_end[paths] & ~masks, 1 - shares, test)])
+        return done([Proposals(paths, priors, evidence.paths.reached[paths] & ~masks, 1 - shares, test)])
 
 
 KIND = NoneOf()

@@ -14,7 +14,7 @@ from query_server.cluster.rounds import Rounds, done
 from query_server.query import node_sets
 from query_server.query.core import ENTITY
 from query_server.query.english import listed
-from query_server.query.evidence import Evidence, Proposals
+from query_server.query.evidence import Evidence, Proposals, run_starts
 from query_server.query.kind import Kind, Placed
 from query_server.query.model import Test, is_node
 from query_server.query.node_sets import NodeSet
@@ -26,6 +26,8 @@ from query_server.resolve.values import demand_all_values, find_values
 _PRIOR = {ValueType.TEXT: 1.4, ValueType.NUMBER: 0.5, ValueType.DATE: 0.1, ValueType.BOOLEAN: 1.4}
 _PRIOR_OF_SEVERAL = 0.06
 _MOST_PROPOSED = 4
+_ORDERS = np.array([0, 0, *map(math.factorial, range(2, _MOST_PROPOSED + 1)), 0])
+"""In how many orders a person may list so many nodes. 0 where they are too few or too many."""
 
 
 class OneOf(Kind):
@@ -76,30 +78,30 @@ def find_nodes(reader: GraphReader, label: int, texts: Sequence[str]) -> Rounds[
 
 
 def single_values(evidence: Evidence) -> Proposals:
-    paths, nodes, masks = evidence.ends
+    paths, nodes, masks, shares, fame = evidence.notable
     labels = evidence.paths.labels[paths]
     value_types = np.where(labels == ENTITY, ValueType.TEXT, evidence.info.value_types[labels])
-    priors = np.array([_PRIOR[each] for each in ValueType])[value_types] * evidence.fame
-    return Proposals(paths, priors, masks, evidence.shares, lambda end: is_node(int(nodes[end])))
+    priors = np.array([_PRIOR[each] for each in ValueType])[value_types] * fame
+    return Proposals(paths, priors, masks, shares, lambda end: is_node(nodes.item(end)))
 
 
 def _values_of_the_examples(evidence: Evidence) -> Proposals:
     """For each path on which the examples reach a few nodes, all of those."""
-    paths, nodes, masks = evidence.ends
+    paths, nodes, masks, shares, fame = evidence.notable
     reached = np.flatnonzero((masks & evidence.witnesses.wanted != 0) & evidence.paths.to_one[paths])
-    own_paths, firsts, counts = np.unique(paths[reached], return_index=True, return_counts=True)
     if not len(reached):
-        return Proposals(own_paths, np.empty(0), masks[:0], np.empty(0), is_node)
-    orders = np.array([0, 0, *map(math.factorial, range(2, _MOST_PROPOSED + 1)), 0])
-    priors = orders[np.minimum(counts, _MOST_PROPOSED + 1)] * _PRIOR_OF_SEVERAL * 0.3 ** (counts - 2.0)
-    priors *= np.multiply.reduceat(evidence.fame[reached], firsts)
+        return Proposals(paths[:0], np.empty(0), masks[:0], np.empty(0), is_node)
+    firsts = run_starts(paths[reached])
+    own_paths, counts = paths[reached[firsts]], np.append(firsts[1:], len(reached)) - firsts
+    priors = _ORDERS[np.minimum(counts, _MOST_PROPOSED + 1)] * _PRIOR_OF_SEVERAL * 0.3 ** (counts - 2.0)
+    priors *= np.multiply.reduceat(fame[reached], firsts)
 
     def test(position: int) -> Test:
         mentions = nodes[reached[firsts[position] : firsts[position] + counts[position]]].tolist()
         return Test(KIND.name, (), tuple(mentions))
 
     covered = np.bitwise_or.reduceat(masks[reached], firsts)
-    return Proposals(own_paths, priors, covered, np.add.reduceat(evidence.shares[reached], firsts), test)
+    return Proposals(own_paths, priors, covered, np.add.reduceat(shares[reached], firsts), test)
 
 
 KIND = OneOf()

@@ -1,0 +1,181 @@
+"""The conditions that the examples meet: a proposed test on a path, its absence, or a number of ends."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gqbe_common.graph import Kind
+from gqbe_common.kernels.arrays import Floats, Int32s, Int64s, UInt64s, join_fields
+from gqbe_common.kernels.hash_table import number_keys
+from query_server.infer.table.exploring import Counts
+from query_server.infer.table.witnesses import Chosen
+from query_server.query.core import ENTITY
+from query_server.query.evidence import Evidence, Ordered, Paths, Proposals
+from query_server.query.model import ANYTHING, Condition, Pattern, along, passes
+from query_server.query.thresholds import mask_ranges, number_ranges
+
+_ANY_ENTITY, _ANY_VALUE = 0.17, 0.02
+_NO_ENTITY, _NO_VALUE = 0.5, 0.03
+_NEGATED = 0.3
+_COUNT = 0.5
+_EXACT_COUNT = 0.1
+# Counting by a join leaves out those that have none, and people often mean that.
+_AT_LEAST, _AT_MOST, _AT_MOST_OR_NONE, _BETWEEN = 1.6, 0.3, 0.1, 0.2
+_LEAST_GUESS_OF_NONE = 0.25
+"""Hubs raise a path's mean fanout, so more rows have no such end than that mean suggests."""
+
+
+class Options(NamedTuple):
+    """Conditions, of which few are ever made. The arrays have an entry for each."""
+
+    paths: Int32s
+    priors: Floats
+    masks: UInt64s
+    """The witnesses that meet it, as far as they were read."""
+    unread: UInt64s
+    """The witnesses for which that may be wrong."""
+    guesses: Floats
+    """At the share of all rows that meet it."""
+    sorts: Int64s
+    """The same for those of one path that differ only in their operands."""
+    make: Callable[[int], Condition]
+
+
+def all_options(evidence: Evidence, chosen: Chosen, proposed: Sequence[Proposals], counts: Counts) -> Options:
+    groups = [
+        *_signed(evidence, chosen, proposed),
+        *_existence(evidence, chosen),
+        *_counting(evidence, chosen, counts),
+    ]
+    paths, priors, masks, unread, guesses, sorts = join_fields(group[:-1] for group in groups)
+    sizes = [len(group.paths) for group in groups]
+    starts, numbers = np.cumsum([0, *sizes]), np.arange(len(groups)).repeat(sizes)
+    priors *= _path_priors(evidence)[paths]
+    picks = np.flatnonzero((priors > 0) & chosen.witnesses.cover(masks & ~unread))
+
+    def make(position: int) -> Condition:
+        option = picks.item(position)
+        return groups[numbers.item(option)].make(option - starts.item(numbers.item(option)))
+
+    sorts = sorts[picks] * len(groups) + numbers[picks]
+    return Options(paths[picks], priors[picks], masks[picks], unread[picks], guesses[picks], sorts, make)
+
+
+def _path_priors(evidence: Evidence) -> Floats:
+    """0 for the type of entities that a step has led to, where all that it leads to have one type."""
+    info, paths = evidence.info, evidence.paths
+    priors, type_steps = paths.priors.copy(), info.steps_of(Kind.TYPE)
+    for path in np.flatnonzero(paths.steps == type_steps.start).tolist() if type_steps else ():
+        arrival = paths.steps.item(paths.parents.item(path))
+        if (
+            arrival >= 0
+            and info.step_types[arrival ^ 1]
+            and evidence.starts[path + 1] - evidence.starts[path] == 1
+        ):
+            priors[path] = 0
+    return priors
+
+
+def _on_path(
+    paths: Paths, path: int, end: Pattern, at_least: int = 1, at_most: int | None = None
+) -> Condition:
+    steps = []
+    while (parent := paths.parents.item(path)) >= 0:
+        steps.append(paths.steps.item(path))
+        path = parent
+    return Condition(paths.variables.item(path), along(steps[::-1], end), at_least, at_most)
+
+
+def _signed(evidence: Evidence, chosen: Chosen, proposed: Sequence[Proposals]) -> list[Options]:
+    """That a node at a path's end passes a test; and, where it leads to several, that none does."""
+    known, witnesses = evidence.paths, chosen.witnesses
+    paths, priors, masks, shares = join_fields(each[:-1] for each in proposed)
+    sizes = [len(each.paths) for each in proposed]
+    starts, sorts = np.cumsum([0, *sizes]).tolist(), np.arange(len(proposed)).repeat(sizes)
+    is_met = witnesses.cover(masks)
+    is_unmet = (
+        ~known.to_one[paths] & (masks != 0) & (np.bitwise_count(masks & witnesses.wanted) <= witnesses.strays)
+    )
+
+    def options(picks: Int64s, at_least: int, at_most: int | None) -> Options:
+        def make(position: int) -> Condition:
+            option = picks.item(position)
+            test = proposed[sorts.item(option)].test(option - starts[sorts.item(option)])
+            return _on_path(known, paths.item(option), passes(test), at_least, at_most)
+
+        own, met, of_ends = paths[picks], masks[picks], shares[picks]
+        # The share of the rows that reach an end that passes, if their numbers of ends are geometric.
+        guesses = of_ends * known.fanouts[own] / (1 + of_ends * np.maximum(known.fanouts[own] - 1, 0))
+        return Options(own, priors[picks], met, known.unread[own] & ~met, guesses, sorts[picks], make)
+
+    none = options(np.flatnonzero(is_unmet), 0, 0)
+    return [
+        options(np.flatnonzero(is_met), 1, None),
+        _negated(none, chosen, _NEGATED * none.priors * known.tidiness[none.paths]),
+    ]
+
+
+def _negated(options: Options, chosen: Chosen, priors: Floats) -> Options:
+    guesses = np.maximum(1 - options.guesses, _LEAST_GUESS_OF_NONE)
+    return options._replace(priors=priors, masks=chosen.everyone & ~options.masks, guesses=guesses)
+
+
+def _existence(evidence: Evidence, chosen: Chosen) -> list[Options]:
+    """That a path leads to anything, and that it leads to nothing."""
+    known = evidence.paths
+    paths = np.flatnonzero(known.parents >= 0).astype(np.int32)
+    is_entity, tidiness, masks = (
+        known.labels[paths] == ENTITY,
+        known.tidiness[paths] ** 3,
+        known.reached[paths],
+    )
+    some = Options(
+        paths,
+        np.where(is_entity, _ANY_ENTITY, _ANY_VALUE) * tidiness,
+        masks,
+        known.unread[paths] & ~masks,
+        np.minimum(known.fanouts[paths], 1),
+        np.zeros(len(paths), np.int64),
+        lambda i: _on_path(known, paths.item(i), ANYTHING),
+    )
+    none = _negated(some, chosen, np.where(is_entity, _NO_ENTITY, _NO_VALUE) * tidiness)
+    return [some, none._replace(make=lambda i: _on_path(known, paths.item(i), ANYTHING, 0, 0))]
+
+
+def _counting(evidence: Evidence, chosen: Chosen, counts: Counts) -> list[Options]:
+    """Bounds on how many neighbours a first step leads to."""
+    known = evidence.paths
+    many = np.flatnonzero((~known.to_one & (known.labels == ENTITY))[counts.paths])
+    if not len(many):
+        return []
+    keys, places = number_keys(counts.paths[many].astype(np.int64) << 32 | counts.counts[many])
+    masks, order = np.zeros(len(keys), np.uint64), keys.argsort()
+    np.bitwise_or.at(masks, places, counts.masks[many])
+    keys = keys[order]
+    values = Ordered((keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.float64), masks[order])
+    means = np.bincount(values.paths, values.codes) / np.maximum(np.bincount(values.paths), 1)
+    above, below, both = number_ranges(values, means, chosen.witnesses)
+    exact = mask_ranges(values, values.paths, _EXACT_COUNT / values.codes**2, values.codes, values.codes + 1)
+    or_none = below._replace(masks=below.masks | chosen.everyone & ~known.reached[below.paths])
+    all_ranges, factors = (
+        (above, below, or_none, both, exact),
+        (_AT_LEAST, _AT_MOST, _AT_MOST_OR_NONE, _BETWEEN, 1),
+    )
+    paths, priors, masks, shares, lows, highs = join_fields(all_ranges)
+    sorts = np.arange(len(all_ranges)).repeat([len(each.paths) for each in all_ranges])
+    priors *= _COUNT * np.array(factors)[sorts] * (highs > 1) * known.tidiness[paths] ** 3
+
+    def make(position: int) -> Condition:
+        low, high, least = (
+            lows.item(position),
+            highs.item(position),
+            int(all_ranges[sorts[position]] is not or_none),
+        )
+        at_least = max(least, math.ceil(low)) if low > -math.inf else least
+        return _on_path(
+            known, paths.item(position), ANYTHING, at_least, math.ceil(high) - 1 if high < math.inf else None
+        )
+
+    return [Options(paths, priors, masks, np.zeros(len(paths), np.uint64), shares, sorts, make)]
