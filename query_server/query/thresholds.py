@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gqbe_common.kernels.arrays import (
-    Flags,
     Floats,
     Int32s,
     Int64s,
@@ -35,6 +34,7 @@ _INCLUSIVE = 0.35
 _ABOVE, _BELOW, _BOTH = 0.5, 0.32, 0.18
 _MOST_LOOKED_AT = 64
 _MOST_PAIRED = 3
+_POWERS_OF_TEN, _LARGEST = np.array([float(10**power) for power in range(304)]), 1e300
 
 
 class Ranges(NamedTuple):
@@ -119,7 +119,7 @@ def _bound(
     below = mask_ranges(values, paths, _BELOW * as_high, -endless, bounds)
     # People who give both bounds include both.
     lows, highs = (
-        _tightest(paths, witnesses.cover(ranges.masks), odds, ranges.shares, len(witnesses.positives))
+        _best_of_each_path(paths, _tightness(ranges, odds, witnesses))
         for ranges, odds in ((above, as_high), (below, as_low))
     )
     own, first, second = np.nonzero((lows[:, :, None] >= 0) & (highs[:, None, :] >= 0))
@@ -142,9 +142,9 @@ def _round_numbers(
         while end < len(paths) and paths[end] == paths[start]:
             is_whole &= codes[end] % 1 == 0
             end += 1
-        spread = max(codes[end - 1] - codes[start], 1e-9)
+        spread = min(max(codes[end - 1] - codes[start], 1e-9), _LARGEST)
         # Nobody writes more digits of a mean than it takes to place it among the values.
-        scale = 10.0 if is_whole else 10.0 ** max(2 - np.floor(math.log10(spread)), 0)
+        scale = 10.0 if is_whole else _POWERS_OF_TEN[max(2 - math.floor(math.log10(spread)), 0)]
         bounds[size], priors[size] = np.floor(means[paths[start]] * scale + 0.5) / scale, _MEAN
         size += 1
         for place in range(len(latest)):
@@ -155,11 +155,16 @@ def _round_numbers(
             bounds[size], priors[size] = codes[i], _UNROUNDED * odds[i]
             size += 1
             # Years differ only in their last digits, so those are the significant ones.
-            digit = int(np.floor(math.log10(min(abs(codes[i]), spread) if codes[i] else spread)))
+            digit = math.floor(
+                math.log10(min(max(abs(codes[i]), 1 / _LARGEST), spread) if codes[i] else spread)
+            )
             for place in range(len(latest)):
                 later, multiple, prior = _ROUNDINGS[place >> 1]
                 # Dividing last gives 0.3 where multiplying gives 0.30000000000000004.
-                up, down = multiple * 10.0 ** max(digit - later, 0), 10.0 ** max(later - digit, 0)
+                up, down = (
+                    multiple * _POWERS_OF_TEN[max(digit - later, 0)],
+                    _POWERS_OF_TEN[max(later - digit, 0)],
+                )
                 if is_whole and digit < later:
                     up = down = 1.0
                 steps = codes[i] * down / up
@@ -174,20 +179,26 @@ def _round_numbers(
     return own[:size], bounds[:size], priors[:size]
 
 
+def _tightness(ranges: Ranges, odds: Floats, witnesses: Witnesses) -> Floats:
+    """The odds of each range, given the examples. 0 unless it holds them and leaves something out."""
+    fits = witnesses.cover(ranges.masks) & (ranges.shares < 1)
+    tightness: Floats = fits * odds / np.maximum(ranges.shares, 1e-9) ** len(witnesses.positives)
+    return tightness
+
+
 @kernel
-def _tightest(paths: Int32s, fit: Flags, odds: Floats, shares: Floats, example_count: int) -> Int64s:
-    """For each path, the few likeliest ranges that hold the examples and leave something out, or -1."""
+def _best_of_each_path(paths: Int32s, all_scores: Floats) -> Int64s:
+    """For each path, the positions of its few highest scores above 0, and then -1."""
     count = 0
     for path in paths:
         count = max(count, path + 1)
     picks, scores = np.full((count, _MOST_PAIRED), -1, np.int64), np.zeros((count, _MOST_PAIRED))
     for i, path in enumerate(paths):
-        if fit[i] and shares[i] < 1:
-            pick, score = i, odds[i] / shares[i] ** example_count
-            for place in range(_MOST_PAIRED):
-                if score > scores[path, place]:
-                    pick, picks[path, place] = picks[path, place], pick
-                    score, scores[path, place] = scores[path, place], score
+        pick, score = i, all_scores[i]
+        for place in range(_MOST_PAIRED):
+            if score > scores[path, place]:
+                pick, picks[path, place] = picks[path, place], pick
+                score, scores[path, place] = scores[path, place], score
     return picks
 
 
