@@ -32,7 +32,12 @@ class ServerOptions:
     insecure: Annotated[
         bool, Option("--insecure", help="Go beyond loopback without TLS and authentication.")
     ] = False
-    workers: Annotated[int, Option(min=1, max=1024, metavar="N", help="Requests to work on at once.")] = 8
+    workers: Annotated[
+        int | None,
+        Option(
+            min=1, max=1024, metavar="N", help="Requests to work on at once. Default: by cores and memory."
+        ),
+    ] = None
     queue: Annotated[int, Option(min=0, metavar="N", help="Requests that may wait. More are refused.")] = 64
     grace: Annotated[
         float, Option(min=0, metavar="SECONDS", help="How long running requests may take after SIGTERM.")

@@ -88,6 +88,8 @@ class Call:
     """On the clock of `time.monotonic`."""
     cancelled: bool = False
     bytes_moved: int = 0
+    retries: int = 0
+    """The batches of probes that a replica failed to answer."""
     metadata: list[tuple[str, str]] = field(default_factory=list)
     """What to pass on to the shards, such as a trace's context."""
 

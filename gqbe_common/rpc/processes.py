@@ -5,15 +5,17 @@ server. They share the kernels that it has loaded, cost little, and start at onc
 """
 
 import asyncio
+import atexit
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from multiprocessing.connection import Connection
 from typing import Any
 
 import psutil
@@ -41,6 +43,7 @@ class Processes(Workers[Job]):
         self._idle = [_Worker(perform) for _ in range(count)]
         """A stack, since the worker that ran last has the warmest cache."""
         self._short_of_workers = asyncio.Event()
+        atexit.register(self._stop_all)  # multiprocessing would wait for them, if the server fails to start.
 
     @asynccontextmanager
     async def running(self, on_readiness: Callable[[bool], Awaitable[None]]) -> AsyncIterator[None]:
@@ -51,8 +54,11 @@ class Processes(Workers[Job]):
             yield
         finally:
             patrol.cancel()
-            for worker in (*self._idle, *self._busy):
-                worker.stop()
+            self._stop_all()
+
+    def _stop_all(self) -> None:
+        for worker in (*self._idle, *self._busy):
+            worker.stop()
 
     def renew(self, perform: Perform[Job]) -> None:
         super().renew(perform)
@@ -72,21 +78,22 @@ class Processes(Workers[Job]):
         while self._waiting and self._idle:
             worker, (job, call, outcome) = self._idle.pop(), self._waiting[0]
             try:
-                running = worker.start(job, call)
-            except BrokenExecutor:
+                worker.start(job, call, partial(self._collect, worker, outcome))
+            except OSError:
                 self._bury(worker)
                 continue
             self._waiting.popleft()
             self._busy[worker] = call
-            running.add_done_callback(partial(self._collect, worker, outcome))
 
-    def _collect(self, worker: "_Worker", outcome: Outcome, done: Outcome) -> None:
-        del self._busy[worker]
-        if isinstance(done.exception(), BrokenExecutor):
+    def _collect(self, worker: "_Worker", outcome: Outcome) -> None:
+        call = self._busy.pop(worker)
+        try:
+            result = worker.finish(call)
+        except (EOFError, OSError):
             self._finish(outcome, UnavailableError("A worker of the server died. Try again."))
             self._bury(worker)
         else:
-            self._finish(outcome, done.exception() or done.result())
+            self._finish(outcome, result)
             self._take_back(worker)
 
     def _take_back(self, worker: "_Worker") -> None:
@@ -116,7 +123,7 @@ class Processes(Workers[Job]):
             self._short_of_workers.clear()
             try:
                 await self._start_missing()
-            except (OSError, EOFError, BrokenExecutor, psutil.Error) as error:
+            except (OSError, EOFError, psutil.Error) as error:
                 log.error("cannot start a worker", why=repr(error))
             await on_readiness(bool(self._idle or self._busy))
 
@@ -126,32 +133,51 @@ class Processes(Workers[Job]):
 
 
 class _Worker:
-    """Each has an executor of its own, because a death fails all the jobs of an executor."""
+    """Gets jobs through a pipe that the loop watches. An executor would add two threads to their way."""
 
     def __init__(self, perform: Perform[Any]) -> None:
         context = multiprocessing.get_context("forkserver")
         self.perform = perform
-        self.cancelled = context.RawValue("b")
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._pipe, far_end = context.Pipe()
         # multiprocessing's helper processes inherit the mask, and so outlast a SIGHUP to the whole group.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGHUP})
         try:
-            self._executor = ProcessPoolExecutor(1, context, _enter_worker, (perform, self.cancelled))
-            self.process = psutil.Process(self._executor.submit(os.getpid).result())
+            self.cancelled = context.RawValue("b")
+            # The worker ends when this handle does.
+            self._handle = context.Process(target=_work, args=(perform, far_end, self.cancelled))
+            with far_end:
+                self._handle.start()
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        self.process = psutil.Process(self._pipe.recv())
 
-    def start(self, job: Any, call: Call) -> Outcome:
+    def start(self, job: Any, call: Call, on_done: Callable[[], None]) -> None:
         self.cancelled.value = call.cancelled
-        return asyncio.wrap_future(self._executor.submit(_work, job, call.request_id, call.deadline))
+        self._pipe.send_bytes(pickle.dumps((job, call.request_id, call.deadline, call.metadata)))
+        self._loop = asyncio.get_running_loop()
+        self._loop.add_reader(self._pipe.fileno(), on_done)
+
+    def finish(self, call: Call) -> Any:
+        """The job's result, or its error."""
+        self._stop_watching()
+        result, retries = self._pipe.recv()
+        call.retries += retries
+        return result
 
     def stop(self) -> None:
+        self._stop_watching()
         with suppress(psutil.NoSuchProcess):
             self.process.kill()
-        self._executor.shutdown(wait=False)
+        self._pipe.close()
+
+    def _stop_watching(self) -> None:
+        if self._loop:
+            self._loop.remove_reader(self._pipe.fileno())
+            self._loop = None
 
 
 # The rest runs in a worker.
-_perform: Perform[Any]
 _cancelled: Any
 
 
@@ -161,17 +187,23 @@ class _SharedCall(Call):
         super().check()
 
 
-def _enter_worker(perform: Perform[Any], cancelled: Any) -> None:
-    global _perform, _cancelled
-    _perform, _cancelled = perform, cancelled
+def _work(perform: Perform[Any], pipe: Connection, cancelled: Any) -> None:
+    global _cancelled
+    _cancelled = cancelled
     threading.Thread(target=_end_with_the_server, daemon=True).start()
+    with suppress(EOFError, ConnectionError):
+        pipe.send(os.getpid())
+        while True:
+            pipe.send_bytes(_answer(perform, *pipe.recv()))
+    os._exit(0)
+
+
+def _answer(perform: Perform[Any], job: Any, request_id: str, deadline: float, metadata: Any) -> bytes:
+    call = _SharedCall(request_id, deadline, metadata=metadata)
+    return pickle.dumps((attempt(perform, job, call), call.retries))
 
 
 def _end_with_the_server() -> None:
     if server := multiprocessing.parent_process():
         server.join()
         os._exit(0)
-
-
-def _work(job: Any, request_id: str, deadline: float) -> Any:
-    return attempt(_perform, job, _SharedCall(request_id, deadline))

@@ -134,7 +134,8 @@ class ClientSecurity:
         if bool(certificate) != bool(key) or (certificate and not ca):
             raise InvalidRequestError("A client certificate needs --index-cert, --index-key and --index-ca.")
         self.server_name = server_name
-        self.credentials: grpc.ChannelCredentials | None = None
+        self.tls_files: list[bytes | None] = []
+        """The authority, the key and the certificate as last read, if TLS is used."""
         self._ca, self._certificate, self._key = ca, certificate, key
         self._insecure = insecure
         self.set_tokens(tokens)
@@ -147,11 +148,12 @@ class ClientSecurity:
         """Read the files, for all later connections. If they are unfit, nothing changes."""
         if self._ca:
             _load_tls(ssl.PROTOCOL_TLS_CLIENT, self._certificate, self._key, self._ca)
-            files = [_read(file) if file else None for file in (self._ca, self._key, self._certificate)]
-            self.credentials = grpc.ssl_channel_credentials(*files)
+            self.tls_files = [
+                _read(file) if file else None for file in (self._ca, self._key, self._certificate)
+            ]
 
     def check_exposure(self, address: Address) -> None:
-        if self.metadata and not (self.credentials or address.is_loopback or self._insecure):
+        if self.metadata and not (self.tls_files or address.is_loopback or self._insecure):
             raise InvalidRequestError(
                 f"The token would travel to {address} in clear text. Use TLS (--index-ca), or add --insecure."
             )

@@ -21,6 +21,7 @@ from query_server import engine
 from query_server.api import metrics
 from query_server.api.memory import Memory
 from query_server.cluster.reader import Budget, LargeSearchError
+from query_server.cluster.router import Router
 
 log = structlog.get_logger()
 
@@ -67,7 +68,10 @@ def _search(current_shards: Callable[[], ShardSet], request: Request, call: Call
 
 
 class Dispatcher:
-    def __init__(self, workers: Workers[Job], memory: Memory, trace: Trace = untraced) -> None:
+    def __init__(
+        self, workers: Workers[Job], memory: Memory, trace: Trace = untraced, router: Router | None = None
+    ) -> None:
+        self._router = router
         self._workers = workers
         self._memory = memory
         self._trace = trace
@@ -86,7 +90,7 @@ class Dispatcher:
         done, code = Done(None, None, True), CancelledError.code
         try:
             with self._trace(f"{SERVICE_NAME}/{method}", call):
-                done = await self._run(Job(decode, encode, self._memory.small), call)
+                done = await self._route(Job(decode, encode, self._memory.small), call)
             code = "OK"
             return done.encoded
         except Error as error:
@@ -95,6 +99,17 @@ class Dispatcher:
         finally:
             # The reply goes out first.
             asyncio.get_running_loop().call_soon(_record, method, code, time.monotonic() - start, done, call)
+
+    async def _route(self, job: Job, call: Call) -> Any:
+        """A worker keeps the routes that it began with, so a request that they fail tries any newer ones."""
+        if self._router:
+            routes = await self._router.settled_routes()
+            try:
+                return await self._run(job, call)
+            except UnavailableError:
+                if self._router.routes is routes:
+                    raise
+        return await self._run(job, call)
 
     async def _run(self, job: Job, call: Call) -> Any:
         with suppress(LargeSearchError):
@@ -109,6 +124,8 @@ class Dispatcher:
 
 def _record(method: str, code: str, seconds: float, done: Done, call: Call) -> None:
     metrics.count_request(method, code, seconds)
+    if call.retries:
+        metrics.RETRIES.inc(call.retries)
     facts = {"request_id": call.request_id, "method": method, "code": code, "ms": round(seconds * 1e3, 2)}
     if done.stats:
         metrics.count_search(method, done.stats, done.exact)

@@ -1,4 +1,4 @@
-"""What a query server counts. The router and the remote shards add their own."""
+"""What a query server counts. The router adds its own."""
 
 from prometheus_client import Counter, Gauge, Histogram
 
@@ -7,6 +7,7 @@ from gqbe.results import Stats
 _SECONDS = [2**n / 4000 for n in range(17)]
 
 PENDING = Gauge("gqbe_pending_requests", "Requests that run or wait in the queue.")
+RETRIES = Counter("gqbe_probe_retries", "Batches of probes that a replica failed to answer.")
 _REQUESTS = Counter("gqbe_requests", "Requests, by status code.", ["method", "code"])
 _LATENCY = Histogram("gqbe_request_seconds", "Time to answer, queue included.", ["method"], buckets=_SECONDS)
 _STAGES = Histogram("gqbe_stage_seconds", "Time in each stage.", ["method", "stage"], buckets=_SECONDS)

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import closing
 from functools import partial
-from typing import Any
 
 import grpc
 import structlog
@@ -15,27 +14,12 @@ from gqbe.v1.index_pb2_grpc import IndexServiceStub
 from gqbe_common.rpc.address import Address
 from gqbe_common.rpc.security import ClientSecurity
 from query_server.cluster.replica import Replica
-from query_server.cluster.stream import StreamEndedError
+from query_server.cluster.stream import StreamEndedError, open_channel
 
 log = structlog.get_logger()
 
 _RESOLVE_SECONDS = 1.0
 _RETRY_SECONDS = 0.2
-
-_OPTIONS = (
-    # gRPC's core answers pings however busy Python is, so a missed one means a frozen or lost server.
-    ("grpc.keepalive_time_ms", 500),
-    ("grpc.keepalive_timeout_ms", 2000),
-    ("grpc.http2.ping_timeout_ms", 2000),
-    ("grpc.http2.max_pings_without_data", 0),
-    ("grpc.keepalive_permit_without_calls", 1),
-    # The first is in truth the time allowed for connecting. The backoff would grow to two minutes.
-    ("grpc.min_reconnect_backoff_ms", 2000),
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 400),
-    ("grpc.enable_http_proxy", 0),
-    ("grpc.enable_retries", 0),
-)
 
 
 class Discovery:
@@ -84,12 +68,12 @@ class Discovery:
         self, address: Address, host: str, on_use: Callable[[], None], logged: grpc.StatusCode | None
     ) -> grpc.StatusCode | None:
         """Use a server for as long as it answers. Return why it did not, which is logged if that is news."""
-        async with self._open(grpc.aio, address, host) as channel:
+        async with open_channel(grpc.aio, address, host, self._security) as channel:
             watch = IndexServiceStub(channel).Watch(WatchRequest(), metadata=self._security.metadata)
             try:
                 async for holding in watch:
                     logged = None
-                    replica = Replica(address, holding, self._open(grpc, address, host), self._security)
+                    replica = Replica(address, host, holding, self._security)
                     with closing(replica):
                         await self._on_found(replica)
                         try:
@@ -105,11 +89,3 @@ class Discovery:
                 log.warning("index server unusable", address=str(address), why=str(error))
                 await asyncio.sleep(_RESOLVE_SECONDS)
         return None
-
-    def _open(self, api: Any, address: Address, host: str) -> Any:
-        """Channels of `grpc` and `grpc.aio` with equal options share one connection."""
-        target = f"ipv{6 if ':' in address.host else 4}:{address}"
-        if not self._security.credentials:
-            return api.insecure_channel(target, _OPTIONS)
-        name = ("grpc.ssl_target_name_override", self._security.server_name or host)
-        return api.secure_channel(target, self._security.credentials, (*_OPTIONS, name))

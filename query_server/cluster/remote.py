@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import Any
 
 import structlog
-from prometheus_client import Counter
 
 from gqbe.errors import CancelledError, OverloadedError, UnauthenticatedError, UnavailableError
 from gqbe.messages import from_status
@@ -21,8 +20,6 @@ log = structlog.get_logger()
 
 _AVOID_SECONDS = 1.0
 _PASSING_ERRORS = UnavailableError, OverloadedError, CancelledError, UnauthenticatedError
-
-_RETRIES = Counter("gqbe_probe_retries", "Batches of probes that a replica failed to answer.")
 
 
 class RemoteShards:
@@ -93,7 +90,7 @@ class RemoteShards:
                     raise error from None
                 overloaded = isinstance(error, OverloadedError)
                 why = str(ending)
-            _RETRIES.inc()
+            call.retries += 1
             log.warning("probes failed", request_id=call.request_id, address=str(replica.address), why=why)
             replica.drop_idle_streams()
             failed.append(replica)

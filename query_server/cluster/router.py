@@ -1,7 +1,6 @@
 """Sorts the index servers by snapshot and shard, and gives each new query its shards."""
 
 import asyncio
-import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -9,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 import structlog
 from prometheus_client import Gauge
 
-from gqbe.errors import Error, UnavailableError
+from gqbe.errors import Error
 from gqbe_common.graph import GraphInfo
 from gqbe_common.probes.protocol import Call, Describe
 from gqbe_common.rpc.address import Address
@@ -17,11 +16,11 @@ from gqbe_common.rpc.security import ClientSecurity
 from query_server.cluster.discovery import Discovery
 from query_server.cluster.remote import RemoteShards, no_replica
 from query_server.cluster.replica import Replica
+from query_server.cluster.routes import Routes
 from query_server.cluster.selection import Selection
 
 log = structlog.get_logger()
 
-_PATROL_SECONDS = 0.05
 _LOOK_SECONDS = 2.5
 _LATECOMER_SECONDS = 1.0
 _DESCRIBE_SECONDS = 10.0
@@ -31,7 +30,7 @@ _LIVE_SNAPSHOT = Gauge("gqbe_snapshot_live", "1 for the snapshot that new querie
 
 
 class Router:
-    """It changes on the event loop only; worker threads read it."""
+    """It lives on the event loop. Workers get its `routes`."""
 
     def __init__(
         self,
@@ -42,30 +41,36 @@ class Router:
         self._discovery = Discovery(security, self._add, self._remove)
         self._selection = Selection(pinned_id)
         self._on_readiness = on_readiness
-        self._replicas: set[Replica] = set()
         self._snapshots: dict[str, RemoteShards] = {}
         self._selecting = asyncio.Lock()
         self._has_looked_around = False
-        self._was_ready = threading.Event()
+        self._was_ready = asyncio.Event()
+        self._published: object = None
+        self.routes = Routes(why_none=self._why_none())
+        self.on_change: Callable[[], None] = lambda: None
+        """Called when `routes` has been replaced."""
 
-    def current(self) -> RemoteShards:
-        """The shards for a new query. While none is complete, they are the last that were."""
+    async def settled_routes(self) -> Routes:
+        """Waits a little at first: servers that start together find each other after they listen."""
         if not self._was_ready.is_set():
-            # Servers that start together find each other a moment after they listen.
-            self._was_ready.wait(_LATECOMER_SECONDS + (0 if self._has_looked_around else _LOOK_SECONDS))
-        if shards := self._selection.current():
-            return shards
-        known, pinned = self._snapshots.copy(), self._selection.pinned_id
+            with suppress(TimeoutError):
+                async with asyncio.timeout(
+                    _LATECOMER_SECONDS + (0 if self._has_looked_around else _LOOK_SECONDS)
+                ):
+                    await self._was_ready.wait()
+        return self.routes
+
+    def _why_none(self) -> str:
+        known, pinned = self._snapshots, self._selection.pinned_id
         if pinned and pinned not in known:
-            raise UnavailableError(
+            return (
                 f"No index server holds snapshot {pinned}, which the query server's --snapshot names. "
                 f"They hold: {', '.join(known) or 'none'}."
             )
-        for shards in (
-            [known[pinned]] if pinned else sorted(known.values(), key=lambda s: len(s.missing_shards))
-        ):
-            raise no_replica(shards.missing_shards, shards.info.snapshot_id)
-        raise UnavailableError(
+        if known:
+            shards = known[pinned] if pinned else min(known.values(), key=lambda s: len(s.missing_shards))
+            return str(no_replica(shards.missing_shards, shards.info.snapshot_id))
+        return (
             "No index server answers for shard 0 or any other. Start them; the query server's log says "
             "why it cannot reach each."
         )
@@ -76,7 +81,7 @@ class Router:
         try:
             async with asyncio.TaskGroup() as group:
                 jobs = [self._discovery.follow(name, event) for name, event in tried.items()]
-                jobs += [self._patrol(), self._select_first(tried.values())]
+                jobs.append(self._select_first(tried.values()))
                 tasks = [group.create_task(job) for job in jobs]
                 yield
                 for task in tasks:
@@ -97,25 +102,13 @@ class Router:
             if self._selection.undecided:
                 await self._select()
 
-    async def _patrol(self) -> None:
-        while True:
-            await asyncio.sleep(_PATROL_SECONDS)
-            for replica in self._replicas:
-                replica.cancel_unwanted_rounds()
-
     async def _add(self, replica: Replica) -> None:
-        self._replicas.add(replica)
-        try:
-            # Each replica is asked, which also shows that it speaks this release's protocol.
-            info = await asyncio.to_thread(_describe, replica)
-        except BaseException:
-            self._replicas.remove(replica)
-            raise
+        # Each replica is asked, which also shows that it speaks this release's protocol.
+        info = await asyncio.to_thread(_describe, replica)
         self._snapshots.setdefault(replica.snapshot_id, RemoteShards(info)).add(replica)
         await self._note("index server found", replica)
 
     async def _remove(self, replica: Replica) -> None:
-        self._replicas.remove(replica)
         self._snapshots[replica.snapshot_id].remove(replica)
         await self._note("index server lost", replica)
 
@@ -136,8 +129,17 @@ class Router:
                 for name, shards in self._snapshots.items()
                 if any(shards.replicas) or shards is live
             }
+            self._publish_routes()
             self._publish_metrics()
             await self._on_readiness(bool(self._selection.ranked))
+
+    def _publish_routes(self) -> None:
+        live = self._selection.live
+        routes = Routes(self._selection.ranked, live, "" if live else self._why_none())
+        state = routes, [tuple(shards.replicas) for shards in (*routes.ranked, live) if shards]
+        if state != self._published:
+            self.routes, self._published = routes, state
+            self.on_change()
 
     def _publish_metrics(self) -> None:
         _REPLICAS.clear()

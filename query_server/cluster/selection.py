@@ -14,7 +14,7 @@ log = structlog.get_logger()
 
 
 class Selection:
-    """It changes on the event loop only, one update at a time; worker threads read it."""
+    """It changes on the event loop only, one update at a time."""
 
     def __init__(self, pinned_id: str | None) -> None:
         self.pinned_id = pinned_id
@@ -26,10 +26,6 @@ class Selection:
         """Whether a snapshot failed to answer while it was compared, so that another update is due."""
         self._landmarks: WeakKeyDictionary[RemoteShards, Landmarks | None] = WeakKeyDictionary()
         """For each snapshot that has been compared. None stands for a different graph."""
-
-    def current(self) -> RemoteShards | None:
-        """A query notices a lost shard before the router does, so a failure counts too."""
-        return next((shards for shards in self.ranked if not shards.failed_just_now), self.live)
 
     async def update(self, complete: Sequence[RemoteShards]) -> None:
         if self.pinned_id:

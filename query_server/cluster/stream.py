@@ -1,4 +1,4 @@
-"""A two-way gRPC stream that carries one round after another."""
+"""The connection to an index server, and a two-way gRPC stream that carries one round after another."""
 
 from collections.abc import Sequence
 from queue import SimpleQueue
@@ -6,6 +6,33 @@ from typing import Any
 
 import grpc
 from google.rpc.status_pb2 import Status
+
+from gqbe_common.rpc.address import Address
+from gqbe_common.rpc.security import ClientSecurity
+
+_OPTIONS = (
+    # gRPC's core answers pings however busy Python is, so a missed one means a frozen or lost server.
+    ("grpc.keepalive_time_ms", 500),
+    ("grpc.keepalive_timeout_ms", 2000),
+    ("grpc.http2.ping_timeout_ms", 2000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.keepalive_permit_without_calls", 1),
+    # The first is in truth the time allowed for connecting. The backoff would grow to two minutes.
+    ("grpc.min_reconnect_backoff_ms", 2000),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 400),
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.enable_retries", 0),
+)
+
+
+def open_channel(api: Any, address: Address, host: str, security: ClientSecurity) -> Any:
+    """`api` is `grpc` or `grpc.aio`. `host` is the name that led to the address."""
+    target = f"ipv{6 if ':' in address.host else 4}:{address}"
+    if not security.tls_files:
+        return api.insecure_channel(target, _OPTIONS)
+    name = ("grpc.ssl_target_name_override", security.server_name or host)
+    return api.secure_channel(target, grpc.ssl_channel_credentials(*security.tls_files), (*_OPTIONS, name))
 
 
 class StreamEndedError(Exception):

@@ -94,7 +94,7 @@ def performed(current_shards, request, budget):
 
 
 def send(router, batch, call):
-    return asyncio.create_task(asyncio.to_thread(router.current().send, [batch, []], call))
+    return asyncio.create_task(asyncio.to_thread(router.routes.current().send, [batch, []], call))
 
 
 async def test_probes_and_replies_larger_than_a_message_cross_in_chunks(index, servers):
@@ -174,25 +174,25 @@ async def test_shards_of_two_snapshots_make_no_graph(index, next_index):
     async with routing(IndexServer(index, 0), IndexServer(next_index, 1)) as router:
         assert router.readiness == [False]
         with pytest.raises(errors.UnavailableError, match=r"shard \d of snapshot"):
-            await asyncio.to_thread(router.current)
+            await asyncio.to_thread(router.routes.current)
 
 
 async def test_a_restarted_replica_does_not_bring_an_old_snapshot_back(index, next_index, servers):
     newer = [IndexServer(next_index, 0), IndexServer(next_index, 1)]
     async with routing(*newer, *servers, IndexServer(index, 0)) as router:
-        assert router.current().info.snapshot_id == open_shard(next_index, 0).info.snapshot_id
+        assert router.routes.current().info.snapshot_id == open_shard(next_index, 0).info.snapshot_id
 
 
 async def test_a_request_whose_snapshot_is_retired_starts_again_on_the_next(index, next_index, servers):
     async with routing(
         *servers, IndexServer(next_index, 0), retiring := IndexServer(next_index, 1)
     ) as router:
-        first = [router.current()]
+        first = [router.routes.current()]
         retiring.service.leave()
-        await until(lambda: router.current() is not first[0])
+        await until(lambda: router.routes.current() is not first[0])
         result = await asyncio.to_thread(
             performed,
-            lambda: first.pop() if first else router.current(),
+            lambda: first.pop() if first else router.routes.current(),
             LookupRequest("founder 1"),
             Budget(),
         )

@@ -26,7 +26,6 @@ HEAVY = to_message(QueryRequest(tuple(CROWD_EXAMPLES), k=2000)).SerializeToStrin
 
 @pytest.fixture(scope="module", params=["serve", "query-server"])
 def server(request, crowd_index):
-    """One has processes for workers, and the other threads."""
     limits = ("--workers", WORKERS, "--queue", QUEUE)
     if request.param == "serve":
         with serve(crowd_index, *limits) as server:
