@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -145,9 +145,13 @@ def cluster(index, *query_arguments, replicas=1, index_arguments=()):
 
 
 def workers_of(server):
-    """The worker processes of `gqbe serve`, which are the children of its fork server."""
+    """The worker processes of a server, which are the children of its fork server."""
     server.wait_for("listening")
-    return [worker for child in psutil.Process(server.process.pid).children() for worker in child.children()]
+    workers = []
+    for child in psutil.Process(server.process.pid).children():
+        with suppress(psutil.NoSuchProcess):
+            workers += child.children()
+    return workers
 
 
 def free_address():
