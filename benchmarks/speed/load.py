@@ -6,20 +6,19 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 
 import gqbe
-from benchmarks.speed.interfaces import Connection
+from benchmarks.speed.interfaces import Target
 from benchmarks.speed.workload import Request
 
-_SECONDS = 5.0
 _CHECKPOINTS = 5
 
 
-def throughput(graph: gqbe.Graph, requests: Sequence[Request], clients: int) -> float:
+def throughput(graph: gqbe.Graph, requests: Sequence[Request], clients: int, seconds: float) -> float:
     """Requests a second, from so many threads that each wait for one answer at a time."""
     start = time.perf_counter()
 
     def keep_asking(client: int) -> int:
         done = 0
-        while time.perf_counter() < start + _SECONDS:
+        while time.perf_counter() < start + seconds:
             requests[(client * len(requests) // clients + done) % len(requests)].call(graph)
             done += 1
         return done
@@ -28,11 +27,13 @@ def throughput(graph: gqbe.Graph, requests: Sequence[Request], clients: int) -> 
         return sum(pool.map(keep_asking, range(clients))) / (time.perf_counter() - start)
 
 
-def memory_over_time(connection: Connection, requests: Sequence[Request], count: int) -> list[float]:
+def memory_over_time(
+    target: Target, graph: gqbe.Graph, requests: Sequence[Request], count: int
+) -> list[float]:
     """The query server's megabytes after each fifth of so many requests."""
     endless, megabytes = cycle(requests), []
     for _ in range(_CHECKPOINTS):
         for request in islice(endless, count // _CHECKPOINTS):
-            request.call(connection.graph)
-        megabytes.append(connection.megabytes()[0])
+            request.call(graph)
+        megabytes.append(target.megabytes()[0])
     return megabytes

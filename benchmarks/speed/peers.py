@@ -14,7 +14,7 @@ from benchmarks.speed.drawing import Ask, K
 from benchmarks.speed.sql import SqlGraph
 from benchmarks.speed.timing import WARM_UP_JOBS, Timing, time_jobs
 
-HAND_WRITTEN = "DuckDB, hand-written SQL"
+_HAND_WRITTEN = "DuckDB, hand-written SQL"
 _HANDED_THE_MQG = "DuckDB, handed the MQG"
 _MOST_SECONDS_A_QUERY = 1.0
 
@@ -22,7 +22,7 @@ _MOST_SECONDS_A_QUERY = 1.0
 def time_peers(
     sql: SqlGraph, index: Path, asks: Sequence[Ask], seconds: float
 ) -> dict[tuple[str, str], Timing]:
-    timings = {("default", HAND_WRITTEN): time_jobs([partial(sql.rows, ask.sql) for ask in asks])}
+    timings = {("query", _HAND_WRITTEN): time_jobs([partial(sql.rows, ask.sql) for ask in asks])}
     if seconds:
         timings["paper", _HANDED_THE_MQG] = _time_mqg(MqgSql(sql), index, asks[WARM_UP_JOBS:], seconds)
     return timings

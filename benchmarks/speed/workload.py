@@ -17,6 +17,8 @@ class Request(NamedTuple):
     command: list[str]
 
 
+FEATURES = ("query", "table", "paper", "fill", "search", "relate", "lookup")
+
 Workload = dict[str, list[Request]]
 
 
@@ -26,7 +28,8 @@ def draw_workload(index: Path, asks: Sequence[Ask], seed: int) -> Workload:
     phrases = draw_queries(index, len(asks), seed)
     tables = [ask.examples for ask in asks if len(ask.examples[0]) > 1]
     return {
-        "default": [_query(ask.examples, "default") for ask in asks],
+        "query": [_query(ask.examples, "default") for ask in asks],
+        "table": [_table(ask.examples) for ask in asks if len(ask.examples) > 1],
         "paper": [_query(ask.examples, "paper") for ask in asks],
         "fill": [_fill(rows[:-1], (*rows[-1][:-1], "?")) for rows in tables if len(rows) > 1],
         "search": [Request(methodcaller("search", phrase), ["search", phrase]) for phrase in phrases],
@@ -38,6 +41,10 @@ def draw_workload(index: Path, asks: Sequence[Ask], seed: int) -> Workload:
 def _query(examples: Sequence[Row], ranking: str) -> Request:
     command = ["query", *map(_as_argument, examples), f"-k{K}", f"--ranking={ranking}"]
     return Request(methodcaller("query", examples, k=K, ranking=ranking), command)
+
+
+def _table(examples: Sequence[Row]) -> Request:
+    return Request(methodcaller("table", examples), ["table", *map(_as_argument, examples)])
 
 
 def _fill(examples: Sequence[Row], row: Row) -> Request:
