@@ -19,7 +19,7 @@ import duckdb
 from benchmarks.datasets import sqlite_files
 from benchmarks.report import print_table
 from index_server.sources.options import ReadOptions
-from index_server.sources.read import read_sources
+from index_server.sources.read import list_sources, read_sources
 from index_server.sources.relational.catalogues.sqlite import open_sqlite
 from index_server.sources.relational.schema import quote
 from index_server.sources.sink import Sink
@@ -47,7 +47,7 @@ def found_keys(database: Path) -> set[Key]:
         bare = Path(folder, "bare.sqlite")
         _copy_without_declarations(database, bare)
         staging = Staging(db.execute(SCHEMA))
-        read_sources(staging, [bare], ReadOptions())
+        read_sources(staging, list_sources([bare], ReadOptions()))
     return {
         (key.table, key.parent, frozenset(zip(key.columns, key.parent_columns, strict=True)))
         for key in staging.origins.references.values()

@@ -21,7 +21,7 @@ import gqbe
 from benchmarks.build import Cost, Figures, in_new_process
 from benchmarks.memory import peak_bytes
 from gqbe.results import BuildReport
-from index_server.build.memory import plan_memory
+from index_server.build.tasks.memory import plan_memory
 from tests.databases.servers import postgresql_server
 
 _TABLES = ("customers", "products", "orders")

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from gqbe.results import BuildReport
-from index_server.build.memory import plan_memory
 from index_server.build.pipeline import build_snapshot
-from index_server.build.progress import Progress, Stage, ignore_progress
+from index_server.build.tasks.stages import Progress, ignore_progress
 from index_server.sources.options import FilePath, ReadOptions
 
 
@@ -31,12 +30,13 @@ def build(
     keys: str | Sequence[str] = (),
     no_keys: str | Sequence[str] = (),
     memory_limit: int | str | None = None,
+    cluster: str | None = None,
     progress: bool = False,
 ) -> BuildReport:
     """Index one source, or a list of them, in the folder `out`.
 
     An index that is there already is replaced once the new one is complete. `memory_limit` is a number
-    of bytes or a size such as "4GB".
+    of bytes or a size such as "4GB". `cluster` is the address of a Dask scheduler, whose workers then build.
     """
     options = ReadOptions(
         names=names,
@@ -53,9 +53,9 @@ def build(
         keys=_one_or_more(keys),
         no_keys=_one_or_more(no_keys),
     )
-    memory, folder = plan_memory(memory_limit), Path(out).expanduser().resolve()
+    folder = Path(out).expanduser().resolve()
     with _progress_bar() if progress else nullcontext(ignore_progress) as report:
-        return build_snapshot(_as_list(sources), folder, options, shards, memory, report)
+        return build_snapshot(_as_list(sources), folder, options, shards, memory_limit, cluster, report)
 
 
 def _one_or_more(texts: str | Sequence[str]) -> tuple[str, ...]:
@@ -77,10 +77,13 @@ def _is_triple(item: Any) -> bool:
 def _progress_bar() -> Iterator[Progress]:
     from rich import console, progress  # Only a build that shows progress pays for the import.
 
-    columns = progress.TextColumn("{task.description:20}"), progress.BarColumn(), progress.TimeElapsedColumn()
-    errors, stages = console.Console(stderr=True), list(Stage)
-    with progress.Progress(*columns, console=errors, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(stages[0].value, total=len(stages))
-        yield lambda stage, share: bar.update(
-            task, description=stage.value, completed=stages.index(stage) + share
-        )
+    columns = progress.TextColumn("{task.description:24}"), progress.BarColumn(), progress.TimeElapsedColumn()
+    errors, stages = console.Console(stderr=True), {}
+    with progress.Progress(*columns, console=errors, transient=True, redirect_stdout=False) as bars:
+
+        def show(title: str, share: float) -> None:
+            if title not in stages:
+                stages[title] = bars.add_task(title, total=1)
+            bars.update(stages[title], completed=share)
+
+        yield show

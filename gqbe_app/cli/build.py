@@ -75,6 +75,9 @@ def build(
         str | None,
         Option(metavar="SIZE", help="Such as 2GB. Default: half of the machine's memory, up to 8GB."),
     ] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Build on the workers of this Dask scheduler.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Build an index from your own files or database."""
@@ -97,6 +100,7 @@ def build(
         keys=keys or (),
         no_keys=no_keys or (),
         memory_limit=memory_limit,
+        cluster=cluster,
         progress=sys.stderr.isatty(),
     )
     terminal.warn(*(f"Warning: {warning}" for warning in report.warnings))

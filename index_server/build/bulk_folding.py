@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gqbe_common.kernels.arrays import Ragged, take_lists
+from gqbe_common.kernels.arrays import Bytes, Int64s, Ragged, take_lists
 from gqbe_common.text.folding import ASCII_FOLDING, IRI_LAST_PART, OPAQUE_PREFIXES, fold, name_from_id
 from gqbe_common.text.tokens import find_words
 
@@ -16,6 +16,20 @@ def as_ragged(texts: pa.Array) -> Ragged[np.uint8]:
     _, offsets, data = texts.cast(pa.large_binary()).buffers()
     starts = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset)
     return Ragged(starts - starts[0], np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]])
+
+
+def as_frozen(texts: pa.Array) -> Ragged[np.uint8]:
+    """Wholly read-only like a snapshot's arrays, so that a kernel is compiled once for both."""
+    ragged = as_ragged(texts)
+    for values in ragged:
+        values.flags.writeable = False
+    return ragged
+
+
+def as_binary(starts: Int64s, text: Bytes) -> pa.Array:
+    """The reverse of `as_ragged`."""
+    buffers = [None, pa.py_buffer(starts), pa.py_buffer(text)]
+    return pa.Array.from_buffers(pa.large_binary(), len(starts) - 1, buffers)
 
 
 def fold_all(texts: pa.Array | pa.ChunkedArray) -> pa.Array:

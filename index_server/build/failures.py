@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 
 from gqbe.errors import BuildError
-from index_server.build.memory import MemoryPlan
+from index_server.build.tasks.memory import MemoryPlan
 
 # DuckDB reports a failed write only in words.
 _NO_ROOM = (*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "max_temp_directory_size")

@@ -1,26 +1,27 @@
 """A build from start to end: read the sources, write a snapshot beside its place, and publish it."""
 
+import os
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import duckdb
-import pyarrow as pa
-
+from gqbe.errors import BuildError
 from gqbe.results import BuildReport
 from gqbe_common.graph import Kind
 from index_server.build.failures import explained_failures
-from index_server.build.graph import write_graph
+from index_server.build.graph.reading import Staged, read_all
 from index_server.build.limits import check_shards
-from index_server.build.memory import MemoryPlan, MemoryWatch
-from index_server.build.progress import Progress, Stage
 from index_server.build.publish import publish, work_folder
-from index_server.build.spool import Scratch
-from index_server.build.writer import SnapshotWriter
+from index_server.build.snapshot import write_snapshot
+from index_server.build.tasks.exchange import Exchange
+from index_server.build.tasks.memory import MemoryWatch, plan_memory
+from index_server.build.tasks.pool import local_pool
+from index_server.build.tasks.stages import Progress, Stages, Workers
 from index_server.sources.options import ReadOptions
-from index_server.sources.read import read_sources
-from index_server.sources.staging import SCHEMA, Staging
+from index_server.sources.read import Sources, list_sources
 from index_server.store.snapshot.summary import graph_info
 
 
@@ -29,56 +30,57 @@ def build_snapshot(
     out: Path,
     options: ReadOptions,
     shard_count: int,
-    memory: MemoryPlan,
+    memory_limit: int | str | None,
+    cluster: str | None,
     progress: Progress,
 ) -> BuildReport:
-    start, watch = time.monotonic(), MemoryWatch()
+    start, watch, memory = time.monotonic(), MemoryWatch(), plan_memory(memory_limit)
     check_shards(shard_count)
     with explained_failures(out, memory), watch, work_folder(out) as work:
-        writer = SnapshotWriter(work / "snapshot", shard_count)
-        with _connect(work, memory) as db:
-            staging = _stage(db, sources, options, progress)
-            scratch = Scratch(work / "spools", memory.block_bytes)
-            summary = write_graph(staging, shard_count, writer, scratch, progress)
-        progress(Stage.SAVING, 0)
-        manifest = writer.finish()
+        listed = list_sources(sources, options)
+        with (
+            local_pool(work, memory) as here,
+            nullcontext(here) if cluster is None else _dask(cluster, work, listed, memory_limit) as workers,
+        ):
+            stages = Stages(workers, here, Exchange(work), progress)
+            staged = read_all(stages, listed) if cluster is None else _read_elsewhere(stages, listed)
+            manifest, summary, warnings = write_snapshot(stages, staged, shard_count, work / "snapshot")
+        progress("Saving", 0)
         publish(work / "snapshot", manifest, out)
-    info = graph_info(summary, manifest)
+    progress("Saving", 1)
+    info, found = graph_info(summary, manifest), staged.findings
     return BuildReport(
         snapshot_id=info.snapshot_id,
         entities=info.entity_count,
         edges=info.edge_count,
         labels=info.steps_through(Kind.EDGE) // 2,
-        skipped=staging.skipped,
+        skipped=found.skipped,
         shards=shard_count,
         size_bytes=info.size_bytes,
         seconds=time.monotonic() - start,
-        warnings=(*staging.warnings, *watch.overrun_warnings(memory)),
-        found_keys=tuple(staging.found_keys),
+        warnings=(*found.warnings, *warnings, *watch.overrun_warnings(memory)),
+        found_keys=tuple(found.found_keys),
     )
 
 
-def _connect(work: Path, memory: MemoryPlan) -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(
-        config={
-            "temp_directory": str(work / "spill"),
-            "memory_limit": f"{memory.database_bytes}B",
-            # Memory that DuckDB has freed counts against our limit until it goes back to the system.
-            "allocator_bulk_deallocation_flush_threshold": f"{memory.database_bytes // 8}B",
-            "threads": memory.threads,
-            "autoinstall_known_extensions": False,
-        }
+def _read_elsewhere(stages: Stages, sources: Sources) -> Staged:
+    """Workers need whole paths, but messages name the files as the user did."""
+    folder = (
+        f"{Path.cwd()}{os.sep}" if Path.cwd().name and sources.places != sources.absolute().places else ""
     )
+    try:
+        staged = read_all(stages, sources.absolute())
+    except BuildError as error:
+        raise BuildError(str(error).replace(folder, "")) from None
+    staged.findings.warnings[:] = [warning.replace(folder, "") for warning in staged.findings.warnings]
+    return staged
 
 
-def _stage(
-    db: duckdb.DuckDBPyConnection, sources: Sequence[Any], options: ReadOptions, progress: Progress
-) -> Staging:
-    def report(done: int, total: int | None) -> None:
-        progress(Stage.READING, min(1, done / total) if total else 0)
+def _dask(
+    address: str, work: Path, sources: Sources, memory_limit: int | str | None
+) -> AbstractContextManager[Workers]:
+    if not find_spec("distributed"):
+        raise BuildError('A build on a cluster needs Dask. Run: pip install "gqbe[cluster]"')
+    from index_server.build.tasks.cluster import dask_cluster  # Only a cluster pays for the import.
 
-    report(0, None)
-    staging = Staging(db.execute("SET enable_progress_bar = false;" + SCHEMA))
-    read_sources(staging, sources, options, report)
-    pa.default_memory_pool().release_unused()
-    return staging
+    return dask_cluster(address, work, sources.absolute().places, memory_limit)

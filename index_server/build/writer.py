@@ -1,11 +1,12 @@
 """Writes the files of a snapshot into a folder that nobody reads yet."""
 
 import os
+import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -17,33 +18,34 @@ from index_server.store.snapshot.manifest import (
     SHARED,
     Extent,
     Extents,
-    Group,
     Manifest,
     array_name,
     identify,
     shard_part,
 )
-from index_server.store.snapshot.part import Part
 
 
-class SnapshotWriter:
-    def __init__(self, folder: Path, shard_count: int) -> None:
-        self._folder = folder
-        self._parts: dict[str, Extents] = {
-            part: {} for part in (SHARED, *map(shard_part, range(shard_count)))
-        }
-        for part in self._parts:
-            (folder / part).mkdir(parents=True)
+class Draft(NamedTuple):
+    path: Path
+    extents: Extents
 
-    def write(self, part: str, group: tuple[Any, ...]) -> None:
-        """Append a named tuple of arrays."""
-        for field, array in group._asdict().items():  # type: ignore[attr-defined]
-            self.write_array(part, array_name(type(group), field), array.dtype, [array])
 
-    def write_array(self, part: str, name: str, dtype: DTypeLike, pieces: Iterable[NDArray[Any]]) -> None:
+class PartWriter:
+    """Appends arrays to the file of a shard, or to the shared one."""
+
+    def __init__(self, path: Path) -> None:
+        self.draft = Draft(path, {})
+
+    def write(self, group: type[Any], **fields: NDArray[Any]) -> None:
+        for field, array in fields.items():
+            self.write_pieces(group, field, array.dtype, [array])
+
+    def write_pieces(
+        self, group: type[Any], field: str, dtype: DTypeLike, pieces: Iterable[NDArray[Any]]
+    ) -> None:
         """Append one array, of which only a piece needs to be in memory at a time."""
         stored, checksum, length = np.dtype(dtype).newbyteorder("<"), xxh3_64(), 0
-        with self._draft(part).open("ab") as file:
+        with self.draft.path.open("ab") as file:
             start = file.tell()
             for piece in pieces:
                 content = np.ascontiguousarray(piece, stored).data
@@ -53,24 +55,31 @@ class SnapshotWriter:
             padding = bytes(-file.tell() % ALIGNMENT)
             file.write(padding)
             checksum.update(padding)
-            self._parts[part][name] = Extent(stored.str, length, start, file.tell(), checksum.hexdigest())
+            extent = Extent(stored.str, length, start, file.tell(), checksum.hexdigest())
+        self.draft.extents[array_name(group, field)] = extent
 
-    def read(self, part: str, group: type[Group]) -> Group:
-        return Part(self._draft(part), self._parts[part]).arrays(group)
+    def copy(self, other: Draft) -> None:
+        """Append the arrays of another file."""
+        with self.draft.path.open("ab") as file, other.path.open("rb") as source:
+            offset = file.tell()
+            shutil.copyfileobj(source, file, 1 << 20)
+        for name, extent in other.extents.items():
+            self.draft.extents[name] = extent._replace(start=extent.start + offset, end=extent.end + offset)
 
-    def finish(self) -> Manifest:
-        """Give the files their names, add the manifest, and wait until all of it is on the disk."""
-        manifest = identify(self._parts)._replace(built_at=datetime.now(UTC).isoformat("T", "microseconds"))
-        for part in self._parts:
-            _flush(self._draft(part).rename(self._folder / manifest.file_of(part)), os.O_RDWR)
-            flush_folder(self._folder / part)
-        (self._folder / MANIFEST).write_text(manifest.to_json(), encoding="utf-8")
-        _flush(self._folder / MANIFEST, os.O_RDWR)
-        flush_folder(self._folder)
-        return manifest
 
-    def _draft(self, part: str) -> Path:
-        return self._folder / part / "draft"
+def assemble(folder: Path, shared: Draft, shards: Sequence[Draft]) -> Manifest:
+    """Give the files their names, add the manifest, and wait until all of it is on the disk."""
+    drafts = {SHARED: shared} | {shard_part(number): draft for number, draft in enumerate(shards)}
+    manifest = identify({part: draft.extents for part, draft in drafts.items()})
+    manifest = manifest._replace(built_at=datetime.now(UTC).isoformat("T", "microseconds"))
+    for part, draft in drafts.items():
+        (folder / part).mkdir(parents=True)
+        _flush(draft.path.rename(folder / manifest.file_of(part)), os.O_RDWR)
+        flush_folder(folder / part)
+    (folder / MANIFEST).write_text(manifest.to_json(), encoding="utf-8")
+    _flush(folder / MANIFEST, os.O_RDWR)
+    flush_folder(folder)
+    return manifest
 
 
 def flush_folder(folder: Path) -> None:

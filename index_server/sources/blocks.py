@@ -36,8 +36,10 @@ def is_utf8(data: bytes) -> bool:
         return False
 
 
-def whole_lines(chunks: Iterable[bytes], on_long_line: Callable[[int], None], mend: Mend) -> Iterator[Block]:
-    line, unfinished, long_head = 1, b"", b""
+def whole_lines(
+    chunks: Iterable[bytes], on_long_line: Callable[[int], None], mend: Mend, first_line: int = 1
+) -> Iterator[Block]:
+    line, unfinished, long_head = first_line, b"", b""
     for chunk in chain(_with_line_feeds(chunks), [None]):
         if chunk is None:
             chunk = b"\n" if unfinished else b""

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from functools import cached_property
-from os.path import abspath, commonpath
+from os.path import abspath
 from pathlib import Path
 from urllib.parse import quote
 
-from gqbe.errors import BuildError
 from index_server.sources.files import File
 from index_server.sources.formats import (
     DATABASE_FORMATS,
@@ -17,6 +15,7 @@ from index_server.sources.formats import (
     detect_format,
 )
 from index_server.sources.options import ReadOptions
+from index_server.sources.pieces import FileList
 from index_server.sources.sink import Sink
 from index_server.sources.source import Source, plain_name
 from index_server.sources.tabular.kinds import are_related_tables
@@ -50,24 +49,21 @@ def _is_table(path: Path, options: ReadOptions) -> bool:
         ) in TABLE_FORMATS
 
 
-def read_files(files: list[File], sink: Sink, on_progress: OnProgress, read_database: ReadDatabase) -> None:
-    """Stage the files, and then draw the conclusions that need all of a build's sources."""
+def read_files(files: FileList, sink: Sink, on_progress: OnProgress, read_database: ReadDatabase) -> None:
     _FileReader(files, sink, read_database).read_all(on_progress)
 
 
 class _FileReader:
-    def __init__(self, files: list[File], sink: Sink, read_database: ReadDatabase) -> None:
-        self._files = files
+    def __init__(self, files: FileList, sink: Sink, read_database: ReadDatabase) -> None:
+        self._list = files
         self._sink = sink
         self._read_database = read_database
         self._format = check_format(sink.options.format)
-        self._tables = TableFiles(sink, are_several=sum(not file.kind for file in files) > 1)
+        self._tables = TableFiles(sink, are_several=files.source_count > 1)
         self._rdf_files = 0
-        self._has_labelled_edges = False
-        self._unexplained: File | None = None
 
     def read_all(self, on_progress: OnProgress) -> None:
-        files = self._files
+        files = self._list.files
         sizes = [file.size for file in files]
         total = None if None in sizes else sum(filter(None, sizes))
         done = 0
@@ -79,22 +75,13 @@ class _FileReader:
 
         for file, size in zip(files, sizes, strict=True):
             done_before, rows_before = done, self._sink.rows_taken
-            with closing(Source(file.path, self._sink.options.encoding, advance)) as source:
+            with closing(Source(file.path, self._sink.options.encoding, advance, file.span)) as source:
                 self._read(file, source)
-            if self._sink.rows_taken == rows_before and not source.is_header_file and len(files) > 1:
+            is_empty = self._sink.rows_taken == rows_before and not source.is_header_file and not file.span
+            if is_empty and self._list.file_count > 1:
                 self._sink.warn(f"{source.name} holds no data.")
             if size:  # A database is not read through `source`.
                 advance(done_before + size - done)
-        if self._unexplained and self._has_labelled_edges:
-            raise BuildError(
-                f"{self._unexplained.path} has two columns and no header, while other files have labelled "
-                "edges. If it holds names, give it with --names; otherwise list the files to read."
-            )
-        self._tables.finish()
-        if self._rdf_files:
-            from index_server.sources.rdf.graph import finish_rdf
-
-            finish_rdf(self._sink)
 
     def _read(self, file: File, source: Source) -> None:
         format = detect_format(source, None if file.kind else self._format)
@@ -102,9 +89,9 @@ class _FileReader:
             start = self._tables.read(source, format, file.kind)
             if start and isinstance(start.layout, EdgeLayout):
                 if start.layout.has_labels:
-                    self._has_labelled_edges = True
+                    self._sink.staging.has_labelled_edges = True
                 elif file.is_found and not start.body.header and start.body.width == 2:
-                    self._unexplained = file
+                    self._sink.staging.unexplained = file.path
         elif format == "obo":
             from index_server.sources.obo import read_obo
 
@@ -115,17 +102,12 @@ class _FileReader:
             from index_server.sources.rdf.graph import read_rdf  # Only RDF pays for the imports.
 
             self._rdf_files += 1
-            self._has_labelled_edges = True
-            read_rdf(source, self._sink, format, self._rdf_files, self._base_iri(source))
+            self._sink.staging.has_labelled_edges = self._sink.staging.has_rdf = True
+            read_rdf(source, self._sink, format, file.rdf_number or self._rdf_files, self._base_iri(source))
 
     def _base_iri(self, source: Source) -> str:
         """The file's place among the build's files, so that no id holds a folder of this machine."""
         if not source.path:
             return "file:///stdin"
-        place = Path(abspath(source.path)).relative_to(self._root)  # noqa: PTH100
+        place = Path(abspath(source.path)).relative_to(self._list.root)  # noqa: PTH100
         return f"file:///{quote(place.with_name(place.name[: len(source.plain_name.name)]).as_posix())}"
-
-    @cached_property
-    def _root(self) -> str:
-        folders = [abspath(file.path.parent) for file in self._files if file.path and not file.kind]  # noqa: PTH100 (Path's own follows links)
-        return commonpath(folders or ["/"])

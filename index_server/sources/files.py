@@ -11,7 +11,7 @@ from gqbe.errors import BuildError
 from index_server.sources.contents import holds_data
 from index_server.sources.formats import SUFFIXES
 from index_server.sources.options import FilePath, ReadOptions
-from index_server.sources.source import plain_name, topic
+from index_server.sources.source import Span, plain_name, topic
 from index_server.store.snapshot.manifest import MANIFEST, PART_FOLDER
 
 _PAPERWORK = re.compile(
@@ -35,6 +35,10 @@ class File:
     """For a side file, the kind of text that it holds."""
     is_found: bool = False
     """Whether it was found in a folder, not named by the user."""
+    span: Span | None = None
+    """The part to read, if not all."""
+    rdf_number: int | None = None
+    """For a file of a piece, its place among all of the build's RDF files."""
 
     @property
     def real_path(self) -> Path | None:
@@ -42,6 +46,8 @@ class File:
 
     @property
     def size(self) -> int | None:
+        if self.span:
+            return self.span.end - self.span.start
         return self.path.stat().st_size if self.path and self.path.is_file() else None
 
 

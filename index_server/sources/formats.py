@@ -9,6 +9,7 @@ from index_server.sources.source import Source
 TABLE = "table"
 """Delimited text whose name does not suggest a separator."""
 TABLE_FORMATS = (TABLE, "tsv", "csv", "parquet")
+RDF_FORMATS = ("nt", "nq", "ttl", "trig", "rdfxml", "jsonld")
 DATABASE_FORMATS = ("sqlite", "duckdb", "workbook")
 
 _OTHER_SUFFIXES = {

@@ -14,11 +14,15 @@ from index_server.sources.staging import Staging
 Item = TypeVar("Item")
 
 BATCH_ROWS = 65_536
-_BAD_LINES_SHOWN = 5
+_ROWS_HELD = 1 << 20
 
 
 class Sink:
-    def __init__(self, staging: Staging, options: ReadOptions) -> None:
+    def __init__(
+        self, staging: Staging, options: ReadOptions, make_room: Callable[[], None] | None = None
+    ) -> None:
+        """`make_room` may empty the tables of facts. It is called whenever many rows have come."""
+        self._make_room, self._next_room = make_room, _ROWS_HELD
         self.staging = staging
         self.options = options
         self.rows_taken = 0
@@ -30,6 +34,9 @@ class Sink:
             self._shared[kind] = kind(self)
         shared: Item = self._shared[kind]
         return shared
+
+    def has_shared(self, *kinds: type) -> bool:
+        return any(kind in self._shared for kind in kinds)
 
     def finish(self, *kinds: type) -> None:
         """Call `finish` on the shared objects of these classes, if any reader made them."""
@@ -47,6 +54,9 @@ class Sink:
             self.execute(statement, parameters)
         finally:
             self.staging.db.unregister("batch")
+        if self._make_room and self.rows_taken >= self._next_room:
+            self._make_room()
+            self._next_room = self.rows_taken + _ROWS_HELD
 
     def execute(self, statement: str, parameters: Sequence[object] = ()) -> None:
         self.staging.db.execute(statement, parameters)
@@ -59,8 +69,7 @@ class Sink:
         self.staging.prefixes = prefixes | self.staging.prefixes
 
     def warn(self, message: str) -> None:
-        if message not in self.staging.warnings:
-            self.staging.warnings.append(message)
+        self.staging.warn(message)
 
     def bad_line(self, place: str, cause: str) -> None:
         """Stop the build or, if the user asked for that, count the line and go on."""
@@ -68,8 +77,7 @@ class Sink:
             advice = " Correct it, or leave such lines out with --skip-bad-lines."
             raise BuildError(f"{place}: {cause}.{advice * (cause != self.wrong_encoding)}")
         self.staging.skipped += 1
-        if self.staging.skipped <= _BAD_LINES_SHOWN:
-            self.warn(f"Skipped {place}: {cause}.")
+        self.staging.warn_of_skipped(f"Skipped {place}: {cause}.")
 
     @property
     def wrong_encoding(self) -> str:

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
@@ -35,10 +35,22 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
 }
 
 
+class Span(NamedTuple):
+    """Whole lines of a file that is plain UTF-8."""
+
+    start: int
+    end: int
+    first_line: int
+
+
+def is_compressed_name(path: Path) -> bool:
+    return path.suffix.lower() in _COMPRESSED_SUFFIXES
+
+
 def plain_name(path: Path) -> Path:
     """The file's name in lower case, without the suffix of its compression."""
     name = Path(path.name.lower())
-    return name.with_suffix("") if name.suffix in _COMPRESSED_SUFFIXES else name
+    return name.with_suffix("") if is_compressed_name(name) else name
 
 
 def topic(path: Path) -> str:
@@ -46,20 +58,29 @@ def topic(path: Path) -> str:
     return re.sub(r"[-_.]?headers?$", "", plain_name(path).stem)
 
 
+def is_header_name(path: Path) -> bool:
+    return topic(path) != plain_name(path).stem
+
+
 class Source:
-    """One pass over a file, or over standard input if `path` is None."""
+    """One pass over a file, or over standard input if `path` is None. A `span` limits its `blocks`."""
 
     def __init__(
-        self, path: Path | None, encoding: str | None, on_bytes: Callable[[int], object] = lambda count: None
+        self,
+        path: Path | None,
+        encoding: str | None,
+        on_bytes: Callable[[int], object] = lambda count: None,
+        span: Span | None = None,
     ) -> None:
         self.name = str(path) if path else "standard input"
         self.plain_name = plain_name(path or Path())
         self.topic = topic(path or Path())
-        self.is_header_file = self.topic != self.plain_name.stem
+        self.is_header_file = is_header_name(path or Path())
         self.path = path
-        self._encoding = encoding or "utf-8"
+        self.encoding = encoding or "utf-8"
+        self.span = span
         self._on_bytes = on_bytes
-        self._is_compressed = False
+        self.is_compressed = False
         self._rest = self._read_chunks()
         self.head = next(self._rest, b"")
         """The first bytes, decompressed."""
@@ -72,32 +93,39 @@ class Source:
 
     def opening(self) -> str:
         """The first few thousand characters."""
-        return self.head[:8192].decode(self._encoding, "replace").lstrip("\ufeff")
+        return self.head[:8192].decode(self.encoding, "replace").lstrip("\ufeff")
 
     def text(self) -> Iterator[bytes]:
         """Chunks of UTF-8. Bytes that do not decode stay invalid, so that a parser can give their line."""
         chunks: Iterator[bytes] = chain([self.head], self._rest)
         try:
-            if codecs.lookup(self._encoding).name not in ("utf-8", "utf-8-sig"):
-                texts = codecs.iterdecode(chunks, self._encoding, "surrogateescape")
+            if codecs.lookup(self.encoding).name not in ("utf-8", "utf-8-sig"):
+                texts = codecs.iterdecode(chunks, self.encoding, "surrogateescape")
                 chunks = (text.encode(errors="surrogatepass") for text in texts)
             yield next(chunks, b"").removeprefix(codecs.BOM_UTF8)
             yield from chunks
         except UnicodeError as error:
-            raise BuildError(f"{self.name} is not {self._encoding} ({error}). Check --encoding.") from None
+            raise BuildError(f"{self.name} is not {self.encoding} ({error}). Check --encoding.") from None
 
     def blocks(
         self, on_bad_line: Callable[[str, str], None], mend: Mend = lambda head, tail: b""
     ) -> Iterator[Block]:
         """A line that is too long is reported, and gives way to what `mend` makes of its two ends."""
-        return whole_lines(
-            self.text(), lambda line: on_bad_line(self.at(line), f"the line is {TOO_LONG}"), mend
+        chunks, first_line = (
+            (self._read_span(self.span), self.span.first_line) if self.span else (self.text(), 1)
         )
+        return whole_lines(
+            chunks, lambda line: on_bad_line(self.at(line), f"the line is {TOO_LONG}"), mend, first_line
+        )
+
+    def opening_blocks(self) -> Iterator[Block]:
+        """The first lines of the file, wherever the span lies."""
+        return whole_lines([self.head.removeprefix(codecs.BOM_UTF8)], lambda line: None, lambda *ends: b"")
 
     @contextmanager
     def as_file(self) -> Iterator[Path]:
         """For formats that cannot be read in one pass."""
-        if self.path and self.path.is_file() and not self._is_compressed:
+        if self.path and self.path.is_file() and not self.is_compressed:
             yield self.path
             return
         with TemporaryDirectory(prefix="gqbe-") as folder:
@@ -106,6 +134,14 @@ class Source:
                 file.writelines(chain([self.head], self._rest))
             yield copy
 
+    def _read_span(self, span: Span) -> Iterator[bytes]:
+        with Path(self.name).open("rb") as file:
+            file.seek(span.start)
+            for start in range(span.start, span.end, CHUNK_BYTES):
+                chunk = file.read(min(CHUNK_BYTES, span.end - start))
+                self._on_bytes(len(chunk))
+                yield chunk if start else chunk.removeprefix(codecs.BOM_UTF8)
+
     def _read_chunks(self) -> Generator[bytes, None, None]:
         try:
             with ExitStack() as stack:
@@ -113,12 +149,12 @@ class Source:
                 raw = stream = io.BufferedReader(_Metered(file, self._on_bytes), 1 << 17)
                 for signature, decompress in _DECOMPRESSORS.items():
                     if re.match(signature, raw.peek(16)):
-                        stream, self._is_compressed = stack.enter_context(decompress(raw)), True
+                        stream, self.is_compressed = stack.enter_context(decompress(raw)), True
                         break
                 while chunk := stream.read(CHUNK_BYTES):
                     yield chunk
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-            if self._is_compressed:
+            if self.is_compressed:
                 raise BuildError(f"{self.name} is cut off or damaged ({error}). Copy it again.") from None
             cause = getattr(error, "strerror", error)
             raise BuildError(f"Cannot read {self.name}: {cause}.") from None

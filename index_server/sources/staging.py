@@ -1,10 +1,8 @@
 """The tables in which readers leave facts for the builder. Ids and texts are final; rows may repeat."""
 
-from dataclasses import dataclass, field
-
 import duckdb
 
-from gqbe_common.origins import Origins
+from index_server.sources.findings import Findings
 
 SCHEMA = """
 CREATE TABLE edges (subject VARCHAR, label VARCHAR, object VARCHAR);
@@ -29,20 +27,29 @@ CREATE TABLE captions (id VARCHAR, caption VARCHAR);
 -- Names for labels and attributes alone. They outrank the names in `texts`.
 CREATE TABLE label_names (id VARCHAR, name VARCHAR);
 
+-- What waits for the conclusions: ids such as 1.0, the names of numbered rows, and RDF's blank nodes.
+CREATE TABLE float_ids (place VARCHAR, spelling VARCHAR, usual VARCHAR);
+CREATE TABLE numbered_nodes (id BIGINT, name VARCHAR, source VARCHAR);
+CREATE TABLE with_blanks (file INTEGER, position BIGINT,
+    subject VARCHAR, predicate VARCHAR, object VARCHAR, language VARCHAR, datatype VARCHAR);
+
 -- Unicode's NFC. DuckDB's own function drops what follows a NUL.
 CREATE MACRO composed(text) AS CASE WHEN contains(text, chr(0))
     THEN array_to_string([nfc_normalize(part) FOR part IN string_split(text, chr(0))], chr(0))
     ELSE nfc_normalize(text) END;
 """
 
+FACT_TABLES = ("edges", "links", "declared", "texts", "captions", "label_names")
+WAITING_TABLES = ("float_ids", "numbered_nodes", "with_blanks")
 
-@dataclass
-class Staging:
+
+class Staging(Findings):
     """A database with the tables of `SCHEMA`, and what else the readers found."""
 
-    db: duckdb.DuckDBPyConnection
-    skipped: int = 0
-    warnings: list[str] = field(default_factory=list)
-    found_keys: list[str] = field(default_factory=list)
-    prefixes: dict[str, str] = field(default_factory=dict)
-    origins: Origins = field(default_factory=Origins)
+    def __init__(self, db: duckdb.DuckDBPyConnection) -> None:
+        super().__init__()
+        self.db = db
+
+    def findings(self) -> Findings:
+        """Without the database, so that they can go to another process."""
+        return Findings(**{name: value for name, value in vars(self).items() if name != "db"})

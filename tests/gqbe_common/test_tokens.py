@@ -3,10 +3,10 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from index_server.build.postings.vocabulary import Vocabulary
 
 from gqbe_common.text.tokens import hash_word, split_words
 from index_server.build.bulk_folding import split_all
-from index_server.build.postings.vocabulary import Vocabulary
 from index_server.store.postings.layout import OPENS_TEXT, WORD_SHIFT
 from query_server.keywords.understanding.parsing import parse_query
 

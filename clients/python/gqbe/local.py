@@ -34,6 +34,7 @@ class BuildOptions(TypedDict, total=False):
     keys: str | Sequence[str]
     no_keys: str | Sequence[str]
     memory_limit: int | str | None
+    cluster: str | None
     progress: bool
 
 
@@ -54,9 +55,14 @@ def build(sources: Any, out: Path, **options: Unpack[BuildOptions]) -> BuildRepo
 
     A source is a path, a database's URL, an iterable of triples, a DataFrame or a NetworkX graph. The
     options are those of the command: shards, names, aliases, descriptions, columns, format, language,
-    encoding, skip_bad_lines, tables, exclude, include, keys, no_keys, memory_limit and progress.
+    encoding, skip_bad_lines, tables, exclude, include, keys, no_keys, memory_limit, cluster and progress.
     """
     _require_engine("gqbe.build")
+    if not find_spec("duckdb"):
+        raise UnavailableError(
+            "This installation only serves, and cannot build. Build where gqbe was installed by pip, "
+            "or with the image that has the target `builder`."
+        )
     import gqbe_app.build
 
     return gqbe_app.build.build(sources, arguments.path(out, "out"), **options)

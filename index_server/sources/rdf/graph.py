@@ -6,7 +6,7 @@ from gqbe_common.text.folding import name_from_id
 from index_server.sources.rdf.documents import parse_document
 from index_server.sources.rdf.lines import LineReader, with_base
 from index_server.sources.rdf.owl import read_class_expressions, uses_class_expressions
-from index_server.sources.rdf.statements import from_quads, stage_statements
+from index_server.sources.rdf.statements import from_quads, stage_blanks, stage_statements
 from index_server.sources.rdf.turtle import parse_turtle
 from index_server.sources.rdf.vocabulary import (
     OBO,
@@ -37,9 +37,12 @@ def read_rdf(source: Source, sink: Sink, format: str, file_number: int, base: st
         quads = enumerate(parse(source, sink, syntax, base))
         batches = (from_quads(batch, sink, source.name) for batch in in_batches(quads))
         stage_statements(batches, sink, file_number)
+    if not source.span:
+        stage_blanks(sink)
 
 
 def finish_rdf(sink: Sink) -> None:
+    stage_blanks(sink)
     predicates = _predicates(sink)
     if _ABOUT in predicates or any(predicate.startswith(WIKIDATA_DIRECT) for predicate in predicates):
         _drop_wikidata_pages(sink)

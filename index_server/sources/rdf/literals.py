@@ -47,11 +47,9 @@ def stage_literals(sink: Sink) -> None:
 
 
 def _record_origins(sink: Sink) -> None:
-    origins = sink.staging.origins.literals
     query = (
         "SELECT predicate, datatype, language <> '', bool_or(is_altered OR text = '') FROM spelt GROUP BY ALL"
     )
     for predicate, datatype, has_language, is_altered in sink.staging.db.execute(query).fetchall():
-        known = origins.get(predicate, LiteralOrigin([]))
-        datatypes = {*known.datatypes, datatype or (f"{RDF}langString" if has_language else f"{XSD}string")}
-        origins[predicate] = LiteralOrigin(sorted(datatypes), known.altered or is_altered)
+        datatype = datatype or (f"{RDF}langString" if has_language else f"{XSD}string")
+        sink.staging.add_literals(predicate, LiteralOrigin([datatype], is_altered))

@@ -76,48 +76,44 @@ def _as_table(rows: list[tuple[object, ...]]) -> pa.Table:
 
 
 def stage_statements(batches: Iterable[Statements], sink: Sink, file_number: int) -> None:
-    """Stage one file."""
-    sink.execute(
-        """CREATE TEMP TABLE with_blanks
-           (position BIGINT, subject VARCHAR, predicate VARCHAR, object VARCHAR, language VARCHAR,
-            datatype VARCHAR)"""
-    )
-    has_blanks = False
+    """Those with blank nodes wait for `stage_blanks`, which needs all of their file."""
     for edges, literals, with_blanks in batches:
         sink.insert(edges, "INSERT INTO edges SELECT subject, predicate, object FROM batch")
         if literals.num_rows:
             sink.insert(literals, "CREATE TEMP TABLE literals AS FROM batch")
             stage_literals(sink)
-        if with_blanks.num_rows:
-            has_blanks = True
-            sink.insert(with_blanks, "INSERT INTO with_blanks BY NAME SELECT * FROM batch")
-    if has_blanks:
-        _stage_blanks(sink, file_number)
-    sink.execute("DROP TABLE with_blanks")
+        sink.insert(
+            with_blanks, "INSERT INTO with_blanks BY NAME SELECT ? AS file, * FROM batch", [file_number]
+        )
 
 
-def _stage_blanks(sink: Sink, file_number: int) -> None:
-    """Number the blank nodes by their first appearance. Their labels mean nothing outside the file."""
+def stage_blanks(sink: Sink) -> None:
+    """Number the blank nodes by their first appearance. Their labels mean nothing outside their file."""
+    if not sink.column("FROM with_blanks LIMIT 1"):
+        return
     sink.execute(
-        f"""
+        """
         CREATE TEMP TABLE numbered AS
         WITH appearances AS (
-            SELECT subject AS label, 2 * position AS place FROM with_blanks WHERE starts_with(subject, '_:')
+            SELECT file, subject AS label, 2 * position AS place FROM with_blanks
+            WHERE starts_with(subject, '_:')
             UNION ALL
-            SELECT object, 2 * position + 1 FROM with_blanks
+            SELECT file, object, 2 * position + 1 FROM with_blanks
             WHERE starts_with(object, '_:') AND language IS NULL
         ), blanks AS (
-            SELECT label, '_:f{file_number}b' || row_number() OVER (ORDER BY min(place)) AS id
-            FROM appearances GROUP BY label
+            SELECT file, label,
+                '_:f' || file || 'b' || row_number() OVER (PARTITION BY file ORDER BY min(place)) AS id
+            FROM appearances GROUP BY file, label
         )
         SELECT coalesce(subjects.id, subject) AS subject, predicate, language, datatype,
             CASE WHEN language IS NULL THEN coalesce(objects.id, object) ELSE object END AS object
         FROM with_blanks
-        LEFT JOIN blanks AS subjects ON subjects.label = subject
-        LEFT JOIN blanks AS objects ON objects.label = object;
+        LEFT JOIN blanks AS subjects ON subjects.label = subject AND subjects.file = with_blanks.file
+        LEFT JOIN blanks AS objects ON objects.label = object AND objects.file = with_blanks.file;
 
         INSERT INTO edges SELECT subject, predicate, object FROM numbered WHERE language IS NULL;
         CREATE TEMP TABLE literals AS FROM numbered WHERE language IS NOT NULL;
-        DROP TABLE numbered"""
+        DROP TABLE numbered;
+        DELETE FROM with_blanks"""
     )
     stage_literals(sink)

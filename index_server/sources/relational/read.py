@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from importlib.util import find_spec
 from pathlib import Path
 
+from gqbe.errors import BuildError
 from index_server.sources.formats import check_format, detect_format
 from index_server.sources.relational.catalogues.duckdb_file import open_duckdb
 from index_server.sources.relational.catalogues.files import open_files
@@ -46,6 +48,9 @@ class Databases:
 
     def read_server(self, url: str) -> str:
         """Returns a name for it that holds no password."""
+        if not find_spec("sqlalchemy"):
+            extra = "mysql" if re.match(r"(?i)(jdbc:)?(mysql|mariadb)", url) else "postgresql"
+            raise BuildError(f'Reading a database server needs a driver. Run: pip install "gqbe[{extra}]"')
         # Only a server pays for importing SQLAlchemy.
         from index_server.sources.relational.catalogues.connecting import open_server
 

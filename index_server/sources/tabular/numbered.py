@@ -15,21 +15,17 @@ FROM shared AS a JOIN shared AS b USING (id) WHERE a.source < b.source
 GROUP BY ALL HAVING avg((a.name <> b.name)::INTEGER) > 0.9 ORDER BY ALL LIMIT 1"""
 
 
-class NumberedNodes:
-    def __init__(self, sink: Sink) -> None:
-        self._sink = sink
-        sink.execute("CREATE TEMP TABLE numbered_nodes (id BIGINT, name VARCHAR, source VARCHAR)")
+def note_numbered_nodes(batch: pa.Table, layout: NodeLayout, table: str, sink: Sink) -> None:
+    if names := [text.column for text in layout.texts if text.kind == "name"]:
+        statement = f"""INSERT INTO numbered_nodes SELECT {layout.id.sql}, c{names[0]}, ? FROM batch
+            WHERE regexp_full_match({layout.id.sql}, '0|[1-9][0-9]{{0,17}}') AND c{names[0]} <> ''"""
+        sink.insert(batch, statement, [table])
 
-    def note(self, batch: pa.Table, layout: NodeLayout, table: str) -> None:
-        if names := [text.column for text in layout.texts if text.kind == "name"]:
-            statement = f"""INSERT INTO numbered_nodes SELECT {layout.id.sql}, c{names[0]}, ? FROM batch
-                WHERE regexp_full_match({layout.id.sql}, '0|[1-9][0-9]{{0,17}}') AND c{names[0]} <> ''"""
-            self._sink.insert(batch, statement, [table])
 
-    def finish(self) -> None:
-        for first, second, (id, name, other) in self._sink.staging.db.execute(_CLASH).fetchall():
+def check_numbered_nodes(sink: Sink) -> None:
+    if sink.column("FROM numbered_nodes LIMIT 1"):
+        for first, second, (id, name, other) in sink.staging.db.execute(_CLASH).fetchall():
             raise BuildError(
                 f"The id {id} is {name[:80]!r} in {first}, but {other[:80]!r} in {second}. Give each node "
                 "an id of its own or, if the files are a database's tables, give --tables."
             )
-        self._sink.execute("DROP TABLE numbered_nodes")

@@ -8,18 +8,16 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from index_server.sources.sink import Sink, sql_text
+from index_server.sources.sink import Sink
 from index_server.sources.source import Source, read_ahead
 from index_server.sources.tabular.columnar import parquet_table
 from index_server.sources.tabular.escapes import unescape_texts
-from index_server.sources.tabular.kgtk import KgtkGraph
-from index_server.sources.tabular.layout import SINGLE_LABEL, EdgeLayout, Id, Layout, NodeLayout
+from index_server.sources.tabular.layout import EdgeLayout, Id, Layout, NodeLayout
 from index_server.sources.tabular.meaning import Meaning
-from index_server.sources.tabular.neo4j.checks import Neo4jImport
 from index_server.sources.tabular.neo4j.layout import Neo4jLayout
-from index_server.sources.tabular.numbered import NumberedNodes
+from index_server.sources.tabular.numbered import note_numbered_nodes
 from index_server.sources.tabular.partitions import with_partitions
-from index_server.sources.tabular.spellings import IdSpellings, warn_of_similar_labels
+from index_server.sources.tabular.spellings import note_spellings
 from index_server.sources.tabular.start import Start, find_start
 from index_server.sources.tabular.table import Table, good_rows, without_total_row
 from index_server.sources.tabular.text import TextTable
@@ -49,8 +47,6 @@ class TableFiles:
         self._sink = sink
         self._are_several = are_several
         self._lent: Start | None = None
-        self._relations: set[str] = set()
-        self._has_text = False
 
     def read(self, source: Source, format: str, kind: str | None) -> Start | None:
         """Stage edges or nodes or, if `kind` is given, a side file's texts."""
@@ -66,22 +62,12 @@ class TableFiles:
                 self._lent = start if source.is_header_file else None
                 meaning.note_unread_columns(layout, body.header)
             if isinstance(layout, EdgeLayout):
-                self._has_text |= table.types is None
+                self._sink.staging.has_text_edges |= table.types is None
                 if self._are_several and not layout.has_labels and not _NO_RELATION.fullmatch(topic):
-                    self._relations.add(topic)
+                    self._sink.staging.relations.add(topic)
                     layout = replace(layout, default_label=topic)
             stage_table(table, Start(layout, body), self._sink)
             return start
-
-    def finish(self) -> None:
-        """Draw the conclusions that need all tables."""
-        self._sink.finish(NumberedNodes, IdSpellings, KgtkGraph, Neo4jImport)
-        if len(self._relations) == 1:  # A file's name is a label only where it tells edges apart.
-            (relation,) = map(sql_text, self._relations)
-            if not self._sink.column(f"FROM edges WHERE label <> {relation} LIMIT 1"):
-                self._sink.execute(f"UPDATE edges SET label = '{SINGLE_LABEL}'")
-        if self._has_text:
-            warn_of_similar_labels(self._sink)
 
 
 def stage_table(table: Table, start: Start, sink: Sink) -> None:
@@ -103,10 +89,10 @@ def stage_table(table: Table, start: Start, sink: Sink) -> None:
 
 def stage_rows(batch: pa.Table, layout: Layout, table: str, sink: Sink) -> None:
     if batch.num_rows:
-        sink.shared(IdSpellings).note(batch, layout.required or layout.columns, _ids(layout), table)
+        note_spellings(batch, layout.required or layout.columns, _ids(layout), table, sink)
         layout.stage(batch, sink)
         if isinstance(layout, NodeLayout) and layout.declares:
-            sink.shared(NumberedNodes).note(batch, layout, table)
+            note_numbered_nodes(batch, layout, table, sink)
 
 
 def _ids(layout: Layout | None) -> list[Id]:

@@ -31,7 +31,8 @@ class TextTable:
         self._first = list(islice(self._blocks, 1))
         if sum(count_lines(block.data) for block in self._first) < SAMPLE_LINES:
             self._first += islice(self._blocks, 1)  # A last line with no line feed is a block by itself.
-        head = b"".join(block.data for block in self._first).split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES]
+        opening = source.opening_blocks() if source.span else self._first
+        head = b"".join(block.data for block in opening).split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES]
         sample = b"\n".join(head).decode(errors="replace")
         if "\0" in sample[:2] or sample.startswith("\ufffd\ufffd"):
             raise BuildError(f"{source.at(1)}: {sink.wrong_encoding}.")

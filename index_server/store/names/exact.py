@@ -25,7 +25,8 @@ from index_server.store.names.layout import Hashes, Keys
 _PUNCTUATION = np.isin(np.arange(256), list(b" !\"&'(),-./:;<>?[]`{}"))
 _DIGITS = np.isin(np.arange(256), list(b"0123456789"))
 _NUMBER_SIGNS = np.isin(np.arange(256), list(b"-."))
-_BUCKET_SIZE = 2
+BUCKET_SIZE = 2
+"""How many entries a table of `Hashes` has for each bucket."""
 _MOST_BYTES = 1 << 30
 
 
@@ -53,7 +54,7 @@ def _short_hash(hashed: int) -> int:
 
 
 @inline
-def _bucket(short_hash: int, bucket_count: int) -> int:
+def bucket_of(short_hash: int, bucket_count: int) -> int:
     return (short_hash * bucket_count) >> 32
 
 
@@ -67,24 +68,6 @@ def hash_texts(starts: Int64s, text: Bytes) -> UInt32s:
 
 
 @kernel
-def fill_buckets(hashes: UInt32s) -> tuple[UInt32s, UInt32s]:
-    """A table of `Hashes`: the starts of its buckets, and the positions in `hashes` that they hold."""
-    bucket_count = len(hashes) // _BUCKET_SIZE + 1
-    starts, entries = np.empty(bucket_count + 1, np.uint32), np.empty(len(hashes), np.uint32)
-    for bucket in range(len(starts)):
-        starts[bucket] = 0
-    for hashed in hashes:
-        starts[_bucket(hashed, bucket_count)] += 1
-    for bucket in range(bucket_count):
-        starts[bucket + 1] += starts[bucket]
-    for i in range(len(hashes) - 1, -1, -1):
-        bucket = _bucket(hashes[i], bucket_count)
-        starts[bucket] -= 1
-        entries[starts[bucket]] = i
-    return starts, entries
-
-
-@kernel
 def _same(one: Bytes, one_start: int, other: Bytes, other_start: int) -> bool:
     while one[one_start] == other[other_start] != END:
         one_start += 1
@@ -94,7 +77,7 @@ def _same(one: Bytes, one_start: int, other: Bytes, other_start: int) -> bool:
 
 @kernel
 def _entries_with(starts: UInt32s, entries: UInt32s, hashed: int) -> UInt32s:
-    bucket = _bucket(_short_hash(hashed), len(starts) - 1)
+    bucket = bucket_of(_short_hash(hashed), len(starts) - 1)
     return entries[starts[bucket] : starts[bucket + 1]]
 
 

@@ -19,7 +19,6 @@ LONGEST_PREFIX = DEPTH - MAX_EDITS - 1
 LATER_WORDS = 16
 """How many words of a key, after its first, can begin a search."""
 _SEPARATORS = np.isin(np.arange(256), list(b' "(-/['))
-_FEW = 24
 # Numba would compile a helper once more for a literal 0.
 _ZERO = cast(int, np.int64(0))
 
@@ -43,41 +42,6 @@ def _shared_length(text: Bytes, one: int, other: int, length: int, most: int) ->
     while length < most and text[one + length] == text[other + length] != END:
         length += 1
     return length
-
-
-@kernel
-def sort_places(places: UInt32s, text: Bytes) -> None:
-    """A radix sort in place, first byte first. A library's sort would need a copy of each suffix."""
-    spare = np.empty(len(places), np.uint32)
-    ends = np.empty(256, np.int64)
-    pending = [(0, len(places), 0)]
-    while pending:
-        start, end, depth = pending.pop()
-        if end - start <= _FEW:
-            for i in range(start + 1, end):
-                place = places[i]
-                while i > start:
-                    shared = _shared_length(text, place, places[i - 1], depth, DEPTH - 1)
-                    if text[places[i - 1] + shared] <= text[place + shared]:
-                        break
-                    places[i] = places[i - 1]
-                    i -= 1
-                places[i] = place
-            continue
-        ends[:] = 0
-        for i in range(start, end):
-            spare[i] = places[i]
-            ends[text[places[i] + depth]] += 1
-        filled = start
-        for byte in range(256):
-            count, ends[byte] = ends[byte], filled
-            if count > 1 and byte != END and depth + 1 < DEPTH:
-                pending.append((filled, filled + count, depth + 1))
-            filled += count
-        for i in range(start, end):
-            byte = text[spare[i] + depth]
-            places[ends[byte]] = spare[i]
-            ends[byte] += 1
 
 
 @inline

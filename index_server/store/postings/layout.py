@@ -55,6 +55,11 @@ class Variants(NamedTuple):
 
 
 @inline
+def word_home(hashed: int) -> int:
+    return hashed ^ (hashed >> 32)
+
+
+@inline
 def find_word_slot(word_slots: Int32s, word_hashes: Int64s, hashed: int) -> int:
     """The slot that holds the word with this hash, or else the empty one where it belongs."""
-    return find_slot(word_slots, word_hashes, hashed, hashed ^ (hashed >> 32))
+    return find_slot(word_slots, word_hashes, hashed, word_home(hashed))

@@ -24,11 +24,11 @@ class PlainGraph:
                 text,
             )
             for entity, kind, attribute, text, _ in texts
-            if kind != "alias" or text != self.names.get(entity)
+            if kind != "alias" or text != self.names.get(entity) or attribute
         }
 
         holders = self._holders(texts)
-        self.values = sorted(value for value in holders if len(holders[value]) > 1 or value[0] == Kind.TYPE)
+        self.values = sorted(value for value in holders if len(holders[value]) > 1 or value[0] != Kind.WORD)
         facts = {
             (number[subject], (kind, label), number[target])
             for kind, rows in ((Kind.EDGE, edges), (Kind.LINK, links))
@@ -50,10 +50,10 @@ class PlainGraph:
         for entity, kind, attribute, text, _ in texts:
             if kind == "type":
                 holders[Kind.TYPE, "type", text].add(entity)
-            elif kind == "value" and len(text) <= 64:
+            elif attribute:
                 holders[Kind.VALUE, attribute, text].add(entity)
         for entity, description in self.descriptions.items():
-            for word in re.findall(r"[^\W_]+", description.lower())[:32]:
+            for word in re.findall(r"[^\W_]+", description.lower().replace("é", "e"))[:32]:
                 holders[Kind.WORD, "description", word].add(entity)
         return holders
 

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import duckdb
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
@@ -13,15 +13,21 @@ from hypothesis import strategies as st
 
 import gqbe
 from gqbe_common.graph import SAMPLE_SIZE, Kind, scramble
-from index_server.build.graph import write_graph
-from index_server.build.labels import readable_name, readable_names
-from index_server.build.progress import ignore_progress
-from index_server.build.spool import Scratch
-from index_server.build.writer import SnapshotWriter
+from gqbe_common.probes.names import unpack_texts
+from index_server.build.graph.degrees import sort_distinct
+from index_server.build.graph.labels import readable_name, readable_names
+from index_server.build.graph.reading import Unloader
+from index_server.build.snapshot import write_snapshot
+from index_server.build.tasks.exchange import Exchange
+from index_server.build.tasks.memory import plan_memory
+from index_server.build.tasks.pool import local_pool
+from index_server.build.tasks.stages import Stages, ignore_progress
 from index_server.sources.staging import SCHEMA, Staging
 from index_server.store.adjacency.layout import Tables, find_run
+from index_server.store.names.layout import Facts, StoredFields
 from index_server.store.snapshot.open import open_snapshot
 from tests.index_server.build.plain_graph import PlainGraph
+from tests.index_server.build.small_tasks import small_partitions
 
 IDS = st.sampled_from(["a", "B", "c", "é", "e 1", "e10", "e2", "日本", "type"])
 TRIPLES = st.lists(st.tuples(IDS, st.sampled_from(["p", "q", "type"]), IDS), max_size=25)
@@ -39,20 +45,49 @@ TEXTS = st.lists(
 
 
 @contextmanager
-def built(shard_count=1, block_bytes=10**6, **tables):
-    """The staging and the shards, from rows for the staging tables."""
-    with TemporaryDirectory() as folder, duckdb.connect() as db:
-        staging = Staging(db.execute(SCHEMA))
+def built(shard_count=1, partition_bytes=10**9, **tables):
+    """What was written and its shards, from rows for the staging tables."""
+
+    def stage(task, _):
+        staging, unloader = Staging(task.db.execute(SCHEMA)), Unloader(task, "staged")
         for table, rows in tables.items():
             if rows:
                 columns = [list(column) for column in zip(*rows, strict=True)]
-                db.execute(f"INSERT INTO {table} SELECT {', '.join(['unnest(?)'] * len(columns))}", columns)
-        writer = SnapshotWriter(Path(folder, "index"), shard_count)
-        write_graph(
-            staging, shard_count, writer, Scratch(Path(folder, "spools"), block_bytes), ignore_progress
+                task.db.execute(
+                    f"INSERT INTO {table} SELECT {', '.join(['unnest(?)'] * len(columns))}", columns
+                )
+        unloader.unload()
+        return unloader.staged(staging)
+
+    with (
+        TemporaryDirectory() as folder,
+        local_pool(Path(folder), plan_memory(None)) as pool,
+        small_partitions(partition_bytes),
+    ):
+        stages = Stages(pool, pool, Exchange(Path(folder)), ignore_progress)
+        written = write_snapshot(
+            stages, *stages.run("Staging", stage, [0]), shard_count, Path(folder, "index")
         )
-        writer.finish()
-        yield staging, open_snapshot(Path(folder, "index"))
+        yield written, open_snapshot(Path(folder, "index"))
+
+
+def records(starts, text):
+    return [unpack_texts(text[start:end].tobytes()) for start, end in pairwise(starts)]
+
+
+def stored_texts(shards):
+    """The stored fields of each node, and the facts with their attributes' names."""
+    nodes, texts = {}, []
+    for shard in shards:
+        numbers, facts = range(shard.number, shard.info.node_count, shard.count), shard.arrays(Facts)
+        nodes |= zip(numbers, records(*shard.arrays(StoredFields)), strict=True)
+        fields, own = records(facts.field_starts, facts.field_text), records(facts.text_starts, facts.text)
+        owners = np.repeat(numbers, np.diff(facts.entity_starts)).tolist()
+        texts += [
+            (owner, *fields[field], *text)
+            for owner, field, text in zip(owners, facts.fields, own, strict=True)
+        ]
+    return [nodes[number] for number in sorted(nodes)], texts
 
 
 def row(starts, values, position):
@@ -95,26 +130,26 @@ def assert_info_describes(info, plain):
     assert info.step_pairs.tolist() == [sum(length**2 for length in step) for step in lengths]
 
 
-@settings(max_examples=20)
+@settings(max_examples=30)
 @given(
     TRIPLES,
     TRIPLES,
     st.lists(IDS, min_size=1),
     TEXTS,
     st.sampled_from([1, 2, 5]),
-    st.sampled_from([64, 10**6]),
+    st.sampled_from([2000, 10**6]),
 )
-@example([], [], ["a"], [], 5, 64)
-def test_a_snapshot_holds_the_plain_graph(edges, links, declared, texts, shard_count, block_bytes):
+@example([], [], ["a"], [], 5, 2000)
+def test_a_snapshot_holds_the_plain_graph(edges, links, declared, texts, shard_count, partition_bytes):
     plain = PlainGraph(edges, links, declared, texts)
     tables = {"edges": edges, "links": links, "declared": list(zip(declared)), "texts": texts}
-    with built(shard_count, block_bytes, **tables) as (staging, shards):
-        nodes = staging.db.execute("SELECT number, id, name, description FROM nodes").fetchall()
-        node_texts = staging.db.execute("SELECT number, kind, attribute, text FROM node_texts").fetchall()
-    rows = [(each, plain.names.get(each), plain.descriptions.get(each)) for each in plain.entities]
-    rows += [(text, text, None) for _, _, text in plain.values]
-    assert nodes == [(number, *each) for number, each in enumerate(rows)]
-    assert Counter(node_texts) == Counter(plain.texts)
+    with built(shard_count, partition_bytes, **tables) as (_, shards):
+        nodes, facts = stored_texts(shards)
+    rows = [[each, plain.names.get(each, each), plain.descriptions.get(each, "")] for each in plain.entities]
+    assert nodes == rows + [["", text, ""] for _, _, text in plain.values]
+    assert Counter((number, kind, attribute, text) for number, kind, attribute, _, text in facts) == Counter(
+        text for text in plain.texts if text[1] not in ("name", "description") or text[2]
+    )
     assert_info_describes(shards[0].info, plain)
     for shard in shards:
         assert_tables_hold(shard, plain.runs)
@@ -127,7 +162,7 @@ def test_a_graph_of_many_blocks_with_hubs_and_more_keys_than_a_sample():
     )
     edges = [(f"e{subject}", f"l{label}", f"e{target}") for subject, label, target in rows]
     plain = PlainGraph(edges, [], [], [])
-    with built(2, 40_000, edges=edges, declared=[]) as (_, shards):
+    with built(2, 400_000, edges=edges, declared=[]) as (_, shards):
         assert shards[0].info.step_keys.max() > 2 * SAMPLE_SIZE + 200
         assert_info_describes(shards[0].info, plain)
         for shard in shards:
@@ -143,11 +178,9 @@ def test_a_label_takes_the_best_name_there_is():
             *((entity, "value", "eyeColour", "green", 0) for entity in "ab"),
         ],
         label_names=[("P1", "author")],
-    ) as (staging, shards):
+    ) as (_, shards):
         assert shards[0].info.label_names == ["author", "spouse", "born in", "eye colour"]
-        assert staging.db.execute("SELECT DISTINCT attribute_name FROM node_texts").fetchall() == [
-            ("eye colour",)
-        ]
+        assert {name for *_, name, _ in stored_texts(shards)[1]} == {"eye colour"}
 
 
 @pytest.mark.parametrize(
@@ -168,8 +201,8 @@ def test_a_label_without_a_name_is_made_readable(label, name):
 
 
 def test_names_that_fit_no_entity_give_a_warning():
-    with built(edges=[("a", "p", "b")], texts=[("A", "name", "", "Ada", 0)]) as (staging, _):
-        assert staging.warnings == [
+    with built(edges=[("a", "p", "b")], texts=[("A", "name", "", "Ada", 0)]) as (written, _):
+        assert written.warnings == [
             "None of the names belongs to an entity. Are their ids written as in the edges?"
         ]
 
@@ -194,3 +227,11 @@ def test_paths_that_end_alike_get_different_names():
         "work",
     ]
     assert list(readable_names(labels).values()) == ["actor work", "author work", "work", "genre", "work"]
+
+
+@pytest.mark.parametrize("ends", [(1, 5, 70), (3, 2, 2**31 - 1), (2**31 - 1, 2**21, 2**31 - 1)])
+@pytest.mark.parametrize("length", [0, 1, 3000])
+def test_triples_of_any_width_come_out_distinct_and_in_order(ends, length):
+    random = np.random.default_rng(0)
+    columns = [random.integers(end, size=length, dtype=np.int32).repeat(2) for end in ends]
+    assert list(zip(*sort_distinct(*columns), strict=True)) == sorted(set(zip(*columns, strict=True)))

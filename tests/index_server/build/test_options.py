@@ -8,7 +8,7 @@ import gqbe
 from gqbe.errors import BuildError
 from gqbe_app.cli.app import run
 from index_server.build import limits
-from index_server.build.memory import plan_memory
+from index_server.build.tasks.memory import plan_memory
 
 EDGES = [("a", "p", "b"), ("b", "p", "c")]
 

@@ -13,7 +13,7 @@ import pytest
 import gqbe
 from gqbe.errors import BuildError
 from index_server.build.failures import explained_failures
-from index_server.build.memory import plan_memory
+from index_server.build.tasks.memory import plan_memory
 from index_server.store.adjacency.layout import Tables
 from index_server.store.snapshot.open import open_snapshot
 from tests.index_server.build import doomed

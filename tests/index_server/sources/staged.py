@@ -6,7 +6,7 @@ import duckdb
 
 from gqbe_common.origins import Origins
 from index_server.sources.options import ReadOptions
-from index_server.sources.read import read_sources
+from index_server.sources.read import list_sources, read_sources
 from index_server.sources.staging import SCHEMA, Staging
 
 
@@ -42,7 +42,7 @@ def stage(*sources, on_progress=lambda done, total: None, **options):
     with _DB.cursor() as db:
         db.execute(f"BEGIN; {SCHEMA}")  # Closing the cursor rolls it all back.
         staging = Staging(db)
-        read_sources(staging, sources, ReadOptions(**options), on_progress)
+        read_sources(staging, list_sources(sources, ReadOptions(**options)), on_progress)
         edges, links, declared, texts, label_names = (
             set(db.execute(f"FROM {table}").fetchall())
             for table in ("edges", "links", "declared", "texts", "label_names")

@@ -1,15 +1,13 @@
 """How a build shares out its memory limit."""
 
-import os
 import re
 import threading
-from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 from gqbe.errors import BuildError
+from gqbe_common.machine import usable_bytes, usable_cores
 
 LEAST_LIMIT = 600 * 10**6
 LARGEST_DEFAULT = 8 * 10**9
@@ -19,16 +17,22 @@ _LIBRARY_BYTES = 300 * 10**6
 # With less, DuckDB's joins fail instead of spilling.
 _LEAST_DATABASE_BYTES = 200 * 10**6
 _BYTES_PER_THREAD = 160 * 10**6
-# Larger blocks sort no faster.
-_LARGEST_BLOCK = 256 * 10**6
+# Smaller partitions cost more in files than their threads gain, and larger ones fit no cache.
+SMALLEST_PARTITION = 16 * 10**6
+_SMALLEST_SHARE = 64 * 10**6
+_LARGEST_PARTITION = 800 * 10**6
+# Dask pauses a worker at four fifths of its limit.
+_WORKER_SHARE = 0.75
 _WATCH_SECONDS = 0.02
 
 _SIZE = re.compile(r"(?P<number>\d+(?:\.\d+)?) *(?:(?P<unit>[kmgt])(?P<binary>i)?)?b?")
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class MemoryPlan(NamedTuple):
+    """For one process."""
+
     limit: int
+    cores: int
 
     @property
     def _room(self) -> int:
@@ -41,12 +45,12 @@ class MemoryPlan(NamedTuple):
 
     @property
     def threads(self) -> int:
-        return max(1, min(os.cpu_count() or 1, self.database_bytes // _BYTES_PER_THREAD))
+        return max(1, min(self.cores, self.database_bytes // _BYTES_PER_THREAD))
 
-    @property
-    def block_bytes(self) -> int:
-        """What one block of rows may take while it is worked on."""
-        return min(self._room // 8, _LARGEST_BLOCK)
+    def partition_bytes(self, share: int) -> int:
+        """The weight of one task's rows, given each thread's share of all. See `graph.ranges`."""
+        most = min(self._room // (4 * self.threads), _LARGEST_PARTITION)
+        return min(max(share + share // 8, _SMALLEST_SHARE), most)
 
 
 class MemoryWatch:
@@ -71,7 +75,7 @@ class MemoryWatch:
             return []
         return [
             f"The build needed {self._peak // 10**6:,}MB of memory, which is above its limit. It needs at "
-            f"least {LEAST_LIMIT // 10**6}MB, and room for one shard's names and words: use more shards."
+            f"least {LEAST_LIMIT // 10**6}MB, and room for the edges of any one node."
         ]
 
     def _watch(self) -> None:
@@ -80,9 +84,15 @@ class MemoryWatch:
 
 
 def plan_memory(limit: int | str | None) -> MemoryPlan:
-    return MemoryPlan(
-        min(_machine_bytes() // 2, LARGEST_DEFAULT) if limit is None else _parse_size(str(limit))
-    )
+    size = min(usable_bytes() // 2, LARGEST_DEFAULT) if limit is None else _parse_size(str(limit))
+    return MemoryPlan(size, usable_cores())
+
+
+def plan_worker_memory(limit: int | str | None, own_limit: int | None, threads: int) -> MemoryPlan:
+    """For each task on a worker of a cluster. The lower of the build's limit and the worker's own holds."""
+    size = LARGEST_DEFAULT * threads if limit is None else _parse_size(str(limit))
+    size = min(size, int(own_limit * _WORKER_SHARE)) if own_limit else size
+    return MemoryPlan(_LIBRARY_BYTES + (size - _LIBRARY_BYTES) // threads, 1)
 
 
 def _parse_size(text: str) -> int:
@@ -92,11 +102,3 @@ def _parse_size(text: str) -> int:
         raise BuildError(f"The memory limit {text!r} is not a size. Write it like 800MB, 4GB or 1.5GiB.")
     power = "kmgt".index(size["unit"]) + 1 if size["unit"] else 0
     return int(float(size["number"]) * (1024 if size["binary"] else 1000) ** power)
-
-
-def _machine_bytes() -> int:
-    sizes = [psutil.virtual_memory().total]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):  # No such file, or "max".
-            sizes.append(int(Path(path).read_text()))
-    return min(sizes)

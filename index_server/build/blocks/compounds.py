@@ -1,7 +1,5 @@
 """Finds the words that people may write as one: Rosa's, P.T.R., J. K., Spider-Man, AC/DC and 4,500."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from gqbe_common.kernels.arrays import Bytes, Int64s, Ragged, take_lists
@@ -17,16 +15,9 @@ _APOSTROPHE, _COMMA, _HYPHEN, _DOT, _SLASH, _SPACE = b"',-./ "
 def find_compounds(text: Bytes, words: Words) -> Filed:
     """The distinct compounds of folded texts, under the hashes of their words written together."""
     keys, spans = _compound_spans(text, *words)
-    return distinct([(keys, Ragged(*take_lists(spans, text, np.arange(0, len(spans), 2))))])
-
-
-def distinct(parts: Sequence[Filed]) -> Filed:
-    """Several lists of compounds as one, without repeats."""
-    keys = np.concatenate([np.empty(0, np.int64), *(keys for keys, _ in parts)])
-    starts = np.cumsum(np.concatenate([[0], *(np.diff(texts.starts) for _, texts in parts)]))
-    text = np.concatenate([np.empty(0, np.uint8), *(texts.values for _, texts in parts)])
-    _, firsts = np.unique(hash_texts(starts, text), return_index=True)
-    return keys[firsts], Ragged(*take_lists(starts, text, firsts))
+    starts, texts = take_lists(spans, text, np.arange(0, len(spans), 2))
+    _, firsts = np.unique(hash_texts(starts, texts), return_index=True)
+    return keys[firsts], Ragged(*take_lists(starts, texts, firsts))
 
 
 @inline

@@ -1,0 +1,228 @@
+"""Turns the texts of a block's entities into documents, in words that are numbered for this block alone."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gqbe_common.graph import Kind
+from gqbe_common.kernels.arrays import Int32s, Int64s, int32s, sum_by, take_lists
+from gqbe_common.text.folding import OPAQUE_PREFIXES
+from gqbe_common.text.tokens import find_words, part_identifier
+from index_server.build.blocks.compounds import find_compounds
+from index_server.build.blocks.runs import Runs
+from index_server.build.bulk_folding import as_binary, as_ragged, fold_all, names_from_ids
+from index_server.build.graph.degrees import sort_distinct
+from index_server.build.graph.labels import strings
+from index_server.build.graph.partitioning import Block, Graph, type_labels
+from index_server.build.graph.texts import TextKind
+from index_server.build.tasks.exchange import in_parts, whole
+from index_server.build.tasks.task import Task
+from index_server.store.postings.layout import ALIAS, NAME, OPENS_TEXT, PROSE, SCHEMA, WORD_SHIFT
+
+LANGUAGE_SAMPLE = "FROM starts ORDER BY hash(start) LIMIT 4000"
+_SAMPLED_ENTITIES = 500
+
+_OWN_TEXTS = f"""
+SELECT number, text,
+    CASE kind WHEN {TextKind.NAME} THEN {NAME} WHEN {TextKind.ALIAS} THEN {ALIAS} ELSE {PROSE} END AS kind
+FROM (SELECT DISTINCT number, kind, text FROM texts WHERE kind <> {TextKind.TYPE}) ORDER BY ALL
+"""
+
+_SAMPLE = f"""
+WITH starts AS (
+    SELECT left(text, 400) AS start FROM texts WHERE kind <> {TextKind.TYPE}
+    UNION ALL SELECT left(id, 400) FROM unnamed WHERE NOT contains(id, '/'))
+{LANGUAGE_SAMPLE}
+"""
+
+
+class Lexicon(NamedTuple):
+    """The texts that the schema adds to documents."""
+
+    roles: pa.Array
+    """An entity has the names of the labels that lead to it: Warsaw is a "capital"."""
+    step_roles: Int32s
+    """For each step, its place in `roles`, or -1."""
+    type_labels: list[int]
+    types: pa.Array
+    attribute_ranks: Int32s
+    """For each attribute in the order of ids, its place in the order of names."""
+    schema_names: pa.Array
+    """Of all types and attributes, in order and spelt out. The first is empty."""
+    type_names: Int32s
+    attribute_names: Int32s
+    """For each type and each rank of an attribute, its place in `schema_names`."""
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Lexicon":
+        labels, label_names, attributes = graph.naming
+        types = set(graph.types)
+        # A foreign key, whose label is its table's name, a dot and its columns, gives no text.
+        told = [
+            number
+            for number, (kind, id) in enumerate(labels)
+            if kind == Kind.EDGE and types.isdisjoint(accumulate(id.split(".")[:-1], "{}.{}".format))
+        ]
+        step_roles = np.full(2 * len(labels), -1, np.int32)
+        step_roles[2 * int32s(told) + 1] = np.arange(len(told))
+        # Of a path such as /people/person/nationality, only the end describes the object.
+        names = (label_names[number] for number in told)
+        roles = [name.rpartition("/")[2] if name.startswith("/") else name for name in names]
+        places = {
+            name: place for place, name in enumerate(sorted({*types, *(name for name, _ in attributes)}))
+        }
+        return cls(
+            _spell_out(roles),
+            step_roles,
+            sorted({*told} & {*type_labels(graph.naming)}),
+            strings(graph.types),
+            int32s(sorted(range(len(attributes)), key=lambda rank: attributes[rank][1])),
+            _spell_out(list(places)),
+            int32s([places[name] for name in graph.types]),
+            int32s([places[name] for name, _ in attributes]),
+        )
+
+
+class _Section(NamedTuple):
+    """One sort of text. The entities in `rows` have the `text` in their row, or else the one they `pick`."""
+
+    rows: pa.Table
+    texts: pa.Array | None = None
+    is_whole: bool = False
+    """Whether texts that nobody picks count as words too."""
+
+
+def sample_language(task: Task, unnamed: pa.Table, texts: pa.Table, entity_count: int) -> None:
+    unnamed, texts = (
+        table.filter(table["number"].to_numpy() % (entity_count // _SAMPLED_ENTITIES + 1) == 0)
+        for table in (unnamed, texts)
+    )
+    task.keep("language sample", task.query(_SAMPLE, texts=texts, unnamed=unnamed))
+
+
+def index_documents(
+    task: Task,
+    block: Block,
+    runs: Runs,
+    unnamed: pa.Table,
+    texts: pa.Table,
+    lexicon: Lexicon,
+    shard_count: int,
+) -> None:
+    sections = list(_sections(task, runs, unnamed, texts, lexicon))
+    by_shard = [
+        in_parts(each.rows, each.rows["number"].to_numpy() % shard_count, shard_count) for each in sections
+    ]
+    indexed = []
+    for shard, rows in enumerate(zip(*by_shard, strict=True)):
+        nodes = range(block.first + (shard - block.first) % shard_count, block.end, shard_count)
+        indexed.append(
+            _index([each._replace(rows=own) for each, own in zip(sections, rows, strict=True)], nodes)
+        )
+    for name, parts in zip(
+        ("words", "compounds", "tokens", "documents"), zip(*indexed, strict=True), strict=True
+    ):
+        task.write(name, parts)
+
+
+def _sections(
+    task: Task, runs: Runs, unnamed: pa.Table, texts: pa.Table, lexicon: Lexicon
+) -> Iterator[_Section]:
+    """Those that come first here come last in a document."""
+    roles = lexicon.step_roles[runs.steps]
+    yield _Section(_picks(runs.nodes[roles >= 0], roles[roles >= 0]), lexicon.roles, is_whole=True)
+    yield _Section(task.query(_OWN_TEXTS, texts=texts))
+
+    # The id of a database's row is made of foreign-key values, which are no text of its own.
+    numbers, is_type = texts["number"].to_numpy(), texts["kind"].to_numpy() == TextKind.TYPE
+    unnamed = unnamed.filter(np.isin(unnamed["number"].to_numpy(), numbers[is_type], invert=True))
+    for prefix in OPAQUE_PREFIXES:
+        unnamed = unnamed.filter(pc.invert(pc.starts_with(unnamed["id"], prefix)))
+    kinds = np.full(len(unnamed), NAME, np.int32)
+    yield _Section(
+        pa.table({"number": unnamed["number"], "text": names_from_ids(unnamed["id"]), "kind": kinds})
+    )
+
+    names = lexicon.attribute_names[texts["attribute"].to_numpy()]
+    names[is_type] = lexicon.type_names[pc.index_in(texts["text"].filter(is_type), lexicon.types).to_numpy()]
+    named = numbers[names > 0]
+    named, _, names = sort_distinct(named, np.zeros_like(named), names[names > 0])
+    yield _Section(_picks(named, names), lexicon.schema_names)
+    for label in lexicon.type_labels:
+        yield _classes(task, runs, 2 * label)
+
+
+def _classes(task: Task, runs: Runs, step: int) -> _Section:
+    """Where types are entities, as in RDF, their names are text of their instances."""
+    has_step = runs.steps == step
+    classes = pa.array(runs.neighbours[has_step.repeat(runs.lengths)]).dictionary_encode()
+    known = pa.concat_tables(
+        each.filter(pc.is_in(each["number"], classes.dictionary))
+        for each in task.exchange.pieces("classes", 0)
+    )
+    names = known["name"].take(pc.index_in(classes.dictionary, known["number"])).to_pylist()
+    return _Section(
+        _picks(runs.nodes[has_step].repeat(runs.lengths[has_step]), classes.indices), _spell_out(names)
+    )
+
+
+def _index(sections: list[_Section], nodes: range) -> tuple[pa.Table, pa.Table, pa.Table, pa.Table]:
+    """The words, compounds, tokens and lengths of the documents of one shard's `nodes`."""
+    texts, kinds, picks = zip(*map(_texts_of, sections), strict=True)
+    text_starts = np.cumsum([0, *map(len, texts)])
+    starts, text = as_ragged(fold_all(pa.chunked_array(texts)))
+    text = text.copy()
+    token_starts, spans, hashes = found = find_words(starts, text)
+    keys, compounds = find_compounds(text, found)
+
+    coded = pa.array(hashes).dictionary_encode()
+    tokens = coded.indices.to_numpy()
+    firsts = np.maximum.accumulate(tokens).searchsorted(np.arange(len(coded.dictionary), dtype=np.int32))
+    words = {
+        "hash": coded.dictionary,
+        "section": token_starts[text_starts[1:]].searchsorted(firsts, "right"),
+        "spelling": as_binary(*take_lists(spans, text, 2 * firsts)),
+    }
+    lengths = np.diff(token_starts)
+    tokens = tokens << WORD_SHIFT | np.concatenate(kinds).repeat(lengths)
+    tokens[token_starts[:-1][lengths > 0]] |= OPENS_TEXT
+
+    owners = np.concatenate([each.rows["number"].to_numpy() for each in reversed(sections)])
+    chosen = np.concatenate([own + start for own, start in zip(picks, text_starts[:-1], strict=True)][::-1])
+    documents = pa.LargeListArray.from_arrays(token_starts, tokens).take(
+        chosen[owners.argsort(kind="stable")]
+    )
+    sizes = sum_by((owners - nodes.start) // nodes.step, lengths[chosen], len(nodes)).astype(np.int64)
+    return (
+        pa.table(words),
+        pa.table({"key": keys, "text": as_binary(*compounds)}),
+        pa.table({"token": documents.flatten()}),
+        pa.table({"length": sizes}),
+    )
+
+
+def _texts_of(section: _Section) -> tuple[pa.Array, Int32s, Int64s]:
+    """The texts in the order of their first use, the kind of each, and the one that each row has."""
+    rows, texts, is_whole = section
+    if texts is None:
+        return whole(rows["text"]).cast(pa.large_string()), rows["kind"].to_numpy(), np.arange(len(rows))
+    picks = whole(rows["pick"])
+    if not is_whole:
+        used = picks.dictionary_encode()
+        texts, picks = texts.take(used.dictionary), used.indices
+    return texts, np.full(len(texts), SCHEMA, np.int32), picks.to_numpy().astype(np.int64)
+
+
+def _picks(numbers: Int32s, picks: Int32s) -> pa.Table:
+    return pa.table({"number": numbers, "pick": picks})
+
+
+def _spell_out(names: list[str]) -> pa.Array:
+    """A name such as InvoiceLine is found both as it is and by its parts."""
+    parted = map(part_identifier, names)
+    both = [name if name == parts else f"{name} {parts}" for name, parts in zip(names, parted, strict=True)]
+    return pa.array(both, pa.large_string())

@@ -1,0 +1,45 @@
+"""The stage that indexes the blocks."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from index_server.build.blocks.documents import Lexicon, index_documents, sample_language
+from index_server.build.blocks.fields import index_entities, index_values
+from index_server.build.blocks.runs import StepCounts, count_steps, sort_into_runs
+from index_server.build.graph.partitioning import Block, Graph
+from index_server.build.tasks.stages import Stages
+from index_server.build.tasks.task import Task
+
+
+def index_blocks(stages: Stages, graph: Graph, shard_count: int) -> StepCounts:
+    step_count = 2 * len(graph.naming.labels)
+    work = partial(
+        _index_block,
+        lexicon=Lexicon.of(graph),
+        entity_count=graph.entity_count,
+        shard_count=shard_count,
+    )
+    found = stages.run("Indexing blocks", work, graph.blocks)
+    stages.exchange.discard("block entities", "block texts", "block ends", "value nodes", "classes")
+    return StepCounts.total(found, step_count)
+
+
+def _index_block(
+    task: Task, block: Block, lexicon: Lexicon, entity_count: int, shard_count: int
+) -> StepCounts:
+    runs = sort_into_runs(task, block, shard_count)
+    if block.value_range is not None:
+        index_values(task, block, shard_count)
+        return count_steps(runs, block, None, lexicon.types)
+
+    entities, texts = task.gather("block entities"), task.gather("block texts")
+    order = np.empty(len(entities), np.int64)
+    order[entities["number"].to_numpy() - block.first] = np.arange(len(entities))
+    entities = entities.take(order)
+    texts = texts.set_column(2, "attribute", pa.array(lexicon.attribute_ranks[texts["attribute"].to_numpy()]))
+    unnamed = index_entities(task, block, entities, texts, shard_count)
+    sample_language(task, unnamed, texts, entity_count)
+    index_documents(task, block, runs, unnamed, texts, lexicon, shard_count)
+    return count_steps(runs, block, texts, lexicon.types)

@@ -1,0 +1,1 @@
+"""The stages that read the sources, number the nodes, and partition the graph into blocks."""

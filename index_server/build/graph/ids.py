@@ -1,0 +1,155 @@
+"""Finds the entities, and gives each a provisional number: its place in the order of ids.
+
+Slices send their ids and texts to the partitions that own those ids. Each partition answers with numbers,
+so that an id that many edges share travels once for each group of slices, and edges only as numbers.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gqbe_common.graph import Kind
+from gqbe_common.kernels.arrays import Int64s, sum_by
+from index_server.build.graph import ranges
+from index_server.build.graph.labels import TYPE_LABEL, WORD_LABEL, Label, strings
+from index_server.build.graph.reading import SAMPLE_SPACING, Slice, Staged
+from index_server.build.graph.spellings import Spelt, collect_spellings
+from index_server.build.graph.texts import TextKind, attach_texts, by_entity, kinds_in, of_kind
+from index_server.build.limits import check_labels, check_nodes
+from index_server.build.tasks.exchange import whole
+from index_server.build.tasks.stages import Stages
+from index_server.build.tasks.task import Task
+
+
+class Partition(NamedTuple):
+    """What the whole build must know of one range of ids."""
+
+    entity_count: int
+    named_count: int
+    given_kinds: set[int]
+    used_kinds: set[int]
+    attributes: list[str]
+    type_counts: Counter[str]
+    names: dict[str, str]
+    """Of labels and attributes."""
+    spelt: Spelt
+
+
+class Entities(NamedTuple):
+    labels: list[Label]
+    """Of edges and links, in order."""
+    edge_groups: int
+    partitions: list[Partition]
+    starts: Int64s
+    """The first provisional number of each partition."""
+    weight: int
+    """Of all rows."""
+
+
+def find_entities(stages: Stages, staged: Staged) -> Entities:
+    weight = sum(each.weight for each in staged.slices)
+    size = stages.partition_bytes(weight)
+    cuts = ranges.cuts_from(staged.sampled_ids, SAMPLE_SPACING, size) if weight > size else []
+    edge_groups, text_groups = (
+        list(_in_groups([each for each in staged.slices if each.holds_edges == holds_edges], size))
+        for holds_edges in (True, False)
+    )
+    found = stages.run("Sorting ids", partial(_send_ids, cuts=cuts), [*edge_groups, *text_groups])
+    stages.exchange.discard("piece", "staged")
+    labels = sorted({label for each in found for label in each})
+    check_labels(sum(kind <= Kind.LINK for kind, _ in labels))
+
+    to_name = strings({id for _, id in (*labels, TYPE_LABEL, WORD_LABEL)})
+    work = partial(_collect, to_name=to_name, spacing=max(1, size // ranges.SAMPLES_PER_RANGE))
+    partitions = stages.run("Collecting entities", work, range(len(cuts) + 1))
+    stages.exchange.discard("mentions", "staged texts")
+    starts = ranges.starts_of([each.entity_count for each in partitions])
+    check_nodes(int(starts[-1]))
+    labels = [label for label in labels if label[0] <= Kind.LINK]
+    return Entities(labels, len(edge_groups), partitions, starts, weight)
+
+
+def _in_groups(slices: Sequence[Slice], size: int) -> Iterator[list[Slice]]:
+    group, weight = [slices[0]], slices[0].weight
+    for each in slices[1:]:
+        if weight + each.weight > size:
+            yield group
+            group, weight = [], 0
+        group.append(each)
+        weight += each.weight
+    yield group
+
+
+def _send_ids(task: Task, slices: list[Slice], cuts: list[str]) -> list[Label]:
+    """Returns the labels of the edges, or the attributes of the texts."""
+    rows = pa.concat_tables(each.read() for each in slices)
+    if not slices[0].holds_edges:
+        parts = np.zeros(0, np.int64)
+        if cuts:
+            ids, ranks = ranges.rank(task, rows["id"])
+            parts = ranges.range_of_sorted(ids, cuts)[ranks]
+        task.scatter("staged texts", rows, parts, len(cuts) + 1)
+        return [(Kind.VALUE, attribute) for attribute in rows["attribute"].unique().to_pylist()]
+
+    ids, ranks = ranges.rank(
+        task, pa.chunked_array(rows["subject"].chunks + rows["object"].chunks, pa.string())
+    )
+    task.scatter("mentions", pa.table({"id": ids}), ranges.range_of_sorted(ids, cuts), len(cuts) + 1)
+    label_ids = whole(rows["label"].dictionary_encode())
+    check_labels(len(label_ids.dictionary))
+    labels = pa.array(2 * label_ids.indices.to_numpy() + rows["kind"].to_numpy()).dictionary_encode()
+    subjects, objects = np.split(ranks, 2)
+    task.keep("local edges", pa.table({"subject": subjects, "label": labels.indices, "object": objects}))
+    codes = labels.dictionary.to_numpy()
+    local = pa.table({"kind": codes % 2, "id": label_ids.dictionary.take(codes // 2)})
+    task.keep("local labels", local)
+    return list(zip(*local.to_pydict().values(), strict=True))
+
+
+def _collect(task: Task, _: int, to_name: pa.Array, spacing: int) -> Partition:
+    mentions, texts = list(task.pieces("mentions")), task.gather("staged texts")
+    columns = [*(each["id"] for each in mentions), texts["id"]]
+    ids, ranks = ranges.rank(
+        task, pa.chunked_array([chunk for each in columns for chunk in each.chunks], pa.string())
+    )
+    mentioned, described = np.split(ranks, [len(ranks) - len(texts)])
+    is_entity = np.zeros(len(ids), bool)
+    is_entity[mentioned] = is_entity[described[texts["kind"].to_numpy() == TextKind.DECLARED]] = True
+    numbers, count = is_entity.cumsum(dtype=np.int32) - 1, int(is_entity.sum())
+    ranges.answer_writers(
+        task, "provisional", numbers[mentioned], mentions, task.exchange.writers("mentions")
+    )
+
+    names = _given_names(texts.filter(pc.is_in(texts["id"], to_name)))
+    given_kinds = kinds_in(texts)
+    is_used = is_entity[described] & (texts["kind"].to_numpy() <= TextKind.CAPTION)
+    texts = texts.set_column(0, "number", pa.array(numbers[described])).filter(is_used)
+    used_kinds, captions = kinds_in(texts), by_entity(of_kind(texts, TextKind.CAPTION), count)
+    texts, ids = attach_texts(task, texts), ids.filter(is_entity)
+    weights = sum_by(texts["number"].to_numpy(), ranges.text_weights(texts["text"]), count)
+    task.keep("entities", pa.table({"id": ids, "caption": captions}))
+    task.keep("weights", pa.table({"weight": weights + ranges.text_weights(ids)}))
+    task.keep("texts", texts)
+    types = of_kind(texts, TextKind.TYPE)["text"].value_counts()
+    return Partition(
+        count,
+        pc.and_(texts["is_shown"], pc.equal(texts["kind"], TextKind.NAME)).to_numpy().sum().item(),
+        given_kinds,
+        used_kinds | kinds_in(texts),
+        texts["attribute"].unique().to_pylist(),
+        Counter(dict(zip(*(column.to_pylist() for column in types.flatten()), strict=True))),
+        names,
+        collect_spellings(task, texts, spacing),
+    )
+
+
+def _given_names(texts: pa.Table) -> dict[str, str]:
+    """A name for labels alone outranks the others."""
+    rows = of_kind(texts, TextKind.NAME, TextKind.LABEL_NAME).to_pylist()
+    rows.sort(key=lambda row: (-row["kind"], row["rank"], row["text"]), reverse=True)
+    return {row["id"]: row["text"] for row in rows}

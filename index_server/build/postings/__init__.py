@@ -1,1 +1,0 @@
-"""Writes a shard's text index."""

@@ -1,0 +1,156 @@
+"""Writes a shard's text index. Its words are numbered in the order in which they first occur."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gqbe.errors import BuildError
+from gqbe_common.kernels.arrays import Bytes, Int32s, Int64s
+from gqbe_common.kernels.compiling import kernel
+from gqbe_common.text.languages import detect_language
+from index_server.build.blocks.documents import LANGUAGE_SAMPLE
+from index_server.build.bulk_folding import as_binary, as_ragged, split_all
+from index_server.build.shard.spool import PIECE_ROWS, Spool, Starts, invert, query_rows
+from index_server.build.tasks.exchange import whole
+from index_server.build.tasks.task import Task
+from index_server.build.writer import PartWriter
+from index_server.store.postings.layout import NO_WORD, WORD_SHIFT, Spellings, TextIndex, Variants, word_home
+from index_server.store.postings.variants import hash_texts, make_variants
+
+_MAX_WORDS = 1 << (31 - WORD_SHIFT)
+_MAX_TOKENS = 1 << 32
+_SECTION_SHIFT = 40
+
+# A row of `seen` is a word of one block. Its place sorts by the section of its first use, and then by row.
+# Each statement has one join or sort, since DuckDB needs the memory of all of a statement's at once.
+_NUMBER_WORDS = """
+CREATE TABLE firsts AS SELECT min(place) AS place FROM seen GROUP BY hash;
+CREATE TABLE unordered AS FROM seen SEMI JOIN firsts USING (place);
+DROP TABLE firsts;
+CREATE TABLE words AS SELECT hash, spelling FROM unordered ORDER BY place;
+DROP TABLE unordered;
+CREATE TABLE numbers AS SELECT seen.rowid AS position, words.rowid::INTEGER AS word
+    FROM seen JOIN words USING (hash);
+DROP TABLE seen
+"""
+
+
+def write_text_index(task: Task, writer: PartWriter, nodes: range) -> None:
+    hashes, numbers = _number_words(task)
+    if hashes.length >= _MAX_WORDS:
+        raise _too_much_text()
+    writer.write_pieces(TextIndex, "word_hashes", np.int64, hashes.pieces())
+    writer.write(TextIndex, word_slots=_word_slots(hashes))
+
+    starts, tokens = Starts(task, np.uint32), Spool(task, np.int32)
+    posting_starts, postings = invert(task, _postings(task, numbers, starts, tokens), hashes.length, np.int32)
+    starts.close(len(nodes))
+    posting_starts.move_to(writer, TextIndex, "posting_starts")
+    postings.move_to(writer, TextIndex, "postings")
+    starts.move_to(writer, TextIndex, "document_starts")
+    tokens.move_to(writer, TextIndex, "tokens")
+
+    language = _language(task)
+    spelling_starts, text = Starts(task, np.int64), Spool(task, np.uint8)
+
+    def variants() -> Iterator[pa.Table]:
+        """Of those with one key, words come in their order, and then compounds by their hashes."""
+        for rows in task.stream("SELECT spelling FROM words"):
+            first = spelling_starts.length
+            text.append(spelling_starts.add_records(rows["spelling"]))
+            # Only letters have stems, and looking at each word in Python costs far more than this.
+            lettered = rows["spelling"].filter(_may_be_letters(rows["spelling"].cast(pa.large_string())))
+            keys, *words, _ = make_variants(Spellings(*_copy(lettered)), language, [])
+            yield _variants(keys, False, first + np.arange(len(keys)), as_binary(*words))
+        for rows in task.pieces("compounds"):
+            yield _variants(rows["key"].to_numpy(), True, hash_texts(*_copy(rows["text"])), rows["text"])
+
+    keys, variant_starts, variant_text = Spool(task, np.int64), Starts(task, np.int64), Spool(task, np.uint8)
+    for rows in query_rows(task, "SELECT DISTINCT * FROM rows ORDER BY key, is_compound, place", variants()):
+        keys.append(rows["key"].to_numpy())
+        variant_text.append(variant_starts.add_records(rows["text"]))
+    spelling_starts.move_to(writer, Spellings, "starts")
+    text.move_to(writer, Spellings, "text")
+    for spool, field in ((keys, "keys"), (variant_starts, "starts"), (variant_text, "text")):
+        spool.move_to(writer, Variants, field)
+    writer.write(Variants, language=np.frombuffer(language.encode(), np.uint8))
+
+
+def _number_words(task: Task) -> tuple[Spool, Iterator[Int32s]]:
+    """Makes the table `words`. Returns their hashes, and the numbers of each block's words."""
+    task.db.execute("CREATE TABLE seen (hash BIGINT, place BIGINT, spelling BLOB)")
+    counts, done = [], 0
+    for words in task.pieces("words"):
+        places = words["section"].to_numpy() << _SECTION_SHIFT | np.arange(done, done := done + len(words))
+        task.execute("INSERT INTO seen FROM own", own=words.set_column(1, "place", pa.array(places)))
+        counts.append(len(words))
+    task.db.execute(_NUMBER_WORDS)
+    hashes, numbers = Spool(task, np.int64), Spool(task, np.int32)
+    for rows in task.stream("SELECT hash FROM words", PIECE_ROWS):
+        hashes.append(rows["hash"].to_numpy())
+    for rows in task.stream("SELECT word FROM numbers ORDER BY position", PIECE_ROWS):
+        numbers.append(rows["word"].to_numpy())
+    task.db.execute("DROP TABLE numbers")
+    return hashes, numbers.pieces(counts)
+
+
+def _postings(task: Task, numbers: Iterator[Int32s], starts: Starts, all_tokens: Spool) -> Iterator[Int64s]:
+    """The distinct pairs of a word and a document. The documents are written on the way."""
+    for own, documents, words in zip(task.pieces("tokens"), task.pieces("documents"), numbers, strict=True):
+        tokens, lengths = own["token"].to_numpy(), documents["length"].to_numpy()
+        words = words[tokens >> WORD_SHIFT]
+        all_tokens.append(words << WORD_SHIFT | tokens & (1 << WORD_SHIFT) - 1)
+        pairs = words.astype(np.int64) << 32
+        pairs |= np.arange(starts.length - 1, starts.length - 1 + len(lengths), dtype=np.int32).repeat(
+            lengths
+        )
+        starts.add_lengths(lengths)
+        if starts.total >= _MAX_TOKENS:
+            raise _too_much_text()
+        pairs.sort()
+        yield pairs[np.diff(pairs, prepend=-1) > 0]
+
+
+def _word_slots(hashes: Spool) -> Int32s:
+    slots, done = np.full(2 << hashes.length.bit_length(), NO_WORD, np.int32), 0
+    for piece in hashes.pieces():
+        _insert_words(slots, word_home.py_func(piece) & len(slots) - 1, done)  # type: ignore[attr-defined]
+        done += len(piece)
+    return slots
+
+
+@kernel
+def _insert_words(slots: Int32s, homes: Int64s, first: int) -> None:
+    for i, slot in enumerate(homes):
+        while slots[slot] != NO_WORD:
+            slot = (slot + 1) & (len(slots) - 1)
+        slots[slot] = first + i
+
+
+def _language(task: Task) -> str:
+    """The language of the graph's text, by a sample of its entities."""
+    sample = task.query(LANGUAGE_SAMPLE, starts=task.exchange.gather("language sample", 0))
+    return detect_language(split_all(sample["start"]).flatten().to_pylist())
+
+
+def _may_be_letters(words: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow and Python may know different versions of Unicode."""
+    return pc.or_(pc.ascii_is_alpha(words), pc.invert(pc.string_is_ascii(words)))
+
+
+def _variants(keys: Int64s, is_compound: bool, places: Int64s, texts: pa.Array) -> pa.Table:
+    return pa.table(
+        {"key": keys, "is_compound": np.full(len(keys), is_compound), "place": places, "text": texts}
+    )
+
+
+def _copy(texts: pa.ChunkedArray) -> tuple[Int64s, Bytes]:
+    """Writable, as the kernels have it elsewhere."""
+    starts, text = as_ragged(whole(texts))
+    return starts, text.copy()
+
+
+def _too_much_text() -> BuildError:
+    return BuildError("One shard has more text than it can index. Build with more shards.")

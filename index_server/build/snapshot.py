@@ -1,0 +1,59 @@
+"""The stages from staged rows to the files of a snapshot."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gqbe_common.graph import Kind
+from index_server.build.blocks.indexing import index_blocks
+from index_server.build.graph.degrees import count_degrees
+from index_server.build.graph.ids import find_entities
+from index_server.build.graph.partitioning import partition_graph
+from index_server.build.graph.reading import Staged
+from index_server.build.graph.texts import unused_text_warnings
+from index_server.build.shard.writing import write_shards
+from index_server.build.tasks.stages import Stages
+from index_server.build.writer import PartWriter, assemble
+from index_server.store.snapshot.manifest import Manifest
+from index_server.store.snapshot.summary import Summary, encode_facts
+
+
+class Written(NamedTuple):
+    manifest: Manifest
+    summary: Summary
+    warnings: list[str]
+
+
+def write_snapshot(stages: Stages, staged: Staged, shard_count: int, folder: Path) -> Written:
+    entities = find_entities(stages, staged)
+    degrees = count_degrees(stages, entities)
+    graph = partition_graph(stages, entities, degrees)
+    steps = index_blocks(stages, graph, shard_count)
+    shards = write_shards(stages, graph, shard_count)
+
+    labels, partitions, findings = graph.naming.labels, entities.partitions, staged.findings
+    kind_starts = np.searchsorted([kind for kind, _ in labels], range(len(Kind) + 1)).astype(np.int32)
+    label_edges = steps.edges[::2]
+    facts = encode_facts(
+        entity_count=graph.entity_count,
+        named_count=sum(each.named_count for each in partitions),
+        node_count=graph.node_count,
+        edge_count=int(label_edges[: kind_starts[Kind.EDGE + 1]].sum()),
+        label_ids=[id for _, id in labels],
+        label_names=graph.naming.label_names,
+        prefixes=[text for pair in sorted(findings.prefixes.items()) for text in pair],
+        step_types=steps.types(graph.types),
+        origins=findings.origins.to_json(),
+        **graph.label_values._asdict(),
+    )
+    degree_starts = degrees.starts[:-1].astype(np.int32)
+    summary = Summary(
+        facts, kind_starts, label_edges, steps.keys, steps.pairs, degree_starts, degrees.degrees
+    )
+    shared = PartWriter(stages.exchange.folder / "summary")
+    shared.write(Summary, **summary._asdict())
+
+    given = {kind for each in partitions for kind in each.given_kinds}
+    unused = given.difference(*(each.used_kinds for each in partitions))
+    return Written(assemble(folder, shared.draft, shards), summary, unused_text_warnings(unused))

@@ -1,0 +1,89 @@
+"""The files through which the tasks of one stage hand tables to those of later ones.
+
+A task writes a table under a name, cut into parts, and a later task reads one part of what all wrote.
+Each attempt at a task has files of its own, and only the attempt whose result arrived is ever read. So a
+task may die at any point, or run twice at once.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+
+@dataclass
+class Exchange:
+    folder: Path
+    attempts: dict[str, dict[int, str]] = field(default_factory=dict)
+    """For each name, the tasks that wrote it, in order, each with its attempt."""
+
+    def writers(self, name: str) -> list[int]:
+        return list(self.attempts.get(name, ()))
+
+    def read(self, name: str, writer: int = 0, part: int = 0) -> pa.Table:
+        return read_part(self.path(name, self.attempts[name][writer]), part)
+
+    def parts(self, name: str, writer: int) -> Iterator[pa.Table]:
+        """All that one task wrote."""
+        with pa.OSFile(str(self.path(name, self.attempts[name][writer]))) as file:
+            reader = pa.ipc.open_file(file)
+            for part in range(reader.num_record_batches):
+                yield pa.Table.from_batches([reader.get_batch(part)])
+
+    def pieces(self, name: str, part: int) -> Iterator[pa.Table]:
+        """One part from each writer in turn."""
+        return (self.read(name, writer, part) for writer in self.writers(name))
+
+    def gather(self, name: str, part: int) -> pa.Table:
+        return pa.concat_tables(self.pieces(name, part))
+
+    def discard(self, *names: str) -> None:
+        """Free the disk of tables that no later stage reads."""
+        for name in names:
+            self.attempts.pop(name, None)
+            for path in self.folder.glob(f"{name}.*"):
+                with suppress(OSError):
+                    path.unlink()
+
+    def path(self, name: str, attempt: str) -> Path:
+        return self.folder / f"{name}.{attempt}"
+
+
+def write_parts(path: Path, parts: Iterable[pa.Table]) -> None:
+    """There is at least one part."""
+    rest = iter(parts)
+    first = next(rest)
+    with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, first.schema) as writer:
+        for part in chain([first], rest):
+            writer.write_batch(pa.record_batch(list(map(whole, part.columns)), part.schema))
+
+
+def read_part(path: Path, part: int) -> pa.Table:
+    with pa.OSFile(str(path)) as file:
+        return pa.Table.from_batches([pa.ipc.open_file(file).get_batch(part)])
+
+
+def in_parts(table: pa.Table, parts: NDArray[Any], count: int) -> Iterator[pa.Table]:
+    """The rows of each part, in the order that they had. `parts` has each row's."""
+    if count == 1:
+        return iter([table])
+    if (parts[1:] < parts[:-1]).any():
+        # NumPy sorts 16 bits by radix.
+        table = table.take(np.argsort(parts.astype(np.min_scalar_type(count)), kind="stable"))
+    ends = np.bincount(parts, minlength=count).cumsum().tolist()
+    return (table[start:end] for start, end in pairwise([0, *ends]))
+
+
+def whole(column: pa.ChunkedArray) -> pa.Array:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def arrays(table: pa.Table, *names: str) -> list[NDArray[Any]]:
+    """Columns of numbers, which may be read-only."""
+    return [table[name].to_numpy() for name in names]

@@ -1,0 +1,23 @@
+"""Makes a build cut a small graph as it would a large one."""
+
+from contextlib import contextmanager
+from unittest.mock import patch
+
+from index_server.build.graph import ids, reading
+from index_server.build.tasks.stages import Stages
+from index_server.sources import pieces
+
+
+@contextmanager
+def small_partitions(weight):
+    spacing = max(1, weight // 16)
+    with (
+        patch.object(Stages, "partition_bytes", lambda self, total: weight),
+        patch.object(reading, "SAMPLE_SPACING", spacing),
+        patch.object(ids, "SAMPLE_SPACING", spacing),
+    ):
+        yield
+
+
+def small_pieces(size):
+    return patch.object(pieces, "PIECE_BYTES", size)
