@@ -32,7 +32,6 @@ from index_server.sources.options import ReadOptions
 from tests.servers.processes import cluster
 
 _WATCH_SECONDS = 0.1
-_READY_SECONDS = 900
 
 
 @dataclass
@@ -64,7 +63,7 @@ def build(client: Client, folder: Path, shard_count: int) -> float:
             ended.add(title)
             seconds = time.monotonic() - started[title]
             print(
-                f"  {title:24} {seconds:7.1f} s {peaks.memory / 1e9:6.2f} GB {peaks.disk / 1e9:6.1f} GB on disk"
+                f"  {title:24} {seconds:7.1f} s {peaks.memory / 1e9:6.2f} GB {peaks.disk / 1e9:6.1f} GB disk"
             )
 
     print(f"\nBuilding {int(folder.name):,} edges. After each stage, the peaks so far:")
@@ -89,7 +88,7 @@ def build(client: Client, folder: Path, shard_count: int) -> float:
 
 def serve(folder: Path) -> None:
     start = time.monotonic()
-    with cluster(folder / "index", ready_seconds=_READY_SECONDS) as servers, ExitStack() as stack:
+    with cluster(folder / "index") as servers, ExitStack() as stack:
         print(f"\n{len(servers.index_servers)} index servers were ready in {time.monotonic() - start:.0f} s.")
         subject = scale.Subject(
             stack.enter_context(gqbe.connect(servers.query_server.address)), folder, folder / "index"
@@ -163,9 +162,8 @@ def main() -> None:
             short = build(client, tenth, arguments.shards)
             shutil.rmtree(tenth / "index")
             shutil.rmtree(whole / "index", ignore_errors=True)
-            print(
-                f"\nTen times the edges took {build(client, whole, arguments.shards) / short:.1f} times as long."
-            )
+            ratio = build(client, whole, arguments.shards) / short
+            print(f"\nTen times the edges took {ratio:.1f} times as long.")
     if arguments.only in (None, "serve"):
         serve(whole)
 
