@@ -72,7 +72,7 @@ def partition_graph(stages: Stages, entities: Entities, degrees: Degrees) -> Gra
     stages.exchange.discard("entities", "texts", "spellings", "degrees", "degree counts", "edges by object")
     found = stages.run("Numbering values", values.number_values, range(len(value_cuts) + 1))
     stages.exchange.discard("values by key")
-    value_starts = entity_count + ranges.starts_of([each.count for each in found])
+    value_starts = entity_count + ranges.starts_of([each.size for each in found])
     check_nodes(int(value_starts[-1]))
     if any(each.has_words for each in found):
         naming = name_labels([*naming.labels, WORD_LABEL], attribute_ids, given)

@@ -48,7 +48,7 @@ FROM typed GROUP BY ALL
 
 
 class ValueRange(NamedTuple):
-    count: int
+    size: int
     has_words: bool
     sums: list[tuple[int, int, str, int, int]]
     """The rows of `_SUMS`."""

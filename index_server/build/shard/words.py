@@ -62,8 +62,8 @@ def write_text_index(task: Task, writer: PartWriter, nodes: range) -> None:
             text.append(spelling_starts.add_records(rows["spelling"]))
             # Only letters have stems, and looking at each word in Python costs far more than this.
             lettered = rows["spelling"].filter(_may_be_letters(rows["spelling"].cast(pa.large_string())))
-            keys, *words, _ = make_variants(Spellings(*_copy(lettered)), language, [])
-            yield _variants(keys, False, first + np.arange(len(keys)), as_binary(*words))
+            keys, word_starts, words, _ = make_variants(Spellings(*_copy(lettered)), language, [])
+            yield _variants(keys, False, first + np.arange(len(keys)), as_binary(word_starts, words))
         for rows in task.pieces("compounds"):
             yield _variants(rows["key"].to_numpy(), True, hash_texts(*_copy(rows["text"])), rows["text"])
 

@@ -23,7 +23,7 @@ def write_shards(stages: Stages, graph: Graph, shard_count: int) -> list[Draft]:
     """Where shards are fewer than the workers, the sections of each are written apart and then joined."""
     names: Section = partial(write_names, attributes=graph.naming.attributes)
     tables: Section = partial(write_tables, step_count=2 * len(graph.naming.labels))
-    groups = [[names, tables, _write_values], [write_text_index]]
+    groups: list[list[Section]] = [[names, tables, _write_values], [write_text_index]]
     if shard_count >= stages.slots:
         groups = [[*groups[0], *groups[1]]]
     shards = [range(shard, graph.node_count, shard_count) for shard in range(shard_count)]
