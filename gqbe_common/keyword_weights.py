@@ -26,7 +26,7 @@ PHRASE_DISCOUNTS = (1.0, 0.8, 0.2, 0.2)
 """What a phrase counts for: as it was typed, with other punctuation, in another form, and as a synonym."""
 
 LEAST_END_POINTS = 4 * POINTS
-_NODE_POINTS = 2 * POINTS
+NODE_POINTS = 2 * POINTS
 # Of namesakes, the better known is more likely meant, although its edges weigh more.
 _HOLDER_POINTS = 10 * POINTS
 KEYWORD_POINTS = 16 * POINTS
@@ -35,6 +35,8 @@ _LARGEST_HUB_SIZE = 256.0
 _MOST_HUB_MULTIPLE = 10.0
 """A hub's surcharge grows up to here. With no end to it, a search would try ever longer detours first."""
 _HUB_DIVISOR = 32
+LEAST_HOLDER_POINTS = LEAST_END_POINTS + int(_HOLDER_POINTS / math.log(math.e - 1 + _HUB_DIVISOR)) - 1
+"""The least that a holder and one of its ends weigh. With more edges, the end gains more than the node loses."""
 
 
 def hub_size_of(info: GraphInfo) -> float:
@@ -55,7 +57,7 @@ def node_weight(in_degree: int) -> float:
 
 @inline
 def node_points(in_degree: int, holds_a_term: bool) -> int:
-    return round((_HOLDER_POINTS if holds_a_term else _NODE_POINTS) * node_weight(in_degree))
+    return round((_HOLDER_POINTS if holds_a_term else NODE_POINTS) * node_weight(in_degree))
 
 
 @inline

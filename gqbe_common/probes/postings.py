@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gqbe_common.graph import GraphInfo
-from gqbe_common.kernels.arrays import Floats, Int32s, Int64s, Ragged
+from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s, Ragged
 from gqbe_common.keyword_weights import FIELD_COUNT
 from gqbe_common.probes.protocol import MAX_REPLY_VALUES, BroadcastProbe, KeyedProbe, demand, probe
 
@@ -139,6 +139,20 @@ class CountTerms(KeyedProbe[CountTermsReply]):
 
     def check(self, info: GraphInfo) -> None:
         check_terms(info, self.terms, len(self.keys))
+
+
+class HoldTermsReply(NamedTuple):
+    holds: Flags
+
+
+@probe("hold terms")
+class HoldTerms(KeyedProbe[HoldTermsReply]):
+    """Whether each key's text has any of the terms."""
+
+    terms: Terms
+
+    def check(self, info: GraphInfo) -> None:
+        check_terms(info, self.terms, 1)
 
 
 class FindSimilarWordsReply(NamedTuple):

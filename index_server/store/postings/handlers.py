@@ -14,7 +14,7 @@ from index_server.store.handlers import answers
 from index_server.store.names.layout import Facts
 from index_server.store.postings.documents import count_terms_of_nodes
 from index_server.store.postings.layout import Spellings, TextIndex
-from index_server.store.postings.lists import first_postings, least_entry, promising_entries
+from index_server.store.postings.lists import first_postings, hold_terms, least_entry, promising_entries
 from index_server.store.postings.terms import localise, open_postings, take_postings
 from index_server.store.postings.variants import find_variants, variants_of
 from index_server.store.postings.weighing import open_edges, weigh_nodes
@@ -49,6 +49,11 @@ def _find_postings(shard: Shard, probe: postings.FindPostings) -> postings.FindP
 def _count_terms(shard: Shard, probe: postings.CountTerms) -> postings.CountTermsReply:
     rows = count_terms_of_nodes(shard.arrays(TextIndex), shard.count, probe.keys, *probe.terms)
     return postings.CountTermsReply(rows)
+
+
+@answers(postings.HoldTerms)
+def _hold_terms(shard: Shard, probe: postings.HoldTerms) -> postings.HoldTermsReply:
+    return postings.HoldTermsReply(hold_terms(shard.arrays(TextIndex), shard.count, probe.keys, *probe.terms))
 
 
 @answers(postings.FindSimilarWords)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from gqbe_common.kernels.arrays import Floats, Int32s, Int64s
+from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s
 from gqbe_common.kernels.compiling import kernel, widen
 from gqbe_common.keyword_weights import LEAST_END_POINTS, UNREACHABLE, node_points, text_likelihood
 from gqbe_common.probes.keywords import FIRST_TERM, LIGHTEST_END, NODE_BITS, OWN_WEIGHT
 from index_server.store.adjacency.layout import span
-from index_server.store.postings.documents import count_terms_in, prefetch_documents
+from index_server.store.postings.documents import count_terms_in, may_hold_terms, prefetch_documents
 from index_server.store.postings.layout import TextIndex
 from index_server.store.postings.terms import ENTITY, localise, open_postings, postings_of, take_postings
 
@@ -43,6 +43,20 @@ def first_postings(
                 size += terms.fits[term] > 0
         starts[term + 1] = size
     return starts, nodes[:size], likelihoods[:size], fits[:size], word_counts
+
+
+@kernel
+def hold_terms(index: TextIndex, shard_count: int, keys: Int32s, starts: Int64s, values: Int64s) -> Flags:
+    """The array of `HoldTermsReply`, from those of `Terms`."""
+    terms, holds = localise(index, starts, values), np.zeros(len(keys), np.bool_)
+    for i, key in enumerate(keys):
+        prefetch_documents(index, shard_count, keys, i)
+        start, end = span(index.document_starts, key // shard_count)
+        if may_hold_terms(index.tokens, start, end, terms):
+            count_terms_in(index.tokens, start, end, terms, widen(0), len(terms.heads))
+            for fit in terms.fits:
+                holds[i] |= fit > 0
+    return holds
 
 
 @kernel

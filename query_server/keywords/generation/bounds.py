@@ -12,7 +12,7 @@ import numpy as np
 from gqbe_common.kernels.arrays import Flags, Int32s, Int64s
 from gqbe_common.kernels.compiling import kernel, widen
 from gqbe_common.kernels.heap import pop, push
-from gqbe_common.keyword_weights import LEAST_END_POINTS, POINTS, UNREACHABLE
+from gqbe_common.keyword_weights import LEAST_END_POINTS, LEAST_HOLDER_POINTS, NODE_POINTS, POINTS, UNREACHABLE
 from gqbe_common.probes.keywords import FIRST_TERM, LIGHTEST_END, OWN_WEIGHT
 from query_server.keywords.generation.arcs import ARC_ARRIVAL, ARC_WEIGHT, NEIGHBOUR
 from query_server.keywords.generation.arrivals import ANCHOR, BY_OTHER_EDGE, ROOT, edge_holds
@@ -74,7 +74,8 @@ def find_bounds(
                     weight = arcs[arc, ARC_WEIGHT] + arrivals[arcs[arc, ARC_ARRIVAL], term]
                     distances[place] = min(distances[place], weight + rows[arcs[arc, NEIGHBOUR], OWN_WEIGHT])
         is_dead_end[anchor] |= anchor_count == 1
-        radius = widen(UNREACHABLE if is_listed[term] else LEAST_END_POINTS)
+        unseen = LEAST_END_POINTS if is_on_edges[term] else LEAST_HOLDER_POINTS
+        radius = widen(UNREACHABLE if is_listed[term] else unseen)
         radii[term] = radius = _spread(rows, starts, arcs, is_dead_end, distances, exits, radius)
         for place in range(node_count):
             remaining[place, term] = min(distances[place], exits[place] + radius)
@@ -83,7 +84,8 @@ def find_bounds(
                 entries[term, place] = min(entry, UNREACHABLE)
         for other in range(term):
             # They fork at a node that has not been read, which may hold an unlisted term, or at one that has.
-            fork = radius * is_listed[term] + radii[other] * is_listed[other]
+            # A radius may run through the first, in the fringe, and so include its own weight.
+            fork = max(radius * is_listed[term] + radii[other] * is_listed[other] - NODE_POINTS, 0)
             for place in range(node_count * is_sought[other]):
                 fork = min(fork, remaining[place, term] + remaining[place, other])
             forks[other, term] = (

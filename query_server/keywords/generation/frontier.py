@@ -12,6 +12,8 @@ from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s
 from gqbe_common.kernels.compiling import inline, kernel
 from gqbe_common.keyword_weights import UNREACHABLE, similar_edges_at
 from gqbe_common.probes.keywords import DEGREE, LIGHTEST_END
+from query_server.keywords.generation.arcs import SOURCE
+from query_server.keywords.generation.fringe import ONWARD, SMALL_DEGREE, TARGET_DEGREE, exit_weight
 from query_server.keywords.generation.best_first import Growth
 from query_server.keywords.generation.bounds import Bounds
 from query_server.keywords.generation.subgraph import MOST_EDGES_OF_A_NODE, Subgraph
@@ -20,6 +22,11 @@ _STRIDES = 12
 """The parts into which a gap is cut."""
 _USUAL_LABELS = 2
 _LEAST_QUOTA = 1000
+_EDGE_COST = 0.15
+"""What it costs to read an edge into the fringe, where weighing a node and growing trees over it costs 1."""
+
+_Known = tuple[Int32s, Int32s, Int32s, float]
+"""A subgraph's rows, unopened ends, fringe and hub size."""
 
 
 class Plan(NamedTuple):
@@ -31,20 +38,17 @@ class Plan(NamedTuple):
     """About how many edges and holders that is."""
 
 
-def plan_reading(subgraph: Subgraph, bounds: Bounds, growth: Growth, unlisted_holders: Floats) -> Plan:
-    """Something for each term whose exits matter, and more while that at most doubles the subgraph."""
-    exits, quota = growth.exits, max(_LEAST_QUOTA, subgraph.size)
-    sides = exits, exits.min(axis=1).astype(np.int64), bounds.entries, bounds.radii
-    plan = _plan(
-        subgraph.rows, subgraph.hub_size, *sides, unlisted_holders, growth.needs, growth.ceiling, quota
-    )
-    return Plan(*plan)
+def plan_reading(subgraph: Subgraph, bounds: Bounds, growth: Growth) -> Plan:
+    """Something for each term whose exits matter, and more while that at most doubles the work."""
+    work = len(subgraph.nodes) + len(subgraph.edges) + int(_EDGE_COST * len(subgraph.fringe))
+    known = subgraph.rows, subgraph.unopened, subgraph.fringe, subgraph.hub_size
+    sides = growth.exits, growth.exits.min(axis=1).astype(np.int64), bounds.entries, bounds.radii
+    return Plan(*_plan(known, *sides, subgraph.unlisted, growth.needs, growth.ceiling, max(_LEAST_QUOTA, work)))
 
 
 @kernel
 def _plan(
-    rows: Int32s,
-    hub_size: float,
+    known: _Known,
     exits: Int32s,
     first_exits: Int64s,
     entries: Int32s,
@@ -54,6 +58,7 @@ def _plan(
     ceiling: int,
     quota: int,
 ) -> tuple[Int32s, Flags, float]:
+    rows, unopened, fringe, hub_size = known
     heaviest, to_list = np.zeros(len(rows), np.int32), np.zeros(len(radii), np.bool_)
     outward, inward = np.empty(_STRIDES + 1), np.empty(_STRIDES + 1)
     size = 0.0
@@ -61,8 +66,8 @@ def _plan(
         if needs[term] > ceiling:
             continue
         stride, first_exit = (ceiling - needs[term]) // _STRIDES + 1, first_exits[term]
-        _count_edges(rows, hub_size, exits[term], first_exit, stride, 0.0, outward)
-        _count_edges(rows, hub_size, entries[term], radii[term], stride, unlisted_holders[term], inward)
+        _count_work(known, exits[term], first_exit, stride, 0.0, outward)
+        _count_work(known, entries[term], radii[term], stride, unlisted_holders[term], inward)
         out, back = _share_gap(outward, inward, (ceiling - first_exit) // stride + 1, quota)
         size += outward[out]
         # A term that trees seek only later raises their bounds too, and is worth a part of the work.
@@ -72,25 +77,51 @@ def _plan(
         _mark_ends(rows, exits[term], first_exit + out * stride, heaviest)
         _mark_ends(rows, entries[term], radii[term] + back * stride, heaviest)
         to_list[term] = back > 0 and unlisted_holders[term] > 0
+    size = 0.0
+    for term in range(len(radii)):
+        size += unlisted_holders[term] if to_list[term] else 0
+    for place in range(len(rows)):
+        size += _edges_within(rows, place, heaviest[place], hub_size) if unopened[place] <= heaviest[place] else 0
+    for edge in range(len(fringe)):
+        size += _edges_ahead(fringe, edge) * (fringe[edge, ONWARD] <= heaviest[fringe[edge, SOURCE]])
     return heaviest, to_list, size
 
 
 @inline
-def _count_edges(
-    rows: Int32s, hub_size: float, weights: Int32s, least: int, stride: int, holders: float, edges: Floats
-) -> None:
-    """Estimates how many `edges` must be read to raise the least of `weights` by each number of strides."""
+def _edges_within(rows: Int32s, place: int, heaviest: int, hub_size: float) -> float:
+    """About how many of a node's edges have an end there of at most this weight."""
+    most = min(rows[place, DEGREE], MOST_EDGES_OF_A_NODE)
+    return min(_USUAL_LABELS * similar_edges_at(heaviest, hub_size), float(most))
+
+
+@inline
+def _edges_ahead(fringe: Int32s, edge: int) -> int:
+    """How many edges are read along with the weight of an edge's target."""
+    return int(fringe[edge, TARGET_DEGREE] if fringe[edge, TARGET_DEGREE] <= SMALL_DEGREE else 0)
+
+
+@inline
+def _count_work(known: _Known, weights: Int32s, least: int, stride: int, holders: float, work: Floats) -> None:
+    """Estimates the `work`, in nodes weighed, of raising the least of `weights` by each number of strides."""
+    rows, unopened, fringe, hub_size = known
+    end = min(least + _STRIDES * stride, UNREACHABLE)
     for strides in range(_STRIDES + 1):
-        edges[strides] = holders if strides else 0
+        work[strides] = holders if strides == 1 else 0
     for place in range(len(rows)):
-        if weights[place] < min(least + _STRIDES * stride, UNREACHABLE):
-            first = (weights[place] - least) // stride + 1
-            count, most = 0.0, min(rows[place, DEGREE], MOST_EDGES_OF_A_NODE)
+        weight = weights[place] - rows[place, LIGHTEST_END] + unopened[place]
+        if max(weight, weights[place]) < end:
+            first, count = (weight - least) // stride + 1, 0.0
             for strides in range(first, _STRIDES + 1):
-                if count < most:
-                    heaviest = rows[place, LIGHTEST_END] + (strides - first) * stride
-                    count = min(_USUAL_LABELS * similar_edges_at(heaviest, hub_size), most)
-                edges[strides] += count
+                if count < rows[place, DEGREE]:
+                    more = _edges_within(rows, place, unopened[place] + (strides - first) * stride, hub_size)
+                    work[strides], count = work[strides] + _EDGE_COST * (more - count), more
+    for edge in range(len(fringe)):
+        source = fringe[edge, SOURCE]
+        weight = weights[source] - rows[source, LIGHTEST_END] + exit_weight(fringe, edge)
+        if max(weight, weights[source]) < end:
+            work[(weight - least) // stride + 1] += 1 + _EDGE_COST * _edges_ahead(fringe, edge)
+    for strides in range(_STRIDES):
+        work[strides + 1] += work[strides]
 
 
 @inline

@@ -54,8 +54,7 @@ class Generator:
         self._asks = any(target.asks or target.steps for target in targets)
         self._most_nodes = NO_LIMIT
         self._found: list[Trees] = []
-        # For each term, how many holders it has, until all of them are in the subgraph.
-        self._unlisted = self._sought.unlisted
+        self._unlisted = self.subgraph.unlisted
         # A common anchor is listed a part at a time. No tree with another holder of it weighs less than this.
         self._next_anchor = UNREACHABLE
         self._anchor_limit = 0
@@ -130,14 +129,13 @@ class Generator:
             else:
                 self._next_anchor = UNREACHABLE
             return True
-        plan = plan_reading(self.subgraph, bounds, growth, self._unlisted)
+        plan = plan_reading(self.subgraph, bounds, growth)
         if not self._has_room(int(plan.size)):
             return False
         for term in plan.to_list.nonzero()[0].tolist():
             self._list_holders(term, int(self._unlisted[term]) + 1)
-        (places,) = plan.heaviest.nonzero()
-        if len(places):
-            self.subgraph.open(places, plan.heaviest[places])
+        if plan.heaviest.any():
+            self.subgraph.open(plan.heaviest, int(plan.size))
         return True
 
     def _has_room(self, entries: int) -> bool:

@@ -11,7 +11,7 @@ from gqbe_app.local import open_shards
 from gqbe_common.probes.postings import TYPED
 from gqbe_common.probes.protocol import Call
 from query_server.cluster.reader import Budget, GraphReader
-from query_server.keywords.generation import frontier, generator, targets
+from query_server.keywords.generation import frontier, generator, subgraph, targets
 from query_server.keywords.understanding.lexicon import Lexicon
 from query_server.keywords.understanding.parsing import parse_query
 from query_server.keywords.understanding.terms import Target, Term, find_postings
@@ -82,13 +82,16 @@ def generate(shards, query, on_edges, wanted):
 
 @pytest.mark.parametrize("wanted", [1, 3, 1000])
 @pytest.mark.parametrize("slack", [1200, 100_000])
-@pytest.mark.parametrize("reads_little", [False, True])
-def test_the_lightest_trees_are_those_of_brute_force(world, monkeypatch, wanted, slack, reads_little):
+@pytest.mark.parametrize("reads", ["freely", "little", "little, of common words"])
+def test_the_lightest_trees_are_those_of_brute_force(world, monkeypatch, wanted, slack, reads):
     folder, _, _, cases = world
     monkeypatch.setattr(generator, "slack_of", lambda *_: slack)
     monkeypatch.setattr(generator.Generator, "_keep_to_smallest", lambda *_: False)
-    if reads_little:  # Every term is then as a common word is in a large graph.
+    if reads != "freely":  # As in a large graph.
         monkeypatch.setattr(frontier, "_LEAST_QUOTA", 1)
+        monkeypatch.setattr(subgraph, "_FEW_EDGES", 0)
+        monkeypatch.setattr(subgraph, "_EDGES_AHEAD", 0)
+    if "common" in reads:
         monkeypatch.setattr(generator, "FIRST_HOLDERS", 1)
         monkeypatch.setattr(targets, "FIRST_HOLDERS", 1)
     shards = open_shards(folder / ("3" if wanted == 3 else "1"))
