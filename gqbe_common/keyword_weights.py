@@ -109,3 +109,9 @@ def keyword_points(likelihood: float, best_likelihood: float, collection_share: 
     """The weight of the edge from a term to a node that holds it."""
     best = relevance(best_likelihood, collection_share)
     return round(KEYWORD_POINTS * l_score(relevance(likelihood, collection_share), best))
+
+
+@inline
+def least_schema_points(best_likelihood: float, collection_share: float) -> int:
+    """The least `keyword_points` of a node that holds a term only in its structure."""
+    return keyword_points(FIELD_WEIGHTS[STRUCTURE], best_likelihood, collection_share)

@@ -41,7 +41,7 @@ from gqbe_common.probes import wire
 from gqbe_common.probes.adjacency import HasEdge, SemiJoin
 from gqbe_common.probes.features import Sample
 from gqbe_common.probes.keywords import RankPostings
-from gqbe_common.probes.postings import ANY_FIT, TERM, TYPED, DescribeText
+from gqbe_common.probes.postings import ANY_FIT, TERM, TYPED, DescribeText, HoldTerms
 from gqbe_common.probes.protocol import Call, Probe, ShardSet
 from gqbe_common.probes.values import FindTexts, LocateValues
 from gqbe_common.text.tokens import hash_word
@@ -104,6 +104,7 @@ _RARE_PROBES: tuple[Probe[Any], ...] = (
     HasEdge(_KEYS, _STEPS, targets=_KEYS),
     SemiJoin(_KEYS, targets=int32s(range(200)), step_end=20),
     DescribeText(),
+    HoldTerms(_KEYS, _TERMS),
     RankPostings(_TERMS, np.array([0.5]), np.array([0.01]), term=0, limit=8),
 )
 _FORMAT_1_SAMPLE = Path(__file__).with_name("format_1_sample")

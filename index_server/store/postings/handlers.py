@@ -3,8 +3,8 @@
 import numpy as np
 
 from gqbe_common.graph import Kind
-from gqbe_common.kernels.arrays import Int32s, Ragged
-from gqbe_common.keyword_weights import hub_size_of
+from gqbe_common.kernels.arrays import Int32s, Int64s, Ragged
+from gqbe_common.keyword_weights import hub_size_of, least_schema_points
 from gqbe_common.probes import keywords, postings
 from gqbe_common.probes.names import pack_texts, unpack_texts
 from gqbe_common.probes.protocol import MAX_REPLY_VALUES, demand
@@ -15,13 +15,15 @@ from index_server.store.names.layout import Facts
 from index_server.store.postings.documents import count_terms_of_nodes
 from index_server.store.postings.layout import Spellings, TextIndex
 from index_server.store.postings.lists import first_postings, hold_terms, least_entry, promising_entries
-from index_server.store.postings.terms import localise, open_postings, take_postings
+from index_server.store.postings.own_holders import own_holders
+from index_server.store.postings.terms import FITS, localise, open_postings, take_postings
 from index_server.store.postings.variants import find_variants, variants_of
 from index_server.store.postings.weighing import open_edges, weigh_nodes
 from index_server.store.snapshot.shard import Shard
 
 _POSTINGS_AT_ONCE = 4096
 _USUAL_EDGES = 4096
+_NO_ENTRY = 2**63 - 1
 
 
 @answers(postings.DescribeText)
@@ -66,17 +68,30 @@ def _find_similar_words(shard: Shard, probe: postings.FindSimilarWords) -> posti
 @answers(keywords.RankPostings)
 def _rank_postings(shard: Shard, probe: keywords.RankPostings) -> keywords.RankPostingsReply:
     index = shard.arrays(TextIndex)
-    cursors = open_postings(index, localise(index, *probe.terms), probe.term)
-    best, worst = np.empty(0, np.int64), int(np.iinfo(np.int64).max)
+    terms = localise(index, *probe.terms)
+    cursors = open_postings(index, terms, probe.term)
+    best, worst, keyword = np.empty(0, np.int64), _NO_ENTRY, 0
+    if (own := own_holders(shard, cursors)) is not None:
+        nodes = own * shard.count + shard.number
+        best = np.sort(promising_entries(nodes, _weigh(shard, nodes, probe), probe.term, worst))[: probe.limit]
+        if not terms.heads[probe.term, FITS] & postings.NOT_OWN_TEXT:
+            return keywords.RankPostingsReply(best)
+        keyword = least_schema_points(probe.best_likelihoods[probe.term], probe.collection_shares[probe.term])
     while len(positions := take_postings(index.postings, cursors, max(probe.limit, _POSTINGS_AT_ONCE))):
         nodes = positions * shard.count + shard.number
         rows = _weigh(shard, nodes, probe)
-        best = np.sort(np.append(best, promising_entries(nodes, rows, probe.term, worst)))[: probe.limit]
+        best = _merged(best, promising_entries(nodes, rows, probe.term, worst))[: probe.limit]
         if len(best) == probe.limit:
             worst = int(best[-1])
-        if worst < least_entry(int(nodes[-1]), int(rows[-1, keywords.DEGREE])):
+        if worst < least_entry(int(nodes[-1]), int(rows[-1, keywords.DEGREE]), keyword):
             break
     return keywords.RankPostingsReply(best)
+
+
+def _merged(entries: Int64s, others: Int64s) -> Int64s:
+    """`np.union1d`, which is several times slower."""
+    both = np.sort(np.concatenate((entries, others)))
+    return both[np.diff(both, prepend=-1) > 0]
 
 
 @answers(keywords.WeighNodes)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s
+from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s, holds
 from gqbe_common.kernels.compiling import kernel, widen
 from gqbe_common.keyword_weights import LEAST_END_POINTS, UNREACHABLE, node_points, text_likelihood
 from gqbe_common.probes.keywords import FIRST_TERM, LIGHTEST_END, NODE_BITS, OWN_WEIGHT
 from index_server.store.adjacency.layout import span
-from index_server.store.postings.documents import count_terms_in, may_hold_terms, prefetch_documents
+from index_server.store.postings.documents import count_terms_in, prefetch_documents
 from index_server.store.postings.layout import TextIndex
-from index_server.store.postings.terms import ENTITY, localise, open_postings, postings_of, take_postings
+from index_server.store.postings.terms import END, ENTITY, FIRST, localise, open_postings, postings_of, take_postings
 
 
 @kernel
@@ -48,15 +48,19 @@ def first_postings(
 @kernel
 def hold_terms(index: TextIndex, shard_count: int, keys: Int32s, starts: Int64s, values: Int64s) -> Flags:
     """The array of `HoldTermsReply`, from those of `Terms`."""
-    terms, holds = localise(index, starts, values), np.zeros(len(keys), np.bool_)
-    for i, key in enumerate(keys):
-        prefetch_documents(index, shard_count, keys, i)
-        start, end = span(index.document_starts, key // shard_count)
-        if may_hold_terms(index.tokens, start, end, terms):
-            count_terms_in(index.tokens, start, end, terms, widen(0), len(terms.heads))
-            for fit in terms.fits:
-                holds[i] |= fit > 0
-    return holds
+    terms, found = localise(index, starts, values), np.zeros(len(keys), np.bool_)
+    for term in range(len(terms.heads)):
+        cursors = open_postings(index, terms, term)
+        for i, key in enumerate(keys):
+            # A word's postings stay in the processor's caches, and the keys' documents would not.
+            position, may_hold = key // shard_count, False
+            for cursor in range(len(cursors)):
+                may_hold |= holds(index.postings, cursors[cursor, FIRST], cursors[cursor, END], position)
+            if may_hold:
+                start, end = span(index.document_starts, position)
+                count_terms_in(index.tokens, start, end, terms, widen(0), len(terms.heads))
+                found[i] |= terms.fits[term] > 0
+    return found
 
 
 @kernel
@@ -79,6 +83,9 @@ def promising_entries(nodes: Int32s, rows: Int32s, term: int, worst: int) -> Int
 
 
 @kernel
-def least_entry(node: int, degree: int) -> int:
-    """No node from this one on has a better entry, since degrees fall with the number."""
-    return node_points(degree, True) << NODE_BITS | node
+def least_entry(node: int, degree: int, keyword: int) -> int:
+    """No node from this one on, whose term weighs at least `keyword`, has a better entry.
+
+    That is because degrees fall with the number.
+    """
+    return node_points(degree, True) + keyword << NODE_BITS | node

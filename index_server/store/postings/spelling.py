@@ -1,7 +1,6 @@
 """Finds the words that a mistyped one may have meant."""
 
 import numpy as np
-import pyarrow as pa
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -9,14 +8,14 @@ from gqbe_common.kernels.arrays import Bytes, Flags
 from gqbe_common.kernels.compiling import inline, kernel
 from gqbe_common.probes.postings import FindSimilarWordsReply, first_spellings
 from index_server.store.postings.layout import Spellings, TextIndex
+from index_server.store.postings.variants import spell_words
 
 
 def similar_words(index: TextIndex, spellings: Spellings, word: str, edits: int) -> FindSimilarWordsReply:
     typed = np.frombuffer(word.encode(errors="replace"), np.uint8)
     numbers = np.flatnonzero(_could_be_near(spellings, typed, edits))
-    starts, text = map(pa.py_buffer, spellings)
-    words = pa.LargeStringArray.from_buffers(len(spellings.starts) - 1, starts, text).take(numbers)
-    near = process.extract(word, words.to_pylist(), scorer=OSA.distance, score_cutoff=edits, limit=None)
+    words = spell_words(spellings, numbers)
+    near = process.extract(word, words, scorer=OSA.distance, score_cutoff=edits, limit=None)
     counts = (index.posting_starts[numbers + 1] - index.posting_starts[numbers]).tolist()
     return first_spellings({(int(distance), found): counts[place] for found, distance, place in near})
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gqbe_common.kernels.arrays import Floats, Int32s, Int64s
-from gqbe_common.kernels.compiling import inline, kernel
+from gqbe_common.kernels.arrays import Floats, Int32s, Int64s, lower_bound
+from gqbe_common.kernels.compiling import inline, kernel, widen
 from gqbe_common.keyword_weights import FIELD_COUNT
 from gqbe_common.probes.postings import TERM, TERM_HEAD
 from index_server.store.adjacency.layout import span
@@ -14,7 +14,10 @@ from index_server.store.postings.layout import NO_WORD, TextIndex, find_word_slo
 # The columns of `LocalTerms.phrases`, and of `LocalTerms.heads`. FIRST and END are positions in `words`.
 FIRST, END, OWNER, KIND = range(4)
 FITS, ENTITY, FIRST_PHRASE, END_PHRASE = range(2, 6)
+# A cursor is at FIRST in the postings of a phrase's rarest word, and at OTHER in those of its next rarest.
+OTHER, OTHER_END, RAREST_WORD = range(2, 5)
 _NO_NODE = 1 << 31
+_BEYOND_POSTINGS = 1 << 32
 
 
 class LocalTerms(NamedTuple):
@@ -68,17 +71,48 @@ def postings_of(index: TextIndex, word: int) -> tuple[int, int]:
 
 @kernel
 def open_postings(index: TextIndex, terms: LocalTerms, term: int) -> Int64s:
-    """A cursor for each of a term's phrases, on the postings of its rarest word: where it is and ends."""
+    """A cursor for each of a term's phrases, on the postings that its two rarest words have in common."""
     first, last = terms.heads[term, FIRST_PHRASE], terms.heads[term, END_PHRASE]
-    cursors = np.empty((last - first, 2), np.int64)
+    cursors = np.empty((last - first, RAREST_WORD + 1), np.int64)
     for cursor in range(last - first):
-        start, end = 0, len(index.postings)
+        start, end, other_start, other_end = 0, _BEYOND_POSTINGS, 0, _BEYOND_POSTINGS
         for i in range(terms.phrases[first + cursor, FIRST], terms.phrases[first + cursor, END]):
             word_start, word_end = postings_of(index, terms.words[i])
-            if word_end - word_start <= end - start:
-                start, end = word_start, word_end
+            if word_end - word_start < end - start:
+                cursors[cursor, RAREST_WORD] = terms.words[i]
+                start, end, word_start, word_end = word_start, word_end, start, end
+            if word_end - word_start < other_end - other_start:
+                other_start, other_end = word_start, word_end
+        if other_end == _BEYOND_POSTINGS:
+            other_start, other_end = start, end
         cursors[cursor, FIRST], cursors[cursor, END] = start, end
+        cursors[cursor, OTHER], cursors[cursor, OTHER_END] = other_start, other_end
     return cursors
+
+
+@inline
+def _gallop(postings: Int32s, start: int, end: int, wanted: int) -> int:
+    """`lower_bound`, for a value that is likely to be near the start."""
+    leap = 1
+    while start < end and postings[start] < wanted:
+        if start + leap >= end or postings[start + leap] >= wanted:
+            return lower_bound(postings, start + 1, min(start + leap, end), wanted)
+        start, leap = start + leap, 2 * leap
+    return start
+
+
+@inline
+def _next_common(postings: Int32s, cursors: Int64s, cursor: int) -> int:
+    """Moves a cursor to where its two lists agree, and returns that position or `_NO_NODE`."""
+    place, end = cursors[cursor, FIRST], cursors[cursor, END]
+    other, other_end = cursors[cursor, OTHER], cursors[cursor, OTHER_END]
+    while place < end:
+        other = _gallop(postings, other, other_end, widen(postings[place]))
+        if other < other_end and postings[other] == postings[place]:
+            break
+        place = _gallop(postings, place, end, widen(postings[other])) if other < other_end else end
+    cursors[cursor, FIRST], cursors[cursor, OTHER] = place, other
+    return widen(postings[place]) if place < end else _NO_NODE
 
 
 @kernel
@@ -91,8 +125,7 @@ def take_postings(postings: Int32s, cursors: Int64s, limit: int) -> Int32s:
     while size < len(taken):
         least = _NO_NODE
         for cursor in range(len(cursors)):
-            if cursors[cursor, FIRST] < cursors[cursor, END]:
-                least = min(least, postings[cursors[cursor, FIRST]])
+            least = min(least, _next_common(postings, cursors, cursor))
         if least == _NO_NODE:
             break
         for cursor in range(len(cursors)):

@@ -50,9 +50,13 @@ def make_variants(spellings: Spellings, language: str, compounds: Sequence[Filed
     return Variants(keys[order], *texts, np.frombuffer(language.encode(), np.uint8))
 
 
+def spell_words(spellings: Spellings, numbers: Int64s) -> list[str]:
+    return unpack_texts(_packed(*spellings, numbers).tobytes())
+
+
 def _under_stems(spellings: Spellings, numbers: Int64s, language: str) -> Filed:
     """Those of the words that differ from their stems."""
-    words = [word for word in unpack_texts(_packed(*spellings, numbers).tobytes()) if word.isalpha()]
+    words = [word for word in spell_words(spellings, numbers) if word.isalpha()]
     pairs = [pair for pair in zip(words, stem_words(words, language), strict=True) if pair[0] != pair[1]]
     return hash_texts(*_ragged([stem for _, stem in pairs])), _ragged([word for word, _ in pairs])
 

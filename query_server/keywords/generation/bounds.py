@@ -33,9 +33,12 @@ class Bounds(NamedTuple):
 
 @kernel
 def find_bounds(
-    rows: Int32s, arrivals: Int32s, starts: Int64s, arcs: Int32s, is_listed: Flags
+    rows: Int32s, arrivals: Int32s, starts: Int64s, arcs: Int32s, is_listed: Flags, least_keywords: Int64s
 ) -> tuple[Int32s, Int32s, Int64s, Int64s]:
-    """The fields of `Bounds`. A term is *listed* if all of its holders are in the subgraph."""
+    """The fields of `Bounds`. A term is *listed* if all of its holders are in the subgraph.
+
+    Otherwise it weighs at least its `least_keywords` in those that are not.
+    """
     node_count, term_count = len(rows), len(is_listed)
     remaining = np.zeros((node_count, term_count), np.int32)
     entries = np.full((term_count, node_count), UNREACHABLE, np.int32)
@@ -74,7 +77,7 @@ def find_bounds(
                     weight = arcs[arc, ARC_WEIGHT] + arrivals[arcs[arc, ARC_ARRIVAL], term]
                     distances[place] = min(distances[place], weight + rows[arcs[arc, NEIGHBOUR], OWN_WEIGHT])
         is_dead_end[anchor] |= anchor_count == 1
-        unseen = LEAST_END_POINTS if is_on_edges[term] else LEAST_HOLDER_POINTS
+        unseen = LEAST_END_POINTS if is_on_edges[term] else LEAST_HOLDER_POINTS + least_keywords[term]
         radius = widen(UNREACHABLE if is_listed[term] else unseen)
         radii[term] = radius = _spread(rows, starts, arcs, is_dead_end, distances, exits, radius)
         for place in range(node_count):

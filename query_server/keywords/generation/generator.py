@@ -6,7 +6,7 @@ from operator import sub
 
 import numpy as np
 
-from gqbe_common.keyword_weights import POINTS, UNREACHABLE
+from gqbe_common.keyword_weights import POINTS, UNREACHABLE, least_schema_points
 from gqbe_common.probes.keywords import NODE_BITS, RankPostings
 from query_server.cluster.reader import GraphReader
 from query_server.keywords.generation.arrivals import ANCHOR
@@ -14,7 +14,7 @@ from query_server.keywords.generation.best_first import Growth, grow_trees
 from query_server.keywords.generation.bounds import Bounds, find_bounds
 from query_server.keywords.generation.frontier import plan_reading
 from query_server.keywords.generation.subgraph import Subgraph
-from query_server.keywords.generation.targets import prepare
+from query_server.keywords.generation.targets import in_own_text, is_mostly_schema, prepare
 from query_server.keywords.generation.trees import Trees, collect_trees, lightest_of
 from query_server.keywords.understanding.lexicon import Lexicon
 from query_server.keywords.understanding.terms import FIRST_HOLDERS, Target
@@ -24,6 +24,9 @@ _ROWS_OF_AN_ENTRY = 3
 """A node or an edge that has been read is in about this many tables."""
 _ANCHOR_GROWTH = 8
 _MOST_INFLATION = 4
+_MOST_OWN_HOLDERS = 4096
+_LEAST_WORK_TO_BOUND, _HOLDERS_BY_ENTRY = 300, 100
+"""A shard may have to skim all holders to find those, so a search asks only once it has spent about as much."""
 _RELATION_SLACK = 12 * POINTS
 
 
@@ -55,13 +58,13 @@ class Generator:
         self._most_nodes = NO_LIMIT
         self._found: list[Trees] = []
         self._unlisted = self.subgraph.unlisted
+        self._least_keywords = np.zeros(len(targets), np.int64)
+        self._unbounded = [term for term in range(1, len(targets)) if self._unlisted[term]]
         # A common anchor is listed a part at a time. No tree with another holder of it weighs less than this.
         self._next_anchor = UNREACHABLE
         self._anchor_limit = 0
         if self._sought.holders:
             self.subgraph.add_nodes(np.concatenate(self._sought.holders))
-        if self._unlisted[ANCHOR]:
-            self._list_anchors(FIRST_HOLDERS)
 
     def lightest_trees(self, wanted: int, limit: int = NO_LIMIT, most_nodes: int = NO_LIMIT) -> Trees | None:
         """The `wanted` lightest answers, or all of them. None if the lightest weighs more than `limit`.
@@ -71,6 +74,8 @@ class Generator:
         """
         self._ceiling, self._most_nodes = min(limit + self._slack, NO_LIMIT), most_nodes
         self._found.clear()
+        if self._unlisted[ANCHOR] and not self._anchor_limit:
+            self._list_anchors(FIRST_HOLDERS if len(self.targets) > 1 else wanted)
         while True:
             bounds, growth = self._grow(wanted)
             is_near = len(growth.weights) and growth.weights[0] <= limit
@@ -88,7 +93,7 @@ class Generator:
 
     def _grow(self, wanted: int) -> tuple[Bounds, Growth]:
         rows, arrivals, adjacency = self.subgraph.rows, self._sought.arrivals, self.subgraph.adjacency()
-        bounds = Bounds(*find_bounds(rows, arrivals, *adjacency, self._unlisted == 0))
+        bounds = Bounds(*find_bounds(rows, arrivals, *adjacency, self._unlisted == 0, self._least_keywords))
         while True:
             slack = NO_LIMIT if self._inflation else self._slack
             limits = wanted, self._ceiling, slack, self._inflation, self._most_nodes, self._sought.inner_terms
@@ -129,6 +134,8 @@ class Generator:
             else:
                 self._next_anchor = UNREACHABLE
             return True
+        if any([self._bound_holders(term) for term in self._unbounded.copy()]):
+            return True
         plan = plan_reading(self.subgraph, bounds, growth)
         if not self._has_room(int(plan.size)):
             return False
@@ -136,6 +143,25 @@ class Generator:
             self._list_holders(term, int(self._unlisted[term]) + 1)
         if plan.heaviest.any():
             self.subgraph.open(plan.heaviest, int(plan.size))
+        return True
+
+    def _bound_holders(self, term: int) -> bool:
+        """For a term such as a type's name, adds the few holders that have it in their own text.
+
+        The others weigh much more, which shortens the search for them. Returns whether it did.
+        """
+        if self.subgraph.size < max(_LEAST_WORK_TO_BOUND, self._unlisted[term] / _HOLDERS_BY_ENTRY):
+            return False
+        self._unbounded.remove(term)
+        _, best_likelihoods, collection_shares = self._sought.models
+        least = least_schema_points(best_likelihoods[term], collection_shares[term])
+        if not (least and self._unlisted[term] and is_mostly_schema(self._sought.targets[term])):
+            return False
+        entries = self._reader.ask(RankPostings(*in_own_text(self._sought), term, _MOST_OWN_HOLDERS)).entries
+        if len(entries) == _MOST_OWN_HOLDERS:
+            return False
+        self.subgraph.add_nodes(entries.astype(np.int32))
+        self._least_keywords[term] = least
         return True
 
     def _has_room(self, entries: int) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.kernels.arrays import Floats, Int32s, int32s
 from gqbe_common.keyword_weights import POINTS, UNREACHABLE
-from gqbe_common.probes.postings import IN_NAME, SHARED_NAME, WHOLE_NAME, Terms
+from gqbe_common.probes.postings import IN_NAME, NOT_OWN_TEXT, SHARED_NAME, WHOLE_NAME, Terms
 from query_server.keywords.generation.arrivals import ANCHOR, AS_NODE, BY_OTHER_EDGE, ROOT
 from query_server.keywords.understanding.terms import FIRST_HOLDERS, Target, pack_terms
 
@@ -59,6 +59,18 @@ def prepare(info: GraphInfo, targets: Sequence[Target]) -> Sought:
     is_between = any(target.is_between for target in ordered)
     inner_terms = sum(1 << term for term, target in enumerate(ordered) if is_between and target.asks)
     return Sought(ordered, models, rare, unlisted, *_arrivals(info, ordered), inner_terms)
+
+
+def is_mostly_schema(target: Target) -> bool:
+    """Whether most holders have a term only as their type, attribute or role, and count with that."""
+    fits = target.postings.fits & target.fits
+    return not target.steps and 2 * np.count_nonzero((fits > 0) & (fits & ~NOT_OWN_TEXT == 0)) > len(fits)
+
+
+def in_own_text(sought: Sought) -> TermModels:
+    """The terms as only names, values and descriptions hold them."""
+    terms, fits = [each.postings.term for each in sought.targets], [each.fits for each in sought.targets]
+    return sought.models._replace(terms=pack_terms(terms, [each & ~NOT_OWN_TEXT for each in fits]))
 
 
 def _holders(target: Target) -> tuple[Int32s, float, float]:
