@@ -27,6 +27,7 @@ from benchmarks import build, keywords
 from benchmarks.datasets import SOURCES
 from benchmarks.report import print_table
 from benchmarks.synthetic.workload import Job, jobs
+from gqbe_common.kernels.arrays import Floats
 
 _DRAWN_SEARCHES = 410
 _WARM_UP_JOBS = 5
@@ -37,8 +38,8 @@ class Subject(NamedTuple):
     """Opened or connected."""
     folder: Path
     """What `benchmarks.generate` wrote. Its sources are not needed."""
-    index: Path
-    """The graph's snapshot, from which searches are drawn."""
+    snapshot: Path
+    """The graph's index, from which searches are drawn."""
 
 
 class Trial(NamedTuple):
@@ -59,7 +60,7 @@ def measure(
     sizes = [subject.graph.info().edges for subject in subjects]
     by_kind: dict[str, list[list[Job]]] = defaultdict(lambda: [[] for _ in subjects])
     for place, subject in enumerate(subjects):
-        for job in jobs(subject.folder, keywords.draw_queries(subject.index, _DRAWN_SEARCHES, seed)):
+        for job in jobs(subject.folder, keywords.draw_queries(subject.snapshot, _DRAWN_SEARCHES, seed)):
             if only in job.kind:
                 by_kind[job.kind][place].append(job)
     for _, queues in sorted(by_kind.items()):
@@ -89,7 +90,7 @@ def report(trials: Sequence[Trial]) -> None:
     groups: dict[tuple[str, int], list[Trial]] = defaultdict(list)
     for trial in trials:
         groups[trial.kind, trial.edges].append(trial)
-    rows, smallest = [], {}
+    rows, smallest = [], dict[str, Floats]()
     for (kind, edges), own in sorted(groups.items()):
         times = np.percentile([trial.milliseconds for trial in own], (50, 95))
         growth = times / smallest[kind] if kind in smallest else None

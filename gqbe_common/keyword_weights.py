@@ -36,7 +36,7 @@ _MOST_HUB_MULTIPLE = 10.0
 """A hub's surcharge grows up to here. With no end to it, a search would try ever longer detours first."""
 _HUB_DIVISOR = 32
 LEAST_HOLDER_POINTS = LEAST_END_POINTS + int(_HOLDER_POINTS / math.log(math.e - 1 + _HUB_DIVISOR)) - 1
-"""The least that a holder and one of its ends weigh. With more edges, the end gains more than the node loses."""
+"""The least that a holder and one of its ends weigh. With more edges, the end gains more than it loses."""
 
 
 def hub_size_of(info: GraphInfo) -> float:

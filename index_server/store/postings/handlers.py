@@ -73,7 +73,9 @@ def _rank_postings(shard: Shard, probe: keywords.RankPostings) -> keywords.RankP
     best, worst, keyword = np.empty(0, np.int64), _NO_ENTRY, 0
     if (own := own_holders(shard, cursors)) is not None:
         nodes = own * shard.count + shard.number
-        best = np.sort(promising_entries(nodes, _weigh(shard, nodes, probe), probe.term, worst))[: probe.limit]
+        best = np.sort(promising_entries(nodes, _weigh(shard, nodes, probe), probe.term, worst))[
+            : probe.limit
+        ]
         if not terms.heads[probe.term, FITS] & postings.NOT_OWN_TEXT:
             return keywords.RankPostingsReply(best)
         keyword = least_schema_points(probe.best_likelihoods[probe.term], probe.collection_shares[probe.term])

@@ -9,7 +9,15 @@ from gqbe_common.probes.keywords import FIRST_TERM, LIGHTEST_END, NODE_BITS, OWN
 from index_server.store.adjacency.layout import span
 from index_server.store.postings.documents import count_terms_in, prefetch_documents
 from index_server.store.postings.layout import TextIndex
-from index_server.store.postings.terms import END, ENTITY, FIRST, localise, open_postings, postings_of, take_postings
+from index_server.store.postings.terms import (
+    END,
+    ENTITY,
+    FIRST,
+    localise,
+    open_postings,
+    postings_of,
+    take_postings,
+)
 
 
 @kernel

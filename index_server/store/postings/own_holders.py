@@ -18,9 +18,9 @@ from index_server.store.postings.terms import END, FIRST, RAREST_WORD
 from index_server.store.snapshot.shard import Shard
 
 _COMMON = 1024
-"""The postings of a rarer word are taken as they are."""
+"""The documents of a rarer word are read each time."""
 _FEW = 8
-"""At most one in so many of a word's holders are kept, which bounds the memory."""
+"""No more than about one in so many holders are kept, which bounds the memory."""
 _kept: WeakKeyDictionary[Shard, dict[int, Int32s | None]] = WeakKeyDictionary()
 
 
@@ -28,17 +28,21 @@ def own_holders(shard: Shard, cursors: Int64s) -> Int32s | None:
     """Positions among which are all that have a term in their own text. None if those are many."""
     index, kept, lists = shard.arrays(TextIndex), _kept.setdefault(shard, {}), [np.empty(0, np.int32)]
     for start, end, word in cursors[:, (FIRST, END, RAREST_WORD)].tolist():
-        if end - start >= _COMMON and word not in kept:
-            found, is_whole = _with_own_word(index, index.postings[start:end], word, _COMMON // _FEW)
-            kept[word] = found.copy() if is_whole else None
-        if (positions := kept.get(word, index.postings[start:end])) is None:
+        if word in kept:
+            positions = kept[word]
+        else:
+            found, is_whole = _with_own_word(index, index.postings[start:end], word)
+            positions = found.copy() if is_whole else None
+            if end - start >= _COMMON:
+                kept[word] = positions
+        if positions is None:
             return None
         lists.append(positions)
     return np.unique(np.concatenate(lists))
 
 
 @kernel
-def _with_own_word(index: TextIndex, positions: Int32s, word: int, leeway: int) -> tuple[Int32s, bool]:
+def _with_own_word(index: TextIndex, positions: Int32s, word: int) -> tuple[Int32s, bool]:
     """Those whose own text has the word, and True. It gives up once they are too many of those read."""
     found, size = np.empty(len(positions), np.int32), 0
     for i, position in enumerate(positions):
@@ -46,8 +50,10 @@ def _with_own_word(index: TextIndex, positions: Int32s, word: int, leeway: int) 
         start, end = span(index.document_starts, position)
         is_own = False
         for place in range(start, end):
-            is_own |= (index.tokens[place] >> WORD_SHIFT == word) & (index.tokens[place] & KIND_MASK != SCHEMA)
+            is_own |= (index.tokens[place] >> WORD_SHIFT == word) & (
+                index.tokens[place] & KIND_MASK != SCHEMA
+            )
         found[size], size = position, size + is_own
-        if size > leeway + i // _FEW:
+        if size > (_COMMON + i) // _FEW:
             return found[:0], False
     return found[:size], True

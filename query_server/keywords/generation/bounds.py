@@ -12,7 +12,13 @@ import numpy as np
 from gqbe_common.kernels.arrays import Flags, Int32s, Int64s
 from gqbe_common.kernels.compiling import kernel, widen
 from gqbe_common.kernels.heap import pop, push
-from gqbe_common.keyword_weights import LEAST_END_POINTS, LEAST_HOLDER_POINTS, NODE_POINTS, POINTS, UNREACHABLE
+from gqbe_common.keyword_weights import (
+    LEAST_END_POINTS,
+    LEAST_HOLDER_POINTS,
+    NODE_POINTS,
+    POINTS,
+    UNREACHABLE,
+)
 from gqbe_common.probes.keywords import FIRST_TERM, LIGHTEST_END, OWN_WEIGHT
 from query_server.keywords.generation.arcs import ARC_ARRIVAL, ARC_WEIGHT, NEIGHBOUR
 from query_server.keywords.generation.arrivals import ANCHOR, BY_OTHER_EDGE, ROOT, edge_holds

@@ -13,16 +13,16 @@ from gqbe_common.kernels.compiling import inline, kernel
 from gqbe_common.keyword_weights import UNREACHABLE, similar_edges_at
 from gqbe_common.probes.keywords import DEGREE, LIGHTEST_END
 from query_server.keywords.generation.arcs import SOURCE
-from query_server.keywords.generation.fringe import ONWARD, SMALL_DEGREE, TARGET_DEGREE, exit_weight
 from query_server.keywords.generation.best_first import Growth
 from query_server.keywords.generation.bounds import Bounds
+from query_server.keywords.generation.fringe import ONWARD, SMALL_DEGREE, TARGET_DEGREE, exit_weight
 from query_server.keywords.generation.subgraph import MOST_EDGES_OF_A_NODE, Subgraph
 
 _STRIDES = 12
 """The parts into which a gap is cut."""
 _USUAL_LABELS = 2
 _LEAST_QUOTA = 1000
-_EDGE_COST = 0.15
+_EDGE_COST = 0.2
 """What it costs to read an edge into the fringe, where weighing a node and growing trees over it costs 1."""
 
 _Known = tuple[Int32s, Int32s, Int32s, float]
@@ -43,7 +43,9 @@ def plan_reading(subgraph: Subgraph, bounds: Bounds, growth: Growth) -> Plan:
     work = len(subgraph.nodes) + len(subgraph.edges) + int(_EDGE_COST * len(subgraph.fringe))
     known = subgraph.rows, subgraph.unopened, subgraph.fringe, subgraph.hub_size
     sides = growth.exits, growth.exits.min(axis=1).astype(np.int64), bounds.entries, bounds.radii
-    return Plan(*_plan(known, *sides, subgraph.unlisted, growth.needs, growth.ceiling, max(_LEAST_QUOTA, work)))
+    return Plan(
+        *_plan(known, *sides, subgraph.unlisted, growth.needs, growth.ceiling, max(_LEAST_QUOTA, work))
+    )
 
 
 @kernel
@@ -81,7 +83,9 @@ def _plan(
     for term in range(len(radii)):
         size += unlisted_holders[term] if to_list[term] else 0
     for place in range(len(rows)):
-        size += _edges_within(rows, place, heaviest[place], hub_size) if unopened[place] <= heaviest[place] else 0
+        size += (
+            _edges_within(rows, place, heaviest[place], hub_size) if unopened[place] <= heaviest[place] else 0
+        )
     for edge in range(len(fringe)):
         size += _edges_ahead(fringe, edge) * (fringe[edge, ONWARD] <= heaviest[fringe[edge, SOURCE]])
     return heaviest, to_list, size
@@ -101,7 +105,9 @@ def _edges_ahead(fringe: Int32s, edge: int) -> int:
 
 
 @inline
-def _count_work(known: _Known, weights: Int32s, least: int, stride: int, holders: float, work: Floats) -> None:
+def _count_work(
+    known: _Known, weights: Int32s, least: int, stride: int, holders: float, work: Floats
+) -> None:
     """Estimates the `work`, in nodes weighed, of raising the least of `weights` by each number of strides."""
     rows, unopened, fringe, hub_size = known
     end = min(least + _STRIDES * stride, UNREACHABLE)

@@ -26,7 +26,7 @@ _ANCHOR_GROWTH = 8
 _MOST_INFLATION = 4
 _MOST_OWN_HOLDERS = 4096
 _LEAST_WORK_TO_BOUND, _HOLDERS_BY_ENTRY = 300, 100
-"""A shard may have to skim all holders to find those, so a search asks only once it has spent about as much."""
+"""A shard may have to skim all holders for those, so a search asks once it has spent about as much."""
 _RELATION_SLACK = 12 * POINTS
 
 
@@ -134,7 +134,7 @@ class Generator:
             else:
                 self._next_anchor = UNREACHABLE
             return True
-        if any([self._bound_holders(term) for term in self._unbounded.copy()]):
+        if any(map(self._bound_holders, self._unbounded.copy())):
             return True
         plan = plan_reading(self.subgraph, bounds, growth)
         if not self._has_room(int(plan.size)):
@@ -142,7 +142,7 @@ class Generator:
         for term in plan.to_list.nonzero()[0].tolist():
             self._list_holders(term, int(self._unlisted[term]) + 1)
         if plan.heaviest.any():
-            self.subgraph.open(plan.heaviest, int(plan.size))
+            self.subgraph.open(plan.heaviest)
         return True
 
     def _bound_holders(self, term: int) -> bool:

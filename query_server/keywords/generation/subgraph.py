@@ -1,31 +1,32 @@
 """The part of the graph that a search has read so far, weighed for its terms."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from gqbe_common.kernels.arrays import Int32s
+from gqbe_common.kernels.arrays import Int32s, Int64s
+from gqbe_common.kernels.compiling import kernel
 from gqbe_common.kernels.hash_table import number_keys
 from gqbe_common.keyword_weights import UNREACHABLE, hub_size_of
 from gqbe_common.probes.adjacency import Join
-from gqbe_common.probes.keywords import FIRST_TERM, LIGHTEST_END, OpenEdges, WeighNodes
+from gqbe_common.probes.keywords import FIRST_TERM, LIGHTEST_END, OpenEdges, OpenEdgesReply, WeighNodes
 from gqbe_common.probes.names import ReadFacts
 from gqbe_common.probes.postings import HoldTerms
 from gqbe_common.probes.protocol import Probe
 from query_server.cluster.reader import GraphReader
 from query_server.keywords.generation import fringe
-from query_server.keywords.generation.arcs import TARGET, Adjacency, link_nodes
+from query_server.keywords.generation.arcs import TARGET, WEIGHT, Adjacency, link_nodes
+from query_server.keywords.generation.fringe import NEEDED, SMALL_DEGREE, STATE, degree_rank
 from query_server.keywords.generation.targets import Sought
 from query_server.keywords.understanding.lexicon import Lexicon
 from query_server.keywords.understanding.texts import columns_of, is_in_column
 from query_server.resolve.entities import read_facts
 
 MOST_EDGES_OF_A_NODE = 100_000
-_FEW_EDGES = 1000
-"""Weighing a fringe of this size costs less than a round."""
+_FEW_EDGES = 500
+"""Weighing a whole fringe of this size costs less than a round."""
 _EDGES_AHEAD = 200
-"""How many edges a round may read before they are asked for."""
+"""While a subgraph is smaller than this, a round reads as many edges that nothing has asked for yet."""
 _NOTHING = np.empty(0, np.int32)
 
 
@@ -33,7 +34,7 @@ class Subgraph:
     """Its nodes are known by their *place* in `nodes`.
 
     `rows` are from `WeighNodes`, but LIGHTEST_END is kept up to date as the node's lightest end that has
-    not been opened. An edge is missing only if both of its ends are unopened, as those of the `fringe` count.
+    not been opened, or is still in the `fringe`. An edge is missing only if both of its ends are such.
     """
 
     def __init__(self, reader: GraphReader, lexicon: Lexicon, sought: Sought) -> None:
@@ -41,12 +42,13 @@ class Subgraph:
         self.sought = sought
         self._models = sought.models
         self._columns = [columns_of(lexicon, target.postings.term) for target in sought.targets]
+        self._degrees = reader.info.degree_starts, reader.info.degrees
         self.hub_size = hub_size_of(reader.info)
-        self.nodes: Int32s = np.empty(0, np.int32)
+        self.nodes: Int32s = _NOTHING
         self.rows: Int32s = np.empty((0, FIRST_TERM + len(sought.targets)), np.int32)
-        self.edges: Int32s = np.empty((0, 4), np.int32)
+        self.edges: Int32s = np.empty((0, WEIGHT + 1), np.int32)
         self.fringe: Int32s = np.empty((0, fringe.COLUMNS), np.int32)
-        self.unopened = _NOTHING
+        self.unopened: Int32s = _NOTHING
         """Each node's lightest end that has not been read at all."""
         self.unlisted = sought.unlisted
         """For each term, how many holders it has, until all of them are here."""
@@ -58,20 +60,21 @@ class Subgraph:
     def add_nodes(self, nodes: Int32s) -> None:
         """Read the weights of some nodes, in one round."""
         new = number_keys(np.concatenate((self.nodes, nodes)))[0][len(self.nodes) :]
-        self._read(new, _NOTHING, _EDGES_AHEAD if len(self.unlisted) > 1 else 0)
-        fringe.set_lightest_ends(self.rows, self.unopened, self.fringe)
+        self._read(new, 0, _NOTHING, [])
+        if len(self.fringe):
+            fringe.find_meetings(self.fringe, self.nodes)
+            fringe.set_lightest_ends(self.rows, self.unopened, self.fringe)
 
-    def open(self, heaviest: Int32s, edges_ahead: int) -> None:
+    def open(self, heaviest: Int32s) -> None:
         """Read on from each node's ends up to its `heaviest`, in one to three rounds."""
-        edges_ahead = max(edges_ahead, _EDGES_AHEAD)
-        if not self._advance(heaviest, edges_ahead):
-            return
-        if len(self.fringe) <= _FEW_EDGES:
+        is_busy = self._advance(heaviest)
+        if is_busy and len(self.fringe) <= _FEW_EDGES:
+            # What was only read ahead can wait for a round that is needed anyway.
             if (self.rows[: len(heaviest), LIGHTEST_END] <= heaviest).any():
-                self._advance(_NOTHING, _EDGES_AHEAD)
+                self._advance(_NOTHING)
             return
-        while self._advance(_NOTHING, 0):
-            pass
+        while is_busy:
+            is_busy = self._advance(_NOTHING)
 
     def close(self) -> None:
         """Give up on the edges that have not been read."""
@@ -80,39 +83,45 @@ class Subgraph:
     def adjacency(self) -> Adjacency:
         return Adjacency(*link_nodes(self.rows, self.edges, self.sought.arrival_of_step))
 
-    def _advance(self, heaviest: Int32s, edges_ahead: int) -> int:
-        """One round. Returns how many edges of the fringe wait for another."""
+    def _advance(self, heaviest: Int32s) -> bool:
+        """Takes edges from the fringe and opens ends, in one round. Returns whether any edge is not idle."""
         takes_all = len(self.fringe) <= _FEW_EDGES
-        new, edges, keys, steps, self.fringe, untested = fringe.take_edges(
-            self.fringe, heaviest, len(self.nodes), takes_all
-        )
-        others: list[Probe[Any]] = [Join(keys, steps, limit=0)]
+        taken = fringe.Taken(*fringe.take_edges(self.fringe, heaviest, len(self.nodes), takes_all))
+        self.fringe, untested = taken.rest, taken.untested
+        probes: list[Probe[Any]] = [Join(taken.far_keys, taken.far_steps, limit=0)]
         if len(untested):
-            others.append(HoldTerms(self.fringe[untested, TARGET], self._models.terms))
-        far_ends, *tests = self._read(new, heaviest, edges_ahead, others)
-        fringe.add_far_ends(edges, far_ends.counts, self.rows, self.hub_size)
-        self.edges = np.concatenate((self.edges, edges))
+            probes.append(HoldTerms(self.fringe[untested, TARGET], self._models.terms))
+            self.fringe[untested, STATE] = fringe.IDLE
+        far_ends, *tests = self._read(taken.new, taken.due_count, heaviest, probes)
         for (holds,) in tests:
-            is_needed = holds | (self.fringe[untested, fringe.STATE] == fringe.NEEDED)
-            self.fringe[untested, fringe.STATE] = is_needed * fringe.NEEDED
-        return fringe.set_lightest_ends(self.rows, self.unopened, self.fringe)
+            self.fringe[untested[holds], STATE] = NEEDED
+        fringe.add_far_ends(taken.edges, far_ends.counts, self.rows, self.hub_size)
+        self.edges = np.concatenate((self.edges, taken.edges))
+        return fringe.set_lightest_ends(self.rows, self.unopened, self.fringe) > 0
 
-    def _read(self, new: Int32s, heaviest: Int32s, ahead: int, others: Sequence[Probe[Any]] = ()) -> list[Any]:
+    def _read(self, new: Int32s, due_count: int, heaviest: Int32s, others: list[Probe[Any]]) -> list[Any]:
         """Weighs the new nodes and opens ends. Returns the replies to the other probes of that round."""
-        degrees = self._reader.info.degree_starts, self._reader.info.degrees
-        places, *ends = fringe.plan_opening(self.nodes, self.unopened, heaviest, new, *degrees, ahead)
-        opening = [OpenEdges(*ends, MOST_EDGES_OF_A_NODE)] if len(places) else []
+        ahead = _EDGES_AHEAD if len(self.unlisted) > 1 and self.size < _EDGES_AHEAD else 0
+        places, ends = _ends_to_open(
+            self.nodes, self.unopened, heaviest, new, due_count, ahead, *self._degrees
+        )
+        opening = [OpenEdges(ends[0], ends[1], ends[2], MOST_EDGES_OF_A_NODE)] if len(places) else []
         weights, *replies = self._reader.ask_all([WeighNodes(new, *self._models), *opening, *others])
         self._append(new, weights.rows)
         if opening:
-            (starts, targets), (_, steps), (_, near_ends), self.unopened[places], truncated = replies.pop(0)
-            if truncated.any():
-                self._reader.cut_short(f"the search read only {MOST_EDGES_OF_A_NODE:,} of a hub's edges")
-            state = fringe.UNTESTED if self.unlisted.any() else fringe.IDLE
-            edges = places, starts, targets, steps, near_ends, self.sought.arrival_of_step
-            self.fringe = fringe.extend_fringe(self.fringe, *edges, *degrees, self.hub_size, state)
-        fringe.find_meetings(self.fringe, self.nodes)
+            self._extend_fringe(places, replies.pop(0))
         return replies
+
+    def _extend_fringe(self, places: Int64s, opened: OpenEdgesReply) -> None:
+        if opened.truncated.any():
+            self._reader.cut_short(f"the search read only {MOST_EDGES_OF_A_NODE:,} of a hub's edges")
+        self.unopened[places] = opened.next_ends
+        edges = places, *opened.neighbours, opened.steps.values, opened.end_weights.values
+        state = fringe.UNTESTED if self.unlisted.any() else fringe.IDLE
+        self.fringe = fringe.extend_fringe(
+            self.fringe, *edges, self.sought.arrival_of_step, *self._degrees, self.hub_size, state
+        )
+        fringe.find_meetings(self.fringe, self.nodes)
 
     def _append(self, nodes: Int32s, rows: Int32s) -> None:
         rows = rows.reshape(-1, self.rows.shape[1])
@@ -132,3 +141,35 @@ class Subgraph:
             for position, holder in enumerate(holders.tolist()):
                 if not is_in_column(read_facts(reply, position), sought, version):
                     weights[holder] = UNREACHABLE
+
+
+@kernel
+def _ends_to_open(
+    nodes: Int32s,
+    unopened: Int32s,
+    heaviest: Int32s,
+    new: Int32s,
+    due_count: int,
+    ahead: int,
+    degree_starts: Int32s,
+    degrees: Int64s,
+) -> tuple[Int64s, Int32s]:
+    """The places to open, and a row for each per-key field of `OpenEdges`.
+
+    They are those with an unopened end within `heaviest`, the small new nodes that are due, and other small
+    ones with at most `ahead` edges in all.
+    """
+    places, size = np.empty(len(heaviest) + len(new), np.int64), 0
+    for place in range(len(heaviest)):
+        places[size], size = place, size + (unopened[place] <= heaviest[place])
+    for i in range(len(new) if ahead else due_count):
+        degree = degrees[degree_rank(degree_starts, new[i])]
+        if degree <= SMALL_DEGREE and (i < due_count or degree <= ahead):
+            places[size], size, ahead = len(nodes) + i, size + 1, ahead - degree * (i >= due_count)
+    ends = np.empty((3, size), np.int32)
+    for i, place in enumerate(places[:size]):
+        if place < len(nodes):
+            ends[0, i], ends[1, i], ends[2, i] = nodes[place], unopened[place], heaviest[place]
+        else:
+            ends[0, i], ends[1, i], ends[2, i] = new[place - len(nodes)], 0, UNREACHABLE
+    return places[:size], ends

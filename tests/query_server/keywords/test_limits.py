@@ -14,8 +14,12 @@ from gqbe_common.probes.postings import TERM, TYPED, FindPostings
 from gqbe_common.probes.protocol import Call
 from gqbe_common.probes.validation import validate
 from gqbe_common.probes.wire import decode_probes, decode_replies, encode_probes, encode_replies, kind_of
-from query_server.cluster.reader import Budget
+from index_server.store.postings import handlers
+from query_server.cluster.reader import Budget, GraphReader
 from query_server.engine import answer
+from query_server.keywords.choice import best_interpretation
+from query_server.keywords.generation import generator, subgraph
+from query_server.keywords.understanding.query import understand
 
 CROWD = 6000
 
@@ -141,3 +145,44 @@ def test_malformed_terms_are_refused(shards, starts, values, limit):
     probe = FindPostings(Ragged(np.array(starts, np.int64), np.array(values, np.int64)), limit)
     with pytest.raises(gqbe.InvalidRequestError, match="Malformed"):
         validate(probe, shards.info, 0)
+
+
+@pytest.fixture(scope="module")
+def herd(tmp_path_factory):
+    """A type whose name a few of its members, and a few others, also have in their own text."""
+    chance, folder = random.Random(0), tmp_path_factory.mktemp("herd")
+    triples = [(f"n{number}", "type", "kind" if number % 3 else "other") for number in range(3000)]
+    triples += [
+        (f"n{chance.randrange(3000)}", "knows", f"n{int(3000 ** chance.random())}") for _ in range(6000)
+    ]
+    names = {"kind": "Red Deer", "n2998": "Red Deer Inn", "n2997": "Old Red Deer", "n2996": "Deer Red"}
+    (folder / "names.tsv").write_text("".join(f"{node}\t{name}\n" for node, name in names.items()))
+    for shards in (1, 3):
+        gqbe.build(triples, folder / str(shards), names=folder / "names.tsv", shards=shards)
+    return folder
+
+
+def test_bounding_the_members_of_a_type_changes_no_weight(herd, monkeypatch):
+    def weights(shards, text):
+        reader = GraphReader(CheckedShards(open_shards(herd / shards)), Call(), Budget(seconds=600))
+        _, trees = best_interpretation(reader, understand(reader, text), 20)
+        assert reader.exact
+        return trees.weights.tolist()
+
+    texts = ["red deer", *(f"n{number} red deer" for number in range(3, 3000, 150))]
+    monkeypatch.setattr(generator, "_LEAST_WORK_TO_BOUND", 0)
+    monkeypatch.setattr(handlers, "_POSTINGS_AT_ONCE", 16)
+    bounded = [[weights(shards, text) for text in texts] for shards in "13"]
+    monkeypatch.setattr(handlers, "own_holders", lambda *_: None)
+    monkeypatch.setattr(generator, "is_mostly_schema", lambda _: False)
+    monkeypatch.setattr(subgraph, "_FEW_EDGES", 10**9)
+    assert bounded == [[weights("1", text) for text in texts]] * 2
+
+
+def test_a_phrase_is_found_wherever_its_words_are_side_by_side(open_graph):
+    chance = random.Random(0)
+    names = [" ".join([*chance.choices("pqrs", [30, 9, 3, 1], k=3), f"n{number}"]) for number in range(400)]
+    graph = open_graph([(name, "knows", "Eve") for name in names], shards=2)
+    for phrase in ("p q", "q p", "s p", "r r", "p r q", "p p p"):
+        found = {ids(tree)[0] for tree in graph.search(f'"{phrase}"', k=400).answers}
+        assert found == {name for name in names if f" {phrase} " in f" {name}"}
