@@ -34,6 +34,12 @@ _ORDINARY = (
     )
     | REQUESTS
 )
+_MAKERS = _words(
+    """actor actress agent architect artist author band brand companies company composer creator customer
+    designer developer director employee ensemble group human maker manufacturer member musician orchestra
+    organisation organization painter people performer person photographer producer publisher singer studio
+    supplier team user vendor writer"""
+)
 _INFLECTED = re.compile(r"[a-z]{3,}(?:ed|ing)|[a-z]{4,}ly")
 _PAST_FORMS = _words("born bought built led made sang sold spoken sung taught won written wrote")
 _DERIVED = re.compile(r"(?<=...)(?:([bdglmnpt])\1er|i?er|or|ist|ion|e|i)$")
@@ -73,6 +79,11 @@ _SYNONYMS = [
 def is_ordinary(word: str) -> bool:
     """Whether a folded word is so common in questions that it is seldom meant as a name."""
     return word in _ORDINARY or word.removesuffix("s") in _ORDINARY
+
+
+def is_maker(word: str) -> bool:
+    """Whether a folded word names a type of those by whom things are made or done."""
+    return word in _MAKERS or word.removesuffix("s") in _MAKERS
 
 
 def looks_inflected(word: str) -> bool:

@@ -8,6 +8,7 @@ from query_server.cluster.reader import GraphReader
 from query_server.keywords.understanding.interpretations import Interpretation, interpret
 from query_server.keywords.understanding.lexicon import Lexicon
 from query_server.keywords.understanding.looking_up import look_up
+from query_server.keywords.understanding.makers import prefer_makers
 from query_server.keywords.understanding.parsing import Token
 from query_server.keywords.understanding.segmentation import segment
 from query_server.keywords.understanding.terms import Postings, Term, find_postings, within_limits
@@ -26,7 +27,7 @@ def understand(reader: GraphReader, text: str, entities: Sequence[Term] = ()) ->
     looked_up = look_up(reader, text)
     sentence, lexicon = looked_up.sentence, looked_up.sentence.lexicon
     terms, left_out = segment(looked_up, bool(entities))
-    found = find_postings(reader, within_limits([*entities, *terms]))
+    found = find_postings(reader, prefer_makers(reader, sentence, within_limits([*entities, *terms])))
     if not all(_is_known(lexicon, each) for each in found):
         again = [
             [each.term] if _is_known(lexicon, each) else read_again(reader, sentence, each.term)

@@ -79,6 +79,8 @@ def test_two_names_are_connected_though_a_description_has_both(cinema):
     [
         ("albums by Comet", [["Comet", "Comet"], ["Comet", "Night Bus"]]),
         ("show me the albums of the who", [["Loud", "The Who"]]),
+        ("tracks by Comet", [["Comet", "Comet", "Tail"], ["Comet", "Night Bus", "Slow Lane"]]),
+        ("tracks on Comet", [["Comet", "Tail"]]),
         ("moss tracks", [["Killer Comet", "Loud", "Moss"]]),
         ("which songs are on Night Bus", [["Night Bus", "Slow Lane"]]),
         ("what albums did the who tail", [["Loud", "The Who"]]),
