@@ -40,6 +40,10 @@ _MAKERS = _words(
     organisation organization painter people performer person photographer producer publisher singer studio
     supplier team user vendor writer"""
 )
+MAKING = _words(
+    """authored built composed created designed developed directed made painted performed played produced
+    published recorded released sung written"""
+)
 _INFLECTED = re.compile(r"[a-z]{3,}(?:ed|ing)|[a-z]{4,}ly")
 _PAST_FORMS = _words("born bought built led made sang sold spoken sung taught won written wrote")
 _DERIVED = re.compile(r"(?<=...)(?:([bdglmnpt])\1er|i?er|or|ist|ion|e|i)$")

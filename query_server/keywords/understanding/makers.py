@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from gqbe_common.kernels.arrays import int32s
 from gqbe_common.text.tokens import split_identifier
 from query_server.cluster.reader import GraphReader
-from query_server.keywords.understanding.english import is_maker
+from query_server.keywords.understanding.english import MAKING, is_maker, looks_inflected
+from query_server.keywords.understanding.parsing import Token
 from query_server.keywords.understanding.sentence import Sentence
 from query_server.keywords.understanding.terms import Term
 from query_server.resolve.entities import fetch_entities
@@ -16,9 +17,15 @@ _MOST_NAMESAKES = 64
 def prefer_makers(reader: GraphReader, sentence: Sentence, terms: Sequence[Term]) -> list[Term]:
     """The terms, with a type as the hint of each name that needs one. That takes a round."""
     return [
-        _as_maker(reader, term) if len(term.named) > 1 and sentence.word_before(term.token) == "by" else term
+        _as_maker(reader, term) if len(term.named) > 1 and _is_by(sentence, term.token) else term
         for term in terms
     ]
+
+
+def _is_by(sentence: Sentence, token: Token) -> bool:
+    """Whether a token follows "by" as in "songs by" or "written by", and not as in "bordered by"."""
+    *_, verb, last = "", "", *(each.word for each in sentence.tokens if each.start < token.start)
+    return last == "by" and (verb in MAKING or not looks_inflected(verb))
 
 
 def _as_maker(reader: GraphReader, term: Term) -> Term:

@@ -94,6 +94,14 @@ def test_a_word_that_names_a_type_asks_for_its_entities(music, query, answers):
     assert sorted(names(music.search(query))) == sorted(answers)
 
 
+def test_only_a_verb_of_making_asks_for_a_maker(open_graph, tmp_path_factory):
+    script = """CREATE TABLE person (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO person VALUES (1, 'Jordan');
+        CREATE TABLE land (id INTEGER PRIMARY KEY, name TEXT, borders REFERENCES land);
+        INSERT INTO land VALUES (1, 'Jordan', NULL), (2, 'Iraq', 1);"""
+    graph = open_graph(database(tmp_path_factory, script))
+    assert first(graph, "lands bordered by Jordan") == ["Iraq", "Jordan"]
+
+
 def test_a_word_that_names_an_attribute_shows_its_value(music):
     (tree,) = music.search("how much does slow lane cost").answers
     assert tree.entities[0].types == ("track",)
