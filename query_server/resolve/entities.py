@@ -1,7 +1,6 @@
 """Turns node numbers into the entities that results show."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
@@ -15,10 +14,14 @@ from gqbe_common.probes.names import ReadFacts, ReadStoredFields, TextsReply, un
 from gqbe_common.probes.protocol import Probe
 from gqbe_common.text.folding import is_type_label
 from query_server.cluster.reader import GraphReader
+from query_server.cluster.rounds import Rounds
 
 ALL_ATTRIBUTES = "*"
 _MOST_CLASSES = 3
 """Where types are entities, as in RDF, an entity shows this many of its own, the best known first."""
+
+_steps_to_classes: dict[str, tuple[int, ...]] = {}
+"""By snapshot."""
 
 # Half the cost of calling a named tuple's class.
 make_record: Any = tuple.__new__
@@ -33,6 +36,12 @@ class Fact(NamedTuple):
 def fetch_entities(
     reader: GraphReader, nodes: Int32s, attributes: Sequence[str] = (), *, types: bool = False
 ) -> list[Entity]:
+    return reader.run(entity_rounds(reader.info, nodes, attributes, types=types))
+
+
+def entity_rounds(
+    info: GraphInfo, nodes: Int32s, attributes: Sequence[str] = (), *, types: bool = False
+) -> Rounds[list[Entity]]:
     """An entity for each node, in one round.
 
     It carries the attributes that have these ids or names. With `types` it carries its types, which takes
@@ -41,15 +50,14 @@ def fetch_entities(
     probes: list[Probe[Any]] = [ReadStoredFields(nodes)]
     if attributes:
         probes.append(ReadFacts(nodes, ["value"] * (ALL_ATTRIBUTES in attributes), list(attributes)))
-    type_steps = _type_steps(reader.info) if types else ()
+    type_steps = _type_steps(info) if types else ()
     if types:
         probes.append(ReadFacts(nodes, ["type"], []))
         probes += [Join(nodes, np.full(len(nodes), step, np.int32), _MOST_CLASSES) for step in type_steps]
-    stored_fields, *replies = reader.ask_all(probes)
+    stored_fields, *replies = yield probes
     carried = _attributes(replies.pop(0)) if attributes else None
-    return read_stored_fields(
-        stored_fields.packed.values.tobytes(), carried, _types(reader, *replies) if types else None
-    )
+    named_types = (yield from _types(info, *replies)) if types else None
+    return read_stored_fields(stored_fields.packed.values.tobytes(), carried, named_types)
 
 
 def _attributes(reply: TextsReply) -> list[tuple[Attribute, ...]]:
@@ -62,14 +70,14 @@ def _attributes(reply: TextsReply) -> list[tuple[Attribute, ...]]:
     return found
 
 
-def _types(reader: GraphReader, declared: TextsReply, *classes: Any) -> list[tuple[str, ...]]:
+def _types(info: GraphInfo, declared: TextsReply, *classes: Any) -> Rounds[list[tuple[str, ...]]]:
     """Each key's declared types, and the names of the classes that `Join`s found, in one more round."""
     packed = declared.packed.values.tobytes()
     records = [packed[start:end] for start, end in pairwise(declared.packed.starts.tolist())]
     decoded = {record: tuple(unpack_texts(record)[2::3]) for record in set(records)}
     types = list(map(decoded.__getitem__, records))
     for _, (starts, neighbours) in classes:
-        names = [entity.name for entity in fetch_entities(reader, neighbours)]
+        names = [entity.name for entity in (yield from entity_rounds(info, neighbours))]
         types = [
             (*own, *names[start:end])
             for own, (start, end) in zip(types, pairwise(starts.tolist()), strict=True)
@@ -78,12 +86,11 @@ def _types(reader: GraphReader, declared: TextsReply, *classes: Any) -> list[tup
 
 
 def _type_steps(info: GraphInfo) -> tuple[int, ...]:
-    return _steps_to_classes(tuple(info.label_names[: info.steps_through(Kind.EDGE) // 2]))
-
-
-@lru_cache(16)
-def _steps_to_classes(label_names: tuple[str, ...]) -> tuple[int, ...]:
-    return tuple(2 * label for label, name in enumerate(label_names) if is_type_label(name))
+    if (steps := _steps_to_classes.get(info.snapshot_id)) is None:
+        names = info.label_names[: info.steps_through(Kind.EDGE) // 2]
+        steps = tuple(2 * label for label, name in enumerate(names) if is_type_label(name))
+        _steps_to_classes[info.snapshot_id] = steps
+    return steps
 
 
 def read_stored_fields(

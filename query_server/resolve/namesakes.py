@@ -5,18 +5,22 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from gqbe.results import Entity
-from gqbe_common.graph import Kind
+from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.kernels.arrays import int32s
 from gqbe_common.probes.adjacency import Neighbourhood
 from query_server.cluster.reader import GraphReader
-from query_server.resolve.entities import fetch_entities
+from query_server.cluster.rounds import Rounds, ask
+from query_server.resolve.entities import entity_rounds
 
 _MOST_FACTS = 2
 
 
 def tell_apart(reader: GraphReader, nodes: Sequence[int], entities: list[Entity]) -> list[Entity]:
+    return reader.run(telling_rounds(reader.info, nodes, entities))
+
+
+def telling_rounds(info: GraphInfo, nodes: Sequence[int], entities: list[Entity]) -> Rounds[list[Entity]]:
     """The nodes' entities. A namesake without a description gets one, from the facts that the others lack."""
-    info = reader.info
     names = Counter(
         entity.name for node, entity in zip(nodes, entities, strict=True) if node < info.entity_count
     )
@@ -27,7 +31,8 @@ def tell_apart(reader: GraphReader, nodes: Sequence[int], entities: list[Entity]
     ]
     if not vague:
         return entities
-    around = reader.ask(Neighbourhood(int32s([nodes[i] for i in vague]), info.steps_through(Kind.VALUE), 1))
+    keys = int32s([nodes[i] for i in vague])
+    around = yield from ask(Neighbourhood(keys, info.steps_through(Kind.VALUE), 1))
     facts = [
         [
             (step, end)
@@ -42,7 +47,7 @@ def tell_apart(reader: GraphReader, nodes: Sequence[int], entities: list[Entity]
         sorted(own, key=lambda fact: (uses[fact], fact[0] & 1, info.value_types[fact[0] >> 1]))[:_MOST_FACTS]
         for own in facts
     ]
-    ends = fetch_entities(reader, int32s([end for own in telling for _, end in own]))
+    ends = yield from entity_rounds(info, int32s([end for own in telling for _, end in own]))
     for i, own, start in zip(vague, telling, accumulate(map(len, telling), initial=0), strict=False):
         said = (
             f"{info.label_names[step >> 1]}{' of' if step & 1 else ':'} {end.name}"
