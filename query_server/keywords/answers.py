@@ -1,37 +1,43 @@
 """Turns the best trees into the answers that a result shows."""
 
 from gqbe.results import TermMatch, Tree, TreeEdge
+from gqbe_common.graph import GraphInfo
 from gqbe_common.kernels.arrays import int32s
-from query_server.cluster.reader import GraphReader
+from query_server.cluster.rounds import Rounds, together
 from query_server.keywords.generation.arcs import STEP
 from query_server.keywords.generation.generator import Generator
 from query_server.keywords.generation.trees import Trees
 from query_server.keywords.matches import find_matched_texts
-from query_server.keywords.reranking import ON_EDGE, Scores
+from query_server.keywords.reranking import ON_EDGE, score_trees
 from query_server.keywords.understanding.lexicon import Lexicon
-from query_server.resolve.entities import fetch_entities, make_record
+from query_server.resolve.entities import entity_rounds, make_record
 from query_server.resolve.labels import describe_label
-from query_server.resolve.namesakes import tell_apart
+from query_server.resolve.namesakes import telling_rounds
 
 _FIELDS = ("title", "content", "structure")
 
 
-def describe_trees(
-    reader: GraphReader, lexicon: Lexicon, generator: Generator, trees: Trees, scores: Scores, k: int
-) -> tuple[Tree, ...]:
+def best_answers(
+    info: GraphInfo, lexicon: Lexicon, generator: Generator, trees: Trees, k: int
+) -> Rounds[tuple[Tree, ...]]:
     """The best `k` trees, each with the holder of the query's first term as its root."""
-    subgraph, best = generator.subgraph, scores.total.argsort(kind="stable")[:k]
+    subgraph = generator.subgraph
     starts, places, edge_numbers = trees.starts.tolist(), trees.places.tolist(), trees.edges.tolist()
+    # Naming the nodes of all trees spares waiting for their scores.
+    candidates = list(set(places))
+    naming = entity_rounds(info, subgraph.nodes[int32s(candidates)], types=True)
+    scores, named = yield from together([score_trees(trees, subgraph), naming])
+    best = scores.total.argsort(kind="stable")[:k]
     spans = [slice(starts[tree], starts[tree + 1]) for tree in best.tolist()]
 
     shown = {
         place: position for position, place in enumerate({place for span in spans for place in places[span]})
     }
     nodes = subgraph.nodes[int32s(list(shown))]
-    entities = tell_apart(reader, nodes.tolist(), fetch_entities(reader, nodes, types=True))
+    entities = list(map(dict(zip(candidates, named, strict=True)).__getitem__, shown))
     used = list({edge for span in spans for edge in edge_numbers[span][1:]})
     edges = dict(zip(used, subgraph.edges[int32s(used)].tolist(), strict=True))
-    labels = {step: describe_label(reader.info, step >> 1) for step in {row[STEP] for row in edges.values()}}
+    labels = {step: describe_label(info, step >> 1) for step in {row[STEP] for row in edges.values()}}
 
     terms = [target.postings.term for target in generator.targets]
     sought = [id(target) for target in subgraph.sought.targets]
@@ -43,7 +49,8 @@ def describe_trees(
         for term, holder in enumerate(holders)
         if fields[term] != ON_EDGE
     }
-    texts = find_matched_texts(reader, lexicon, nodes, entities, terms, holdings)
+    matching = find_matched_texts(info, lexicon, nodes, entities.copy(), terms, holdings)
+    texts, entities = yield from together([matching, telling_rounds(info, nodes.tolist(), entities)])
     parts = zip(*(part[best].tolist() for part in (scores.total, scores.text, scores.structure)), strict=True)
 
     answers = []
@@ -60,7 +67,7 @@ def describe_trees(
         for term, holder in enumerate(holders):
             place, field, text = members[holder], fields[term], terms[term].token.text
             if field == ON_EDGE:
-                rest = "structure", "", tree_edges[holder - 1].label.name, holder - 1
+                rest: tuple[object, ...] = "structure", "", tree_edges[holder - 1].label.name, holder - 1
             else:
                 name = _FIELDS[field] if terms[term].phrases else "entity"
                 rest = name, *texts[shown[place], term, field], None

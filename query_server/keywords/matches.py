@@ -3,10 +3,11 @@
 from collections.abc import Collection, Sequence
 
 from gqbe.results import Entity
+from gqbe_common.graph import GraphInfo
 from gqbe_common.kernels.arrays import Int32s, int32s
 from gqbe_common.keyword_weights import STRUCTURE, TITLE
 from gqbe_common.probes.names import WHOLE_DESCRIPTION, ReadFacts
-from query_server.cluster.reader import GraphReader
+from query_server.cluster.rounds import Rounds, ask
 from query_server.keywords.understanding.lexicon import Lexicon
 from query_server.keywords.understanding.terms import Term
 from query_server.keywords.understanding.texts import columns_of, excerpt, holds_term, named_by
@@ -19,15 +20,15 @@ _KINDS = ["alias", "value", "name", "description", WHOLE_DESCRIPTION]
 
 
 def find_matched_texts(
-    reader: GraphReader,
+    info: GraphInfo,
     lexicon: Lexicon,
     nodes: Int32s,
     entities: Sequence[Entity],
     terms: Sequence[Term],
     holdings: Collection[Holding],
-) -> dict[Holding, tuple[str, str]]:
+) -> Rounds[dict[Holding, tuple[str, str]]]:
     """The attribute and the value for each holding. It takes a round unless names and types hold them all."""
-    version = reader.info.format_version
+    version = info.format_version
     names = [_SchemaNames(term) for term in terms]
     columns = [columns_of(lexicon, term) for term in terms]
     found: dict[Holding, tuple[str, str]] = {}
@@ -44,7 +45,7 @@ def find_matched_texts(
         ):
             found[holding] = "", entity.name
     if others := [holding for holding in holdings if holding not in found]:
-        reply = reader.ask(ReadFacts(nodes[int32s([entity for entity, _, _ in others])], _KINDS, []))
+        reply = yield from ask(ReadFacts(nodes[int32s([entity for entity, _, _ in others])], _KINDS, []))
         for position, holding in enumerate(others):
             entity, term, facts = entities[holding[0]], terms[holding[1]], read_facts(reply, position)
             if holding[2] == STRUCTURE:

@@ -16,7 +16,7 @@ from gqbe_common.keyword_weights import (
     text_likelihood,
 )
 from gqbe_common.probes.postings import CountTerms
-from query_server.cluster.reader import GraphReader
+from query_server.cluster.rounds import Rounds, ask
 from query_server.keywords.generation.arrivals import edge_holds, term_weight
 from query_server.keywords.generation.subgraph import Subgraph
 from query_server.keywords.generation.trees import Trees
@@ -39,10 +39,10 @@ class Scores(NamedTuple):
     """By tree and term: the field in which that node holds it."""
 
 
-def score_trees(reader: GraphReader, trees: Trees, subgraph: Subgraph) -> Scores:
+def score_trees(trees: Trees, subgraph: Subgraph) -> Rounds[Scores]:
     """Scores the trees of a subgraph, in one round."""
     sought, nodes = subgraph.sought, subgraph.nodes[trees.places]
-    counts = reader.ask(CountTerms(nodes, sought.models.terms)).rows.reshape(len(nodes), -1)
+    counts = (yield from ask(CountTerms(nodes, sought.models.terms))).rows.reshape(len(nodes), -1)
     holders, fields, weights = _find_holders(
         *trees[:2], trees.arrivals, subgraph.rows, sought.arrivals, counts
     )

@@ -6,9 +6,8 @@ from gqbe.requests import SearchRequest
 from gqbe.results import Reading, SearchResult, Tree
 from query_server import notes
 from query_server.cluster.reader import GraphReader
-from query_server.keywords.answers import describe_trees
+from query_server.keywords.answers import best_answers
 from query_server.keywords.choice import best_interpretation
-from query_server.keywords.reranking import score_trees
 from query_server.keywords.understanding.parsing import Token
 from query_server.keywords.understanding.query import understand
 from query_server.keywords.understanding.terms import Target, Term
@@ -26,8 +25,7 @@ def search(reader: GraphReader, request: SearchRequest) -> SearchResult:
 
     answers: tuple[Tree, ...] = ()
     if trees:
-        scores = score_trees(reader, trees, generator.subgraph)
-        answers = describe_trees(reader, query.lexicon, generator, trees, scores, request.k)
+        answers = reader.run(best_answers(reader.info, query.lexicon, generator, trees, request.k))
     reader.end_stage("ranking")
 
     tokens = [target.postings.term.token for target in generator.targets]

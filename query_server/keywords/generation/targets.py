@@ -64,7 +64,8 @@ def prepare(info: GraphInfo, targets: Sequence[Target]) -> Sought:
 def is_mostly_schema(target: Target) -> bool:
     """Whether most holders have a term only as their type, attribute or role, and count with that."""
     fits = target.postings.fits & target.fits
-    return not target.steps and 2 * np.count_nonzero((fits > 0) & (fits & ~NOT_OWN_TEXT == 0)) > len(fits)
+    only_schema = int(np.count_nonzero((fits > 0) & (fits & ~NOT_OWN_TEXT == 0)))
+    return not target.steps and 2 * only_schema > len(fits)
 
 
 def in_own_text(sought: Sought) -> TermModels:

@@ -95,7 +95,8 @@ def test_a_word_that_names_a_type_asks_for_its_entities(music, query, answers):
 
 
 def test_only_a_verb_of_making_asks_for_a_maker(open_graph, tmp_path_factory):
-    script = """CREATE TABLE person (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO person VALUES (1, 'Jordan');
+    script = """CREATE TABLE person (id INTEGER PRIMARY KEY, name TEXT);
+        INSERT INTO person VALUES (1, 'Jordan');
         CREATE TABLE land (id INTEGER PRIMARY KEY, name TEXT, borders REFERENCES land);
         INSERT INTO land VALUES (1, 'Jordan', NULL), (2, 'Iraq', 1);"""
     graph = open_graph(database(tmp_path_factory, script))
