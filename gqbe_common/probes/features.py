@@ -52,7 +52,11 @@ class Sample(BroadcastProbe[Keys]):
 
     def merge(self, replies: Sequence[Keys]) -> Keys:
         keys = np.concatenate([reply.keys for reply in replies])
-        return Keys(keys[np.argsort(_scramble_all(keys))[: self.size]])
+        return Keys(keys[in_sample_order(keys)[: self.size]])
+
+
+def in_sample_order(nodes: Int32s) -> Int64s:
+    return _scramble_all(nodes).argsort()
 
 
 @kernel

@@ -14,6 +14,7 @@ HANDLER_MODULES = {
     "gqbe_common.probes.adjacency": "index_server.store.adjacency.joins",
     "gqbe_common.probes.features": "index_server.store.adjacency.features",
     "gqbe_common.probes.branches": "index_server.store.adjacency.branches",
+    "gqbe_common.probes.seeds": "index_server.store.seeds",
     "gqbe_common.probes.values": "index_server.store.values.handlers",
     "gqbe_common.probes.names": "index_server.store.names.handlers",
     "gqbe_common.probes.postings": "index_server.store.postings.handlers",
@@ -25,10 +26,14 @@ def answer_probes(shard: Shard, probes: Sequence[Probe[Any]], call: Call) -> lis
     replies = []
     for probe in probes:
         call.check()
-        if type(probe) not in HANDLERS:
-            import_module(HANDLER_MODULES[type(probe).__module__])
-        replies.append(HANDLERS[type(probe)](shard, probe))
+        replies.append(answer_probe(shard, probe))
     return replies
+
+
+def answer_probe(shard: Shard, probe: Probe[Any]) -> Any:
+    if type(probe) not in HANDLERS:
+        import_module(HANDLER_MODULES[type(probe).__module__])
+    return HANDLERS[type(probe)](shard, probe)
 
 
 @answers(Describe)

@@ -12,8 +12,10 @@ from gqbe.requests import QueryRequest
 from gqbe.results import Answer, Binding, Column, Entity, Example, QueryGraph, QueryResult, Reading
 from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.kernels.arrays import Floats, Int32s, UInt64s
+from gqbe_common.probes.seeds import NamedNeighbourhoodReply
 from query_server import notes
 from query_server.cluster.reader import GraphReader
+from query_server.cluster.rounds import done, together
 from query_server.execute.cells import column_type, read_column, value_type_name
 from query_server.execute.rows import Rows
 from query_server.execute.top_k import top_k
@@ -21,6 +23,7 @@ from query_server.infer.entities import read_entities
 from query_server.infer.ranking.steering import Steering
 from query_server.infer.ranking.understand import Question, Role, understand
 from query_server.infer.readings import Readings, read_cells
+from query_server.infer.walks import look_ahead
 from query_server.query.describing import describe, mentioned_nodes
 from query_server.query.model import UNBOUND, Numbers, Query
 from query_server.resolve.entities import ALL_ATTRIBUTES, fetch_entities, make_record
@@ -50,7 +53,13 @@ def query(reader: GraphReader, request: QueryRequest) -> QueryResult:
         find_labels(info, request.ignore_labels),
         _attribute_types(info, request.attributes),
     )
-    cells = reader.run(read_cells(reader, request.examples + request.counter_examples, ignored, not is_paper))
+    given = request.examples + request.counter_examples
+    ahead = (
+        done(None)
+        if is_paper or request.where
+        else look_ahead(reader, [text for row in given for text in row])
+    )
+    cells, named = reader.run(together([read_cells(reader, given, ignored, not is_paper), ahead]))
     read = None if request.where else read_entities(reader, cells, count, ignored, not is_paper)
     reader.end_stage("names")
     if read is None:
@@ -65,7 +74,7 @@ def query(reader: GraphReader, request: QueryRequest) -> QueryResult:
         ranking = (
             _rank_as_published(reader, request, examples, ignored)
             if is_paper
-            else _rank(reader, request, examples, counters, ignored)
+            else _rank(reader, request, examples, counters, ignored, named)
         )
         roles = [ranking.roles[examples.index(row)] for row in rows[:count]]
 
@@ -92,6 +101,7 @@ def _rank(
     examples: list[Numbers],
     counters: list[Numbers],
     ignored: set[int],
+    named: NamedNeighbourhoodReply | None,
 ) -> _Ranking:
     if len(examples[0]) > 1 and all(len(set(example)) < len(example) for example in examples):
         raise NotConnectedError(
@@ -101,7 +111,7 @@ def _rank(
     question = Question(
         examples, counters, ignored, steering, request.path_length, request.query_size, request.k
     )
-    understood, roles, seen = understand(reader, question)
+    understood, roles, seen = understand(reader, question, named)
     rows = top_k(reader, understood, seen)
     reader.end_stage("answers")
     names = _name(reader, rows.matches, mentioned_nodes(understood), request.attributes)

@@ -8,6 +8,7 @@ import numpy as np
 
 from gqbe_common.kernels.arrays import Int32s, Int64s, Ragged, take_lists
 from gqbe_common.kernels.compiling import kernel
+from gqbe_common.probes.merging import join_lists
 from gqbe_common.probes.protocol import BroadcastProbe, Call, KeyedProbe, Probe, ShardSet
 
 
@@ -70,9 +71,7 @@ def _merge(probe: Probe[Any], replies: list[Any], places: Int64s | None) -> Any:
 
 def _end_to_end(parts: Sequence[Any]) -> Any:
     if isinstance(parts[0], Ragged):
-        lengths = np.array([len(part.starts) for part in parts], np.int64)
-        starts = _chain_starts(np.concatenate([part.starts for part in parts]), lengths)
-        return Ragged(starts, np.concatenate([part.values for part in parts]))
+        return join_lists(parts)
     return (
         [entry for part in parts for entry in part] if isinstance(parts[0], list) else np.concatenate(parts)
     )
@@ -84,19 +83,6 @@ def _reorder(field: Any, places: Int64s) -> Any:
     if isinstance(field, list):
         return [field[place] for place in places.tolist()]
     return field.reshape(len(places), -1).take(places, axis=0).ravel()
-
-
-@kernel
-def _chain_starts(all_starts: Int64s, lengths: Int64s) -> Int64s:
-    """The starts of several ragged arrays laid end to end, from their own starts laid end to end."""
-    chained = np.zeros(len(all_starts) - len(lengths) + 1, np.int64)
-    read = written = 0
-    for length in lengths:
-        for i in range(1, length):
-            chained[written + i] = chained[written] + all_starts[read + i]
-        read += length
-        written += length - 1
-    return chained
 
 
 @kernel

@@ -16,6 +16,7 @@ from gqbe_common.kernels.hash_table import number_keys
 from query_server.cluster.following import follow
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, together
+from query_server.execute.postings import Seeds
 from query_server.query.core import Core, Hop
 from query_server.query.model import UNBOUND
 
@@ -122,17 +123,17 @@ class Factorised(NamedTuple):
 
 
 def read_join(
-    reader: GraphReader, core: Core, root: int, seeds: Int32s, room: int, optional: Collection[int] = ()
+    reader: GraphReader, core: Core, root: int, seeds: Seeds, room: int, optional: Collection[int] = ()
 ) -> Rounds[Factorised]:
     """The join around distinct nodes at the root, with up to `room` edges for each hop.
 
     A match may lack the `optional` variables, which are leaves.
     """
-    frames, spans, links, complete = {root: seeds}, {root: slice(1, 1 + len(seeds))}, [], True
-    size = 1 + len(seeds)
+    frames, spans, links, complete = {root: seeds.nodes}, {root: slice(1, 1 + len(seeds.nodes))}, [], True
+    size, read = 1 + len(seeds.nodes), dict(zip(core.hops_from[root], seeds.edges, strict=False))
     for level in core.levels(root):
         lists = yield from together(
-            [follow(reader.info, frames[source], step, room) for source, step, _ in level]
+            [follow(reader.info, frames[hop.source], hop.step, room, read.get(hop)) for hop in level]
         )
         for hop, ((starts, neighbours), is_whole) in zip(level, lists, strict=True):
             frames[hop.target], places = number_keys(neighbours)

@@ -1,19 +1,42 @@
 """Lists the nodes that may meet a condition, so that a search starts from few and not from all."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from gqbe_common.graph import GraphInfo
 from gqbe_common.kernels.arrays import Int32s, int32s
-from gqbe_common.probes.adjacency import Join, Scan
-from query_server.cluster.following import follow
+from gqbe_common.probes.adjacency import Join, Joined, Scan
+from gqbe_common.probes.seeds import ScanEdges
+from query_server.cluster.following import first_limit, follow
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, ask
 from query_server.query import node_sets
 from query_server.query.core import Core, fanout
 from query_server.query.model import UNBOUND, Condition, Pattern
+
+_HEAD_NODES = 1_024
+_READ_AHEAD = 1 << 18
+"""The most edges by one hop that come with the nodes of a scan."""
+
+
+class Seeds(NamedTuple):
+    """Distinct nodes at a variable, from which a join starts."""
+
+    nodes: Int32s
+    edges: Sequence[Joined] = ()
+    """For each of the variable's hops, if they came with the nodes."""
+
+
+class Head(NamedTuple):
+    """What is known of a stored list already."""
+
+    size: int
+    nodes: Int32s
+    """Its first few."""
 
 
 @dataclass(slots=True)
@@ -21,7 +44,7 @@ class Postings:
     """Sorted nodes to try at a variable, read a part at a time.
 
     They are those that `step` leads from to `target`, or to anything. With no step they are `nodes` or,
-    without those, all entities.
+    without those, all entities. With a step, `nodes` are the first few, if those are known.
     """
 
     variable: int
@@ -40,7 +63,7 @@ class Postings:
         return (self.size - self.taken) * self.rows_per_node
 
     def take(self, count: int) -> Rounds[Int32s]:
-        if self.nodes is not None:
+        if self.nodes is not None and len(self.nodes) >= min(self.size, self.taken + count):
             nodes = self.nodes[self.taken : self.taken + count]
         elif self.step is None:
             nodes = np.arange(self.taken, min(self.size, self.taken + count), dtype=np.int32)
@@ -49,6 +72,40 @@ class Postings:
         else:
             join = Join(int32s([self.target]), int32s([self.step ^ 1]), count, self.taken)
             nodes = (yield from ask(join)).neighbours.values
+        return self._advance(nodes)
+
+    def take_seeds(self, reader: GraphReader, core: Core, count: int) -> Rounds[Seeds]:
+        """As `take`. The shards that scan a step send the edges of the core's next hops too."""
+        if not self._is_scan or not core.paths:
+            return Seeds((yield from self.take(count)))
+        seeds = yield from self._scan_edges(reader, core, count, is_sample=False)
+        self._advance(seeds.nodes)
+        return seeds
+
+    def sample(self, reader: GraphReader, core: Core, count: int, most_read: int = 0) -> Rounds[Seeds]:
+        """So many nodes from all over the list. Where the shards cannot sample, `most_read` are read."""
+        if self._is_scan:
+            return (yield from self._scan_edges(reader, core, count, is_sample=True))
+        if self.step is None and self.nodes is None:
+            return Seeds(int32s((np.arange(count) + 0.5) * (self.size / count)))
+        nodes = yield from self.take(most_read)
+        return Seeds(nodes[np.arange(count) * len(nodes) // count])
+
+    @property
+    def _is_scan(self) -> bool:
+        return self.step is not None and self.target == UNBOUND
+
+    def _scan_edges(self, reader: GraphReader, core: Core, count: int, is_sample: bool) -> Rounds[Seeds]:
+        assert self.step is not None
+        room, count = min(_READ_AHEAD, reader.room(8 * core.width)), min(count, self.size)
+        listing = self.step, int(self.cursor), count, is_sample
+        replies = yield [
+            ScanEdges(*listing, step, first_limit(reader.info, count, step, room))
+            for _, step, _ in core.hops_from[self.variable]
+        ]
+        return Seeds(replies[0].keys, [Joined(*reply[1:]) for reply in replies])
+
+    def _advance(self, nodes: Int32s) -> Int32s:
         self.taken += len(nodes)
         self.cursor = math.inf if self.taken >= self.size else int(nodes[-1]) + 1
         return nodes
@@ -62,12 +119,12 @@ def scan(core: Core, variable: int) -> Postings:
 
 
 def open_postings(
-    reader: GraphReader, core: Core, condition: Condition, most: float, size: int | None = None
+    reader: GraphReader, core: Core, condition: Condition, most: float, head: Head | None = None
 ) -> Rounds[Postings | None]:
     """A list of every node that meets a condition, and maybe of others. None if there is no such list.
 
-    A list that the shards do not store is made here, if it takes at most `most` nodes. `size` spares the
-    round that counts a stored one.
+    A list that the shards do not store is made here, if it takes at most `most` nodes. `head` spares the
+    round that opens a stored one.
     """
     if not condition.at_least:
         return None
@@ -78,9 +135,12 @@ def open_postings(
         if not end.tests and (not end.branches or condition.other != UNBOUND):
             return Postings(variable, int(info.step_keys[step]), rows_per_node, step)
         if not end.branches and node_sets.size(targets := end.passing(info.node_count)) == 1:
-            if size is None:
-                size = int((yield from ask(Join(int32s(targets[:1]), int32s([step ^ 1]), 0))).counts[0])
-            return Postings(variable, size, rows_per_node, step, targets[0])
+            if head is None:
+                counts, (_, first) = yield from ask(
+                    Join(int32s(targets[:1]), int32s([step ^ 1]), _HEAD_NODES)
+                )
+                head = Head(int(counts[0]), first)
+            return Postings(variable, head.size, rows_per_node, step, targets[0], head.nodes)
     most = min(most, reader.room(4))
     if estimate(info, pattern) > most or (nodes := (yield from _list(info, pattern, int(most)))) is None:
         return None

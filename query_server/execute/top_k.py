@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gqbe_common.kernels.arrays import Int32s, Int64s, UInt64s
+from gqbe_common.kernels.arrays import Int32s, Int64s, UInt64s, join_fields
 from query_server.cluster.reader import CELL_BYTES, GraphReader
-from query_server.cluster.rounds import together
+from query_server.cluster.rounds import Rounds, together
 from query_server.execute.conditions import check_matches
 from query_server.execute.joins import ANCHOR_BITS, NEVER, rank_key, read_join
-from query_server.execute.postings import Postings, open_postings, scan
+from query_server.execute.postings import Postings, Seeds, open_postings, scan
 from query_server.execute.rows import Rows, are_excluded, group_by
 from query_server.execute.scoring import score_masks, score_places
 from query_server.execute.whole_table import check_total, whole_table
@@ -62,14 +62,14 @@ def top_k(reader: GraphReader, query: Query, seen: Seen | None = None) -> Rows:
         if bounds.settle(threshold, last_anchor) or not reader.exact or reader.out_of_time():
             return _scored(reader, query, Rows(best.matches, {}), best.masks, best.points)
         parts = bounds.next_parts(threshold, batch_rows)
-        taken = reader.run(together([postings.take(count) for postings, count in parts]))
-        by_variable: dict[int, list[Int32s]] = {}
-        for (postings, _), nodes in zip(parts, taken, strict=True):
-            by_variable.setdefault(postings.variable, []).append(nodes)
-        for variable, own in by_variable.items():
-            best = _improve(
-                reader, query, best, variable, own[0] if len(own) == 1 else np.unique(np.concatenate(own))
-            )
+        taken = reader.run(together([postings.take_seeds(reader, core, count) for postings, count in parts]))
+        by_variable: dict[int, list[Seeds]] = {}
+        for (postings, _), seeds in zip(parts, taken, strict=True):
+            by_variable.setdefault(postings.variable, []).append(seeds)
+        found = [
+            _improve(reader, query, best, variable, _joined(own)) for variable, own in by_variable.items()
+        ]
+        best = _best_of(query, reader.run(together(found)))
         batch_rows = min(batch_rows * _BATCH_GROWTH, _LARGEST_BATCH_ROWS)
 
 
@@ -86,15 +86,30 @@ def _floor(query: Query) -> int:
     return int(not query.core.paths and not any(each.required for each in query.conditions))
 
 
-def _improve(reader: GraphReader, query: Query, best: _Best, variable: int, seeds: Int32s) -> _Best:
+def _joined(all_seeds: list[Seeds]) -> Seeds:
+    return (
+        Seeds(np.unique(np.concatenate([each.nodes for each in all_seeds])))
+        if all_seeds[1:]
+        else all_seeds[0]
+    )
+
+
+def _best_of(query: Query, bests: Sequence[_Best]) -> _Best:
+    return (
+        _select(query, *_distinct(query, *join_fields(each[:2] for each in bests))) if bests[1:] else bests[0]
+    )
+
+
+def _improve(reader: GraphReader, query: Query, best: _Best, variable: int, seeds: Seeds) -> Rounds[_Best]:
     """The best of the rows so far and of the matches that have a seed at the variable."""
     core, conditions, room = query.core, query.conditions, reader.room(4 * query.core.width + 24)
-    join = reader.run(read_join(reader, core, variable, seeds, reader.room(8) // max(1, core.width - 1)))
-    if not join.complete and len(seeds) > 1:
-        for part in np.array_split(seeds, 2):
-            best = best if reader.out_of_time() else _improve(reader, query, best, variable, part)
+    join = yield from read_join(reader, core, variable, seeds, reader.room(8) // max(1, core.width - 1))
+    if not join.complete and len(seeds.nodes) > 1:
+        for part in np.array_split(seeds.nodes, 2):
+            if not reader.out_of_time():
+                best = yield from _improve(reader, query, best, variable, Seeds(part))
         return best
-    points, place_masks = reader.run(score_places(reader, join, conditions))
+    points, place_masks = yield from score_places(reader, join, conditions)
     between = [(bit, each) for bit, each in enumerate(conditions) if each.other != UNBOUND]
     # What only a whole match can meet is taken as met until the match is known.
     points[join.spans[variable]] += sum(each.points for _, each in between)
@@ -106,7 +121,7 @@ def _improve(reader: GraphReader, query: Query, best: _Best, variable: int, seed
         wanted = ~are_excluded(query, matches)
         matches, masks = matches[wanted], np.bitwise_or.reduce(place_masks[places[wanted]], axis=1)
         if between:
-            masks |= reader.run(check_matches(reader, matches, between, 1)).ravel()
+            masks |= (yield from check_matches(reader, matches, between, 1)).ravel()
         best = _select(
             query,
             *_distinct(query, np.concatenate((best.matches, matches)), np.concatenate((best.masks, masks))),

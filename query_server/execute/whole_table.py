@@ -13,7 +13,7 @@ from query_server.cluster.rounds import Rounds, ask, together
 from query_server.execute.conditions import as_mask, check_matches
 from query_server.execute.joins import read_join
 from query_server.execute.listing import count_from_places, list_matches
-from query_server.execute.postings import Postings, estimate, open_postings, scan
+from query_server.execute.postings import Postings, Seeds, estimate, open_postings, scan
 from query_server.execute.rows import Rows, are_excluded, group_by, order_of
 from query_server.execute.scoring import score_places
 from query_server.execute.totals import take_totals
@@ -128,13 +128,13 @@ def _batches(reader: GraphReader, query: Query) -> Iterator[Int32s]:
     start = reader.run(_cheapest_start(reader, query, optional))
     count = max(1, int(BATCH_MATCHES / start.rows_per_node))
     while start.taken < start.size and not reader.out_of_time():
-        pending = [reader.run(start.take(count))]
+        pending = [reader.run(start.take_seeds(reader, query.core, count))]
         while pending and not reader.out_of_time():
             seeds = pending.pop()
             matches, complete = reader.run(matches_from(reader, query, start.variable, seeds, optional))
-            if not complete and len(seeds) > 1:
-                pending += np.array_split(seeds, min(4, len(seeds)))
-                count = min(count, len(pending[-1]))
+            if not complete and len(seeds.nodes) > 1:
+                pending += map(Seeds, np.array_split(seeds.nodes, min(4, len(seeds.nodes))))
+                count = min(count, len(pending[-1].nodes))
                 continue
             if bounds_above and not reader.exact:
                 return  # Neighbours that were not read would count as missing.
@@ -161,7 +161,7 @@ def _lone_values(query: Query, optional: set[int]) -> list[Hop]:
 
 
 def matches_from(
-    reader: GraphReader, query: Query, variable: int, seeds: Int32s, optional: set[int]
+    reader: GraphReader, query: Query, variable: int, seeds: Seeds, optional: set[int]
 ) -> Rounds[tuple[Int32s, bool]]:
     """The matches that have a seed at the variable and meet all conditions, and whether all fitted.
 
@@ -172,7 +172,7 @@ def matches_from(
     points, _ = yield from score_places(reader, join, query.conditions)
     counts = count_from_places(join, points >= 0)
     count = counts[join.spans[variable]].sum()
-    if len(seeds) > 1 and count > min(room, 2 * BATCH_MATCHES):
+    if len(seeds.nodes) > 1 and count > min(room, 2 * BATCH_MATCHES):
         return np.empty((0, core.width), np.int32), False
     if count <= room:
         reader.charge(4 * core.width * int(count))

@@ -8,6 +8,7 @@ from gqbe_common.kernels.arrays import Int32s, int32s
 from gqbe_common.probes.names import ReadFacts
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, ask
+from query_server.execute.postings import Seeds
 from query_server.execute.rows import Rows, group_by
 from query_server.execute.totals import take_totals
 from query_server.execute.whole_table import matches_from
@@ -58,7 +59,7 @@ def _matches(reader: GraphReader, query: Query, seeds: Int32s, must_be_whole: bo
     parts, pending, held = [np.empty((0, query.core.width), np.int32)], [seeds] * bool(len(seeds)), 0
     while pending and not reader.out_of_time() and not reader.out_of_room(held):
         seeds = pending.pop()
-        matches, is_whole = yield from matches_from(reader, query, 0, seeds, set())
+        matches, is_whole = yield from matches_from(reader, query, 0, Seeds(seeds), set())
         if not is_whole and len(seeds) > 1:
             pending += np.array_split(seeds, min(4, len(seeds)))
             continue

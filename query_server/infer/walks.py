@@ -8,9 +8,12 @@ import numpy as np
 from gqbe_common.graph import Kind
 from gqbe_common.kernels.arrays import Flags, Int32s, Int64s, int32s
 from gqbe_common.kernels.compiling import kernel
-from gqbe_common.probes.adjacency import Join, Neighbourhood, SemiJoin
+from gqbe_common.probes.adjacency import Join, Neighbourhood, SemiJoin, Surroundings
+from gqbe_common.probes.seeds import NamedNeighbourhood, NamedNeighbourhoodReply
 from query_server.cluster.reader import GraphReader
+from query_server.cluster.rounds import Rounds, ask
 from query_server.query.core import ENTITY
+from query_server.resolve.matching import search_names
 
 NEIGHBOURS_PER_STEP = 256
 """Of a hub's neighbours, a first look reads only this many of the best known."""
@@ -72,10 +75,10 @@ class Walks:
         )
         """In the order of their cells."""
 
-    def take_first_steps(self, step_end: int) -> None:
-        """Walk on by the steps below `step_end`."""
-        starts = self.rows
-        self.rows, hubs = self._step_from(starts, step_end, self._limit, keep=True)
+    def take_first_steps(self, step_end: int, named: NamedNeighbourhoodReply | None = None) -> None:
+        """Walk on by the steps below `step_end`. `named` is the reply to `look_ahead`, for all steps."""
+        known = named and named.around(self.rows[:, END])
+        self.rows, hubs = self._step_from(self.rows, step_end, self._limit, True, known)
         if self.cells.width > 1 and (len(hubs) or len(self._common_values)):
             self._meet(hubs, FIRST_STEP)
 
@@ -110,15 +113,17 @@ class Walks:
         place = np.arange(len(sources)) - np.searchsorted(sources[:, CELL], sources[:, CELL])
         return sources.compress(place < max(1, most // len(self.cells.entities)), axis=0)
 
-    def _step_from(self, sources: Int32s, step_end: int, limit: int, keep: bool) -> tuple[Int32s, Int32s]:
+    def _step_from(
+        self, sources: Int32s, step_end: int, limit: int, keep: bool, known: Surroundings | None = None
+    ) -> tuple[Int32s, Int32s]:
         """The walks that are a step longer, and the sources that have more neighbours than were read."""
         keys = sources[:, END].copy()
-        if len(keys) * limit > self._room // 64:
+        if not _is_small(self._reader, len(keys), limit):
             # So many hubs could pass the budget, so their sizes are read first.
             sizes = self._reader.ask(Neighbourhood(keys, step_end, 0)).counts.values
             while limit > 1 and np.minimum(sizes, limit).sum() > self._room // 2:
                 limit //= 2
-        steps, counts, neighbours = self._reader.ask(Neighbourhood(keys, step_end, limit))
+        steps, counts, neighbours = known or self._reader.ask(Neighbourhood(keys, step_end, limit))
         walks, hubs = _extend_walks(
             sources, *steps, counts.values, neighbours.values, limit, self._usable_steps, keep
         )
@@ -155,6 +160,20 @@ class Walks:
 
     def _add(self, *walks: Int32s) -> None:
         self.rows = _by_cell(self.rows, *walks)
+
+
+def look_ahead(reader: GraphReader, texts: Sequence[str]) -> Rounds[NamedNeighbourhoodReply | None]:
+    """The first steps from the entities that some cells most likely name, to be read with the names."""
+    if len(texts) > _FULLY_READ_CELLS or not _is_small(reader, len(texts), NEIGHBOURS_PER_STEP):
+        return None
+    return (
+        yield from ask(NamedNeighbourhood(search_names(reader.info, texts).probe.texts, NEIGHBOURS_PER_STEP))
+    )
+
+
+def _is_small(reader: GraphReader, node_count: int, limit: int) -> bool:
+    """Whether a neighbourhood fits the budget, even if all its nodes are hubs."""
+    return node_count * limit <= reader.room(64) // 64
 
 
 def _owned(values: Int32s, starts: Int64s, owners: Int32s) -> Int32s:

@@ -82,8 +82,10 @@ class Notable(NamedTuple):
     masks: UInt64s
     shares: Floats
     """The share of its last step's edges that lead to it."""
+    plain_fame: Floats
+    """How likely a person who names one end of its path is to name this one, judging by its share."""
     fame: Floats
-    """How likely a person who names one end of its path is to name this one."""
+    """The same, but high for a category of any size."""
 
 
 @dataclass(slots=True)

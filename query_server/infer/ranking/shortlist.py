@@ -8,8 +8,9 @@ import numpy as np
 
 from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.kernels.arrays import Floats, Int32s, Int64s, lower_bound
-from gqbe_common.kernels.compiling import inline, kernel
-from gqbe_common.probes.adjacency import Join
+from gqbe_common.kernels.compiling import inline, kernel, widen
+from gqbe_common.probes.adjacency import Join, Joined
+from query_server.execute.postings import Head
 from query_server.infer.likelihood import log_evidence
 from query_server.infer.ranking.weights import NEGLIGIBLE
 from query_server.infer.tally import tally
@@ -23,6 +24,7 @@ _CONSTANT_PRIOR = 0.3
 _PIN_PRIOR = 0.1
 _LABEL_PRIOR = 0.002
 _WORD_DISCOUNT = 0.2
+_LONGEST_HEAD, _ALL_HEADS = 2_048, 32_768
 _FEW_ALIKE = 2.8
 """More features than this with one label share a prior, so that a crowd does not outvote a plain reading."""
 
@@ -34,8 +36,8 @@ class Listed(NamedTuple):
     condition: Condition
     """It has a weight already if its prior is 0."""
     prior: float
-    size: int | None
-    """For a step to one node, how many entities of the whole graph have it."""
+    head: Head | None
+    """For a step to one node, the list of the entities that have it."""
 
 
 def constant_columns(examples: Sequence[Numbers]) -> list[Listed]:
@@ -57,15 +59,17 @@ class SharedFeatures:
         self._cells = cells
         self._features = _find_shared(walks, *cells[1:], info.steps_through(Kind.LINK))
 
-    def count_probe(self) -> Join:
-        return Join(*_pins_backwards(self._features), 0)
+    def open_lists(self, with_heads: bool) -> Join:
+        """Counts the entities that have each step to one node, and may read the first of them."""
+        targets, steps = _pins_backwards(self._features)
+        return Join(targets, steps, with_heads * min(_LONGEST_HEAD, _ALL_HEADS // max(1, len(targets))))
 
-    def listed(self, info: GraphInfo, core: Core, pin_counts: Int32s, most: int | None) -> list[Listed]:
+    def listed(self, info: GraphInfo, core: Core, pins: Joined, most: int | None) -> list[Listed]:
         """The `most` likeliest features of each sign, by their counts in the whole graph; or all."""
-        sizes, priors, log_odds = _first_guess(
+        lists, priors, log_odds = _first_guess(
             self._features,
             _crowds(self._features),
-            pin_counts,
+            pins.counts,
             np.array(core.populations),
             core.size,
             self._cells.example_count,
@@ -81,9 +85,13 @@ class SharedFeatures:
         if most is not None:
             picks = _likeliest(self._features, log_odds, picks, most, core.columns > 1)
         return [
-            Listed(_feature(column, step, target, not examples), prior, count)
-            for (column, step, target, examples, _), prior, count in zip(
-                self._features[picks].tolist(), priors[picks].tolist(), sizes[picks].tolist(), strict=True
+            Listed(
+                _feature(column, step, target, not examples),
+                prior,
+                None if target == _ANY else Head(pins.counts.item(own), pins.neighbours.row(own)),
+            )
+            for (column, step, target, examples, _), prior, own in zip(
+                self._features[picks].tolist(), priors[picks].tolist(), lists[picks].tolist(), strict=True
             )
         ]
 
@@ -168,22 +176,21 @@ def _first_guess(
     degree_starts: Int32s,
     degrees: Int64s,
 ) -> tuple[Int64s, Floats, Floats]:
-    """How many entities have each feature, its prior, and its log odds if it were the only one."""
-    sizes = np.empty(len(features), np.int64)
+    """For each feature: its place among the `pin_counts`, its prior, and its log odds as the only one."""
+    lists = np.empty(len(features), np.int64)
     priors, log_odds = np.empty(len(features)), np.empty(len(features))
     pin = 0
     for i in range(len(features)):
         step, target, population = features[i, _STEP], features[i, _TARGET], populations[features[i, _COLUMN]]
+        lists[i] = pin
         if target == _ANY:
-            sizes[i], priors[i] = step_keys[step], _LABEL_PRIOR
+            size, priors[i] = step_keys[step], _LABEL_PRIOR
         else:
-            sizes[i], population = (
-                pin_counts[pin],
-                max(population, step_keys[step] if len(populations) > 1 else 0),
-            )
+            size = widen(pin_counts[pin])
+            population = max(population, step_keys[step] if len(populations) > 1 else 0)
             pin += 1
             degree = degrees[lower_bound(degree_starts, 0, len(degrees), target + 1) - 1]
-            priors[i] = pin_prior(sizes[i], degree if target < entity_count else 0)
+            priors[i] = pin_prior(size, degree if target < entity_count else 0)
             if example_count > 1:
                 priors[i] *= min(1.0, max(1.0, _FEW_ALIKE / (example_count - 1)) / crowds[i])
             if target >= entity_count and step < first_word_step:
@@ -191,15 +198,15 @@ def _first_guess(
                 priors[i] *= (1 - (step_keys[step ^ 1] - 1) / label_edges[step >> 1]) ** 2
         if step >= first_word_step:
             priors[i] *= _WORD_DISCOUNT
-        rows = core_size * min(1.0, sizes[i] / population)
+        rows = core_size * min(1.0, size / population)
         examples, counters = features[i, _EXAMPLES], features[i, _COUNTERS]
         if examples:
             evidence = log_evidence(rows, core_size, examples, example_count, counters)
             evidence -= log_evidence(core_size, core_size, example_count, example_count, counter_count)
         else:
             evidence = log_evidence(rows, core_size, counters, counter_count, 0)
-        log_odds[i] = math.log(priors[i]) + evidence if sizes[i] > 1 else -np.inf
-    return sizes, priors, log_odds
+        log_odds[i] = math.log(priors[i]) + evidence if size > 1 else -np.inf
+    return lists, priors, log_odds
 
 
 @kernel

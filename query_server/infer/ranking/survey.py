@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gqbe_common.kernels.arrays import Floats, Int32s, UInt64s, int32s
+from gqbe_common.kernels.arrays import Floats, Int32s, UInt64s
 from gqbe_common.kernels.hash_table import number_keys
-from gqbe_common.probes.features import Sample
 from query_server.cluster.reader import GraphReader
-from query_server.cluster.rounds import Rounds, ask, together
+from query_server.cluster.rounds import Rounds, together
 from query_server.execute.conditions import check_matches
 from query_server.execute.joins import read_join
-from query_server.execute.postings import Postings, open_postings, scan
+from query_server.execute.postings import Postings, Seeds, open_postings, scan
 from query_server.execute.rows import group_by
 from query_server.infer.ranking.shortlist import Listed
 from query_server.query.core import Core
@@ -45,15 +44,18 @@ class Survey:
         self._is_census = core.size <= (FEW_CANDIDATES if core.columns > 1 else _SAMPLE_ROWS)
         self._sample_size = min(self._scan.size, max(4, int(_SAMPLE_ROWS / self._scan.rows_per_node)))
 
-    def seeds(self) -> Rounds[Int32s]:
+    @property
+    def reads_lists(self) -> bool:
+        """Whether the lists of rare conditions are likely to be read."""
+        return not self._is_census
+
+    def seeds(self) -> Rounds[Seeds]:
         """What to ask first. The conditions need not be known yet."""
         if self._is_census:
-            return (yield from self._scan.take(self._scan.size))
-        if self._scan.step is None:
-            return int32s((np.arange(self._sample_size) + 0.5) * (self._scan.size / self._sample_size))
-        return (yield from ask(Sample(self._scan.step, self._sample_size))).keys
+            return self._scan.take_seeds(self._reader, self._core, self._scan.size)
+        return self._scan.sample(self._reader, self._core, self._sample_size)
 
-    def run(self, seeds: Int32s, given: Int32s, listed: Sequence[Listed]) -> Rounds[Findings]:
+    def run(self, seeds: Seeds, given: Int32s, listed: Sequence[Listed]) -> Rounds[Findings]:
         """Mask the `given` matches and the candidates, with a bit for each listed condition."""
         core, lists = self._core, []
         if self._is_census:
@@ -86,12 +88,12 @@ class Survey:
 
     def _open(self, listed: Sequence[Listed]) -> Rounds[list[Postings | None]]:
         return together(
-            [open_postings(self._reader, self._core, each.condition, 1, each.size) for each in listed]
+            [open_postings(self._reader, self._core, each.condition, 1, each.head) for each in listed]
         )
 
-    def _grow(self, variable: int, seeds: Int32s, expected: int) -> Rounds[tuple[Int32s, float]]:
+    def _grow(self, variable: int, seeds: Seeds, expected: int) -> Rounds[tuple[Int32s, float]]:
         """The matches of the seeds or a sample of them, and how many each of those stands for."""
-        most = min(max(_LEEWAY * expected, len(seeds)), self._reader.room(4 * self._core.width))
+        most = min(max(_LEEWAY * expected, len(seeds.nodes)), self._reader.room(4 * self._core.width))
         join = yield from read_join(self._reader, self._core, variable, seeds, 4 * most)
         matches, multiple = join.sample(most)
         return matches, multiple if join.complete else max(2.0, multiple)
@@ -100,7 +102,9 @@ class Survey:
         """The matches from some lists of one variable. If they are too many, the lists stay unread."""
         taken = yield from together([each.take(each.size) for each in lists.values()])
         seeds = taken[0] if len(taken) == 1 else number_keys(np.concatenate(taken))[0]
-        matches, multiple = yield from self._grow(next(iter(lists.values())).variable, seeds, _RARE_ROWS)
+        matches, multiple = yield from self._grow(
+            next(iter(lists.values())).variable, Seeds(seeds), _RARE_ROWS
+        )
         if multiple == 1:
             return matches
         for each in lists.values():

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from gqbe.errors import InvalidRequestError
 from gqbe_common.kernels.arrays import UInt64s, int32s
+from gqbe_common.probes.seeds import NamedNeighbourhoodReply
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import ask, together
 from query_server.execute.top_k import Seen
@@ -52,14 +53,17 @@ class Understanding(NamedTuple):
     """What was read on the way, which spares execution reading it again."""
 
 
-def understand(reader: GraphReader, question: Question) -> Understanding:
+def understand(
+    reader: GraphReader, question: Question, named: NamedNeighbourhoodReply | None = None
+) -> Understanding:
+    """`named` is what came with the names."""
     info, rows = reader.info, [*question.examples, *question.counter_examples]
     cells, steps = (
         Cells.of_entities(rows, len(question.examples)),
         usable_steps(info, question.ignored_labels),
     )
     walks = Walks(reader, cells, steps)
-    walks.take_first_steps(len(steps))
+    walks.take_first_steps(len(steps), named)
     shared = SharedFeatures(info, cells, walks.rows)
     reader.end_stage("neighbourhood")
 
@@ -70,12 +74,12 @@ def understand(reader: GraphReader, question: Question) -> Understanding:
             reader, PathSearch(reader, walks, steps), question.steering, question.path_length
         )
     core, survey = choice.core, Survey(reader, choice.core)
-    (pin_counts, _), seeds = reader.run(together([ask(shared.count_probe()), survey.seeds()]))
+    pins, seeds = reader.run(together([ask(shared.open_lists(survey.reads_lists)), survey.seeds()]))
     listed = [*(Listed(rival, 0.0, None) for rival in choice.rivals), *constant_columns(question.examples)]
     fixed = len(listed)
-    listed += shared.listed(info, core, pin_counts, question.query_size + _SPARE_FEATURES)
+    listed += shared.listed(info, core, pins, question.query_size + _SPARE_FEATURES)
     if question.steering:
-        everything = [*listed[len(choice.rivals) : fixed], *shared.listed(info, core, pin_counts, None)]
+        everything = [*listed[len(choice.rivals) : fixed], *shared.listed(info, core, pins, None)]
         listed = _steer(reader, question.steering, choice, listed, everything)
     reader.end_stage("discovery")
 

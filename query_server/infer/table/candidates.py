@@ -10,12 +10,11 @@ import numpy as np
 from gqbe_common.graph import SAMPLE_SIZE
 from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s, int32s
 from gqbe_common.kernels.hash_table import group_rows
-from gqbe_common.probes.features import Sample
 from query_server.cluster.reader import GraphReader
-from query_server.cluster.rounds import Rounds, ask, together
+from query_server.cluster.rounds import Rounds, together
 from query_server.execute.conditions import as_mask, check_matches
 from query_server.execute.joins import read_join
-from query_server.execute.postings import Postings, open_postings, scan
+from query_server.execute.postings import Postings, Seeds, open_postings, scan
 from query_server.execute.rows import Rows
 from query_server.execute.totals import take_totals
 from query_server.execute.whole_table import check_total
@@ -96,7 +95,7 @@ def with_rare_rows(
     if query.has_totals:
         # A total needs every match of its row.
         seeds = np.unique(np.concatenate([matches[:, _anchor(query)] for matches in more]))
-        regrown = yield from _grow(reader, query, _anchor(query), seeds, _MOST_MATCHES)
+        regrown = yield from _grow(reader, query, _anchor(query), Seeds(seeds), _MOST_MATCHES)
         if regrown.multiple * regrown.thinning > 1:
             return found, []
         more = [regrown.matches]
@@ -111,7 +110,7 @@ def matches_of(reader: GraphReader, query: Query, given: Sequence[GivenRow]) -> 
     core, room = query.core, reader.room(4 * query.core.width)
     if not query.has_totals:
         room = min(room, _MOST_MATCHES)
-    join = yield from read_join(reader, core, anchor, seeds, 4 * room)
+    join = yield from read_join(reader, core, anchor, Seeds(seeds), 4 * room)
     # Nodes that no given row has at a column are passed over before they multiply.
     points = np.zeros(len(join.nodes), np.int64)
     for position, (variable, _) in enumerate(query.columns):
@@ -167,35 +166,29 @@ def _draw(reader: GraphReader, query: Query) -> Rounds[Drawn]:
     if start.cost <= CENSUS_MATCHES or start.size <= 64:
         return (yield from _read_list(reader, query, start, _MOST_MATCHES))
     count = min(start.size, SAMPLE_SIZE, max(32, int(SAMPLE_MATCHES / start.rows_per_node)))
-    if start.step is not None and start.target < 0:
-        seeds = (yield from ask(Sample(start.step, count))).keys
-    elif start.step is None and start.nodes is None:
-        seeds = int32s((np.arange(count) + 0.5) * (start.size / count))
-    else:
-        nodes = yield from start.take(_LONGEST_SAMPLED_LIST)
-        seeds = nodes[np.arange(count) * len(nodes) // count]
+    seeds = yield from start.sample(reader, core, count, _LONGEST_SAMPLED_LIST)
     drawn = yield from _grow(reader, query, start.variable, seeds, CENSUS_MATCHES)
     return drawn._replace(multiple=drawn.multiple * start.size / count)
 
 
 def _read_list(reader: GraphReader, query: Query, postings: Postings, most: int) -> Rounds[Drawn]:
-    seeds = yield from postings.take(postings.size)
+    seeds = yield from postings.take_seeds(reader, query.core, postings.size)
     return (yield from _grow(reader, query, postings.variable, seeds, most))
 
 
-def _grow(reader: GraphReader, query: Query, variable: int, seeds: Int32s, most: int) -> Rounds[Drawn]:
+def _grow(reader: GraphReader, query: Query, variable: int, seeds: Seeds, most: int) -> Rounds[Drawn]:
     """A total needs every match of its row, so there the seeds are thinned out and not their matches."""
     most, multiple = min(most, reader.room(4 * query.core.width)), 1.0
     while True:
         join = yield from read_join(reader, query.core, variable, seeds, 4 * most)
         matches, thinning = join.sample(most)
         thinning *= 1 if join.complete else 2
-        if thinning == 1 or len(seeds) < 2 or not query.has_totals:
+        if thinning == 1 or len(seeds.nodes) < 2 or not query.has_totals:
             return Drawn((yield from _meeting_conditions(reader, query, matches)), multiple, thinning)
         # Half a stride in, since the first seeds are the hubs.
-        stride = min(len(seeds), math.ceil(thinning))
-        kept = seeds[stride // 2 :: stride].copy()
-        seeds, multiple = kept, multiple * len(seeds) / len(kept)
+        stride = min(len(seeds.nodes), math.ceil(thinning))
+        kept = seeds.nodes[stride // 2 :: stride].copy()
+        seeds, multiple = Seeds(kept), multiple * len(seeds.nodes) / len(kept)
 
 
 def _meeting_conditions(reader: GraphReader, query: Query, matches: Int32s) -> Rounds[Int32s]:

@@ -55,10 +55,19 @@ def gather_evidence(info: GraphInfo, chosen: Chosen, paths: Paths, ends: Ends) -
         own = notable.paths[roots]
         shares[roots] = chosen.shares_of(notable.masks[roots])
         distinct[roots] = (starts[own + 1] - starts[own]) * chosen.multiple
-    fame = _fame(info, paths, notable, counts, (shares + 1 / distinct) / 2)
+    # A value that one entity alone has is another way to name that entity.
+    plain_fame = (shares + 1 / distinct) / 2 * np.where((counts == 1) & is_value[notable.paths], 0.1, 1)
+    fame = _with_categories(info, paths, notable, counts, plain_fame)
     ordered = Ordered(ends.paths[typed], codes, ends.masks[typed])
     return Evidence(
-        info, chosen.witnesses, paths, ends, starts, ordered, Notable(*notable, shares, fame), texts
+        info,
+        chosen.witnesses,
+        paths,
+        ends,
+        starts,
+        ordered,
+        Notable(*notable, shares, plain_fame, fame),
+        texts,
     )
 
 
@@ -88,14 +97,15 @@ def _notable(chosen: Chosen, paths: Paths, ends: Ends) -> Ends:
     return Ends(ends.paths[picks], ends.nodes[picks], masks[picks])
 
 
-def _fame(info: GraphInfo, paths: Paths, ends: Ends, counts: Int32s, by_size: Floats) -> Floats:
-    is_value, tidiness = paths.labels[ends.paths] != ENTITY, paths.tidiness[ends.paths]
-    # A value that one entity alone has is another way to name that entity.
-    fame: Floats = by_size * np.where((counts == 1) & is_value, 0.1, 1)
+def _with_categories(info: GraphInfo, paths: Paths, ends: Ends, counts: Int32s, fame: Floats) -> Floats:
+    """In an untidy graph people name a category, however small: a node with hardly any other edges."""
+    labels = paths.labels[ends.paths]
+    # An attribute's value is no category just for having only that attribute's edges.
+    is_attribute = (labels >= info.kind_starts[Kind.VALUE]) & (labels < info.kind_starts[Kind.WORD])
+    tidiness = np.where(is_attribute, 1, paths.tidiness[ends.paths])
     if tidiness.min(initial=1) == 1:
         return fame
-    # In an untidy graph people name a category, however small: a node with hardly any other edges than these.
-    is_entity = ~is_value & (paths.parents[ends.paths] >= 0)
+    is_entity = (labels == ENTITY) & (paths.parents[ends.paths] >= 0)
     purity = np.where(
         is_entity, counts / np.maximum(counts, info.degrees_of(ends.nodes * is_entity)).clip(1), 1
     )

@@ -78,7 +78,7 @@ def find_nodes(reader: GraphReader, label: int, texts: Sequence[str]) -> Rounds[
 
 
 def single_values(evidence: Evidence) -> Proposals:
-    paths, nodes, masks, shares, fame = evidence.notable
+    paths, nodes, masks, shares, _, fame = evidence.notable
     labels = evidence.paths.labels[paths]
     value_types = np.where(labels == ENTITY, ValueType.TEXT, evidence.info.value_types[labels])
     priors = np.array([_PRIOR[each] for each in ValueType])[value_types] * fame
@@ -87,7 +87,7 @@ def single_values(evidence: Evidence) -> Proposals:
 
 def _values_of_the_examples(evidence: Evidence) -> Proposals:
     """For each path on which the examples reach a few nodes, all of those."""
-    paths, nodes, masks, shares, fame = evidence.notable
+    paths, nodes, masks, shares, fame, _ = evidence.notable
     reached = np.flatnonzero((masks & evidence.witnesses.wanted != 0) & evidence.paths.to_one[paths])
     if not len(reached):
         return Proposals(paths[:0], np.empty(0), masks[:0], np.empty(0), is_node)

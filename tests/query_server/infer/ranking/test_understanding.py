@@ -160,3 +160,8 @@ def test_descriptions_are_evidence_but_their_function_words_are_not(open_graph, 
     assert sorted(numbers(result)) == list(range(8, 40, 4))
     words = {condition.text.split()[-1] for condition in result.query.conditions if "word" in condition.text}
     assert words == {"port", "coast"}
+
+
+def test_a_ranking_by_one_relation_takes_four_rounds():
+    with gqbe.open() as sample:
+        assert sample.query([("Jerry Yang", "Yahoo!"), ("Sergey Brin", "Google")]).stats.rounds == 4

@@ -93,3 +93,26 @@ def test_the_best_known_rows_are_not_taken_for_a_narrow_table(open_graph):
     table = open_graph(triples).table([(f"land{i}", f"city{i}") for i in range(3)])
     assert table.count == 150
     assert table.confidence > 0.5
+
+
+def test_the_examples_own_values_are_no_condition_among_many_relations(open_graph, tmp_path):
+    chance, lines = random.Random(4), ["@prefix : <http://example.org/> ."]
+    for i in range(3000):
+        lines.append(
+            f":a{i} :likes :b{chance.randrange(3000)}; :r{i % 90} :c{i}; :cost {chance.random() * 900:.2f} ."
+        )
+    (path := tmp_path / "untidy.ttl").write_text("\n".join(lines))
+    graph = open_graph(path)
+    examples = [line.replace(":", "").replace(";", "").split()[0:3:2] for line in lines[1:200:70]]
+    assert graph.table(examples).count == 3000
+
+
+def test_a_hub_that_is_read_in_part_does_not_crowd_out_the_condition(open_graph):
+    """Every game has a maker with hundreds of games, each with many tags that all such makers have."""
+    chance = random.Random(5)
+    edges = [(f"game{i}", "maker", f"maker{i % 12}") for i in range(6000)]
+    edges += [(f"game{i}", "tag", f"tag{chance.randrange(400)}") for i in range(6000) for _ in range(6)]
+    edges += [(f"game{i}", "release", f"release{i}") for i in range(6000)]
+    edges += [(f"release{i}", "console", f"console{i % 29}") for i in range(6000)]
+    wanted = [(f"game{i}",) for i in range(3, 6000, 29)]
+    assert rows_of(open_graph(edges).table(wanted[5:9])) == set(wanted)
