@@ -41,7 +41,10 @@ class Stage:
         index, tls = build_index(folder), files.server_arguments
         self.database = folder / "shop.sqlite"
         self.server = stack.enter_context(serve(index, *tls, "--token-file", self.token_file))
-        self.mutual_server = stack.enter_context(serve(index, *tls, "--client-ca", files.ca))
+        # Its replies hold 640 cells, so the table of fans takes several.
+        self.mutual_server = stack.enter_context(
+            serve(index, *tls, "--client-ca", files.ca, "--budget-rows=10000")
+        )
         self.sample_server = stack.enter_context(serve())
         # While it is bound and does not listen, this port refuses connections and stays ours.
         self._dead_port = stack.enter_context(socket.socket())

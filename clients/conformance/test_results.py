@@ -1,10 +1,12 @@
 """What each client does with a result: its typed cells, its rows as examples, its query and its exports."""
 
+import json
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from clients.conformance.stage import FANS
 from clients.conformance.test_cases import command_of
 
 TEAS = [
@@ -69,6 +71,13 @@ def test_a_saved_query_runs_page_by_page(ask):
     first = ask("run", {"saved": saved, "pageSize": 2})
     rest = ask("run", {"saved": saved, "pageToken": first["nextPageToken"]})
     assert texts(first) + texts(rest) == texts(ask("table", PRICES))
+
+
+def test_a_table_longer_than_a_reply_comes_whole(ask):
+    saved = {"columns": [{"variable": "A"}, {"variable": "B"}], "core": [[["A", "urn:x:follows", "B"]]]}
+    small_replies = {"address": "$mutual_server", "token": None, "clientCert": "$cert", "clientKey": "$key"}
+    table = ask("run", {"saved": json.dumps(saved)}, connect=small_replies)
+    assert (len(meanings(table)), table["exact"], table.get("nextPageToken", "")) == (FANS, True, "")
 
 
 def test_the_sql_of_a_ranked_result_gives_its_answers_in_order(ask, stage):

@@ -1,12 +1,16 @@
 package gqbe
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"gqbe.dev/gqbe/gqbev1"
 )
+
+const largestPage = math.MaxInt32
 
 // Table asks for the whole table that some rows were taken from. See [gqbev1.TableRequest].
 type Table struct {
@@ -28,24 +32,52 @@ type Run struct {
 }
 
 // Table finds every row of the most probable table, and the query that gives it.
-// The rows arrive as a stream, and are returned whole.
+// Without a PageSize, a very long table takes several calls, each with its own time limit.
 func (c *Client) Table(ctx context.Context, table Table) (*gqbev1.TableResponse, error) {
-	return call(ctx, c, inParts(c.stub.StreamTable, joinRows), &gqbev1.TableRequest{
+	first, err := call(ctx, c, inParts(c.stub.StreamTable, joinRows), &gqbev1.TableRequest{
 		Examples:        rows(table.Examples),
 		Confirmed:       rows(table.Confirmed),
 		CounterExamples: rows(table.CounterExamples),
 		Where:           table.Where,
 		IgnoreLabels:    table.IgnoreLabels,
-		PageSize:        unlessZero(table.PageSize),
+		PageSize:        unlessZero(cmp.Or(table.PageSize, largestPage)),
 		PageToken:       table.PageToken,
 	})
+	if err != nil || table.PageSize != 0 {
+		return first, err
+	}
+	return c.withLaterPages(ctx, first)
 }
 
 // Run runs a query as it stands, with no inference.
 func (c *Client) Run(ctx context.Context, run Run) (*gqbev1.TableResponse, error) {
-	return call(ctx, c, inParts(c.stub.StreamRun, joinRows), &gqbev1.RunRequest{
-		Query: run.Query, Saved: run.Saved, PageSize: unlessZero(run.PageSize), PageToken: run.PageToken,
+	first, err := call(ctx, c, inParts(c.stub.StreamRun, joinRows), &gqbev1.RunRequest{
+		Query:     run.Query,
+		Saved:     run.Saved,
+		PageSize:  unlessZero(cmp.Or(run.PageSize, largestPage)),
+		PageToken: run.PageToken,
 	})
+	if err != nil || run.PageSize != 0 {
+		return first, err
+	}
+	return c.withLaterPages(ctx, first)
+}
+
+func (c *Client) withLaterPages(ctx context.Context, whole *gqbev1.TableResponse) (*gqbev1.TableResponse, error) {
+	for whole.NextPageToken != "" && whole.Exact {
+		page, err := c.Run(ctx, Run{Query: whole.Query, PageSize: largestPage, PageToken: whole.NextPageToken})
+		if err != nil {
+			return nil, err
+		}
+		joinRows(whole, page)
+		for _, note := range page.Notes {
+			if !slices.Contains(whole.Notes, note) {
+				whole.Notes = append(whole.Notes, note)
+			}
+		}
+		whole.NextPageToken, whole.Exact, whole.InexactReason = page.NextPageToken, page.Exact, page.InexactReason
+	}
+	return whole, nil
 }
 
 // Value returns a cell as a float64, a bool, a time.Time or a string, or nil where it is empty.

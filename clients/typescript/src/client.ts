@@ -15,6 +15,7 @@ export interface CallOptions {
 }
 
 /** A stream costs more than a plain call, but spares both sides one huge message. */
+const LARGEST_PAGE = 2 ** 31 - 1;
 const STREAM_ABOVE_K = 200;
 const FIRST_PAUSE_MS = 20;
 const LONGEST_PAUSE_MS = 500;
@@ -41,12 +42,12 @@ export class Client {
 
   /** Finds the whole table that some rows were taken from. It arrives as a stream, and is returned whole. */
   async table(table: requests.Table, options?: CallOptions): Promise<v1.TableResponse> {
-    return this.#call(tableInParts, requests.tableMessage(table), options);
+    return this.#pageOrAll(tableInParts, requests.tableMessage(table), options);
   }
 
   /** Runs a result's query or a saved one as it stands, with no inference. */
   async run(run: requests.Run, options?: CallOptions): Promise<v1.TableResponse> {
-    return this.#call(runInParts, requests.message(v1.RunRequest, run), options);
+    return this.#pageOrAll(runInParts, requests.message(v1.RunRequest, run), options);
   }
 
   /** Finds the tuples most like some examples. A large result arrives as a stream, and is returned whole. */
@@ -99,6 +100,33 @@ export class Client {
   }
 
   /** Makes one request, and repeats it while the server is unavailable. Every call only reads. */
+  /** A server gives a very long table in several replies. Each call has its own time limit. */
+  async #pageOrAll<Request extends v1.TableRequest | v1.RunRequest>(
+    method: Method<Request, v1.TableResponse>,
+    request: Request,
+    options?: CallOptions,
+  ): Promise<v1.TableResponse> {
+    if (request.pageSize !== undefined) {
+      return this.#call(method, request, options);
+    }
+    const pageSize = LARGEST_PAGE;
+    let whole = await this.#call(method, { ...request, pageSize }, options);
+    while (whole.nextPageToken && whole.exact) {
+      const next = { query: whole.query, pageSize, pageToken: whole.nextPageToken, packed: request.packed };
+      const { rows, blocks, notes, nextPageToken, exact, inexactReason } = await this.run(next, options);
+      whole = {
+        ...whole,
+        rows: whole.rows.concat(rows),
+        blocks: whole.blocks.concat(blocks),
+        notes: [...new Set([...whole.notes, ...notes])],
+        nextPageToken,
+        exact,
+        inexactReason,
+      };
+    }
+    return whole;
+  }
+
   async #call<Request, Response>(
     method: Method<Request, Response>,
     request: Request,

@@ -26,6 +26,7 @@ import java.util.function.Function;
 public final class GqbeClient implements AutoCloseable {
   // A stream costs more than a plain call, but spares both sides one huge message.
   private static final int STREAM_ABOVE_K = 200;
+  private static final int LARGEST_PAGE = Integer.MAX_VALUE;
   private static final long FIRST_PAUSE_MS = 20;
   private static final long LONGEST_PAUSE_MS = 500;
 
@@ -63,11 +64,17 @@ public final class GqbeClient implements AutoCloseable {
 
   /** Finds the whole table that some rows were taken from. It arrives as a stream, and is returned whole. */
   public TableResponse table(TableRequest request) {
+    if (!request.hasPageSize()) {
+      return withLaterPages(table(request.toBuilder().setPageSize(LARGEST_PAGE).build()), request.getPacked());
+    }
     return call(stub -> joined(stub.streamTable(request)));
   }
 
   /** Runs a result's query or a saved one as it stands, with no inference. */
   public TableResponse run(RunRequest request) {
+    if (!request.hasPageSize()) {
+      return withLaterPages(run(request.toBuilder().setPageSize(LARGEST_PAGE).build()), request.getPacked());
+    }
     return call(stub -> joined(stub.streamRun(request)));
   }
 
@@ -136,6 +143,23 @@ public final class GqbeClient implements AutoCloseable {
 
   private static Row ids(Answer answer) {
     return row(answer.getEntitiesList().stream().map(Entity::getId).toArray(String[]::new));
+  }
+
+  /** A server gives a very long table in several replies. Each call has its own time limit. */
+  private TableResponse withLaterPages(TableResponse first, boolean packed) {
+    var whole = first.toBuilder();
+    var next = RunRequest.newBuilder().setQuery(first.getQuery()).setPageSize(LARGEST_PAGE).setPacked(packed);
+    while (!whole.getNextPageToken().isEmpty() && whole.getExact()) {
+      var page = run(next.setPageToken(whole.getNextPageToken()).build());
+      page.getNotesList().stream().filter(note -> !whole.getNotesList().contains(note)).forEach(whole::addNotes);
+      whole
+          .addAllRows(page.getRowsList())
+          .addAllBlocks(page.getBlocksList())
+          .setNextPageToken(page.getNextPageToken())
+          .setExact(page.getExact())
+          .setInexactReason(page.getInexactReason());
+    }
+    return whole.build();
   }
 
   private static TableResponse joined(Iterator<TableResponse> parts) {
