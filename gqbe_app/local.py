@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from gqbe.errors import Error, NotConnectedError
-from gqbe.requests import Request
+from gqbe.requests import Request, RunRequest
 from gqbe_common.kernels.registry import registry
 from gqbe_common.probes.protocol import Call, ShardSet
 from index_server.store.probing import LocalShards
 from index_server.store.snapshot.open import open_snapshot
 from query_server.cluster.reader import Budget
 from query_server.engine import answer
+
+_RUN_BUDGET = Budget(seconds=60.0, rows=16_000_000)
+"""Whoever runs a query wants all of its rows, and shares this process with nobody."""
 
 
 def open_shards(path: str | PathLike[str] | None) -> ShardSet:
@@ -39,13 +42,14 @@ class LocalEngine:
         return Call(deadline=math.inf if timeout is None else time.monotonic() + timeout)
 
     def answer(self, request: Request, call: Call) -> Any:
+        budget = _RUN_BUDGET if isinstance(request, RunRequest) else self._budget
         try:
             call.check()
             while True:
                 compiled = registry.compilations
                 # Compiling on first use can take the whole budget, which is meant for searching.
                 try:
-                    result = answer(request, self._shards, call, self._budget)
+                    result = answer(request, self._shards, call, budget)
                 except NotConnectedError:
                     if registry.compilations == compiled:
                         raise

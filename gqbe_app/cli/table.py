@@ -1,6 +1,7 @@
 """`gqbe table` and `gqbe run`."""
 
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -114,6 +115,17 @@ def _page_size(session: Session, export: ExportFormat | None, all_rows: bool) ->
     return _ROWS_ON_A_TERMINAL if sys.stdout.isatty() and not all_rows else None
 
 
+def _whole(session: Session, result: TableResult, *, inferred: bool) -> TableResult:
+    """A CSV file cannot say that rows are missing. Without the inference, a query has more time and room."""
+    ran = session.graph.run(result, timeout=session.timeout) if inferred and not result.exact else result
+    if not ran.exact:
+        raise InvalidRequestError(
+            f"Nothing was written, since rows would be missing: {ran.inexact_reason}. Add a condition, or "
+            "use a server with a larger --budget-rows and --budget-seconds. --json gives what was found."
+        )
+    return replace(result, rows=ran.rows, count=ran.count)
+
+
 def _deliver(session: Session, result: TableResult, export: ExportFormat | None, *, inferred: bool) -> None:
     exported = exporting.exported(session, result, export)
     if session.style == "json":
@@ -125,6 +137,7 @@ def _deliver(session: Session, result: TableResult, export: ExportFormat | None,
         if export:
             exporting.print_export(exported["export"])
         else:
+            result = _whole(session, result, inferred=inferred)
             csv_output.write_table_csv(result)
         # A guess must not reach a file without its doubt being heard.
         understood = [*result.understood, rows.summary(result, inferred=True)] if inferred else []

@@ -8,6 +8,7 @@ import pytest
 
 import gqbe
 from gqbe.arguments import split_row
+from query_server.cluster.reader import Budget
 
 PRICES = {f"Item {number}": f"{number}.50" for number in range(1, 61)}
 AWKWARD = {"=1+1": "-3e-5", 'Pipe, "Town"': "70", "Two\nlines": "71", "Wipe\x1b[2J": "72"}
@@ -34,6 +35,15 @@ def typing(monkeypatch):
 def csv_rows(outcome):
     assert outcome.status == 0, outcome.err
     return list(csv.reader(io.StringIO(outcome.out)))
+
+
+def test_csv_is_whole_or_refused(command, monkeypatch, tmp_path):
+    whole = csv_rows(command("table", *CHEAP, "--csv", "--save", tmp_path / "saved.json"))
+    assert csv_rows(command("run", tmp_path / "saved.json", "--csv")) == whole
+    monkeypatch.setattr("gqbe_app.local._RUN_BUDGET", Budget(rows=4))
+    outcome = command("run", tmp_path / "saved.json", "--csv")
+    assert (bool(outcome.status), outcome.out) == (True, "")
+    assert "rows would be missing" in outcome.err
 
 
 def test_text_leads_with_what_was_understood_the_count_and_the_confidence(command):
