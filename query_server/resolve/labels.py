@@ -1,6 +1,6 @@
 """Labels as results show them, and as requests name them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
 from gqbe.errors import InvalidRequestError
@@ -38,8 +38,8 @@ def find_labels(info: GraphInfo, texts: Iterable[str]) -> set[int]:
     """The labels that have one of these ids or, in any letter case, names."""
     found: set[int] = set()
     for text in texts:
-        ids, wanted = (text, full_iri(info, text)), text.strip().casefold()
-        labels = [label for label, known in enumerate(info.label_ids) if known in ids] or [
+        ids, wanted = {text, full_iri(info, text)}, text.strip().casefold()
+        labels = [label for each in ids for label in _positions(info.label_ids, each)] or [
             label
             for label, spellings in enumerate(zip(info.label_ids, info.label_names, strict=True))
             if wanted in map(str.casefold, spellings)
@@ -48,6 +48,13 @@ def find_labels(info: GraphInfo, texts: Iterable[str]) -> set[int]:
             raise unknown_label(text, info.label_names)
         found.update(labels)
     return found
+
+
+def _positions(texts: list[str], wanted: str) -> Iterator[int]:
+    """The list searches itself many times as fast as a loop would."""
+    position = -1
+    for _ in range(texts.count(wanted)):
+        yield (position := texts.index(wanted, position + 1))
 
 
 def find_attributes(info: GraphInfo, texts: Iterable[str]) -> set[int]:

@@ -5,6 +5,7 @@ import numpy as np
 from gqbe.errors import InvalidRequestError
 from gqbe_common.kernels.arrays import Flags, Int32s, Int64s, Ragged, holds, lower_bound
 from gqbe_common.kernels.compiling import kernel
+from gqbe_common.kernels.prefetch import AHEAD, prefetch
 from gqbe_common.probes.adjacency import (
     HasEdge,
     Join,
@@ -118,6 +119,8 @@ def _read_neighbours(
 
     neighbours = np.empty(starts[-1], np.int32)
     for i in range(len(keys)):
+        if i + 2 * AHEAD < len(keys):
+            prefetch(tables.neighbours, sources[i + 2 * AHEAD])
         for j in range(starts[i + 1] - starts[i]):
             neighbours[starts[i] + j] = tables.neighbours[sources[i] + j]
     return counts, starts, neighbours

@@ -16,6 +16,8 @@ from gqbe_common.kernels.prefetch import AHEAD, prefetch
 from index_server.store.snapshot.manifest import stored_as
 
 EMPTY_SLOT = 0xFFFFFFFF
+_FEW_RUNS = 16
+"""So many steps fill one cache line, which is read sooner than a slot far away."""
 
 
 @stored_as("Tables")
@@ -50,10 +52,19 @@ def home_slot(node: int, size: int) -> int:
 
 
 @inline
+def _position(node: int, shard_count: int) -> int:
+    """A division takes as long as the rest of a look-up."""
+    return node + 0 if shard_count == 1 else node // shard_count
+
+
+@inline
 def find_run(tables: Tables, shard_count: int, node: int, step: int) -> int:
     """The run of one of this shard's nodes by a step, or -1."""
-    position = node // shard_count
-    first_run, end_run = tables.node_starts[position], tables.node_starts[position + 1]
+    first_run, end_run = span(tables.node_starts, _position(node, shard_count))
+    if end_run - first_run <= _FEW_RUNS:
+        while first_run < end_run and tables.run_steps[first_run] < step:
+            first_run += 1
+        return first_run if first_run < end_run and tables.run_steps[first_run] == step else -1
     start, end = tables.slot_starts[step], tables.slot_starts[step + 1]
     slot = start + home_slot(node, end - start)
     while tables.slots[slot] != EMPTY_SLOT:
@@ -81,11 +92,12 @@ def neighbour_span(tables: Tables, shard_count: int, node: int, step: int) -> tu
 def prefetch_runs(tables: Tables, shard_count: int, keys: Int32s, i: int) -> None:
     """At `keys[i]`, start the three dependent loads that lead to the edges of later keys, one each."""
     if i + 3 * AHEAD < len(keys):
-        prefetch(tables.node_starts, keys[i + 3 * AHEAD] // shard_count)
-        run = tables.node_starts[keys[i + 2 * AHEAD] // shard_count]
+        prefetch(tables.node_starts, _position(keys[i + 3 * AHEAD], shard_count))
+        run = tables.node_starts[_position(keys[i + 2 * AHEAD], shard_count)]
         prefetch(tables.run_steps, run)
         prefetch(tables.run_starts, run)
-        prefetch(tables.neighbours, tables.run_starts[tables.node_starts[keys[i + AHEAD] // shard_count]])
+        run = tables.node_starts[_position(keys[i + AHEAD], shard_count)]
+        prefetch(tables.neighbours, tables.run_starts[run])
 
 
 @inline
@@ -93,5 +105,7 @@ def prefetch_spans(tables: Tables, shard_count: int, keys: Int32s, steps: Int32s
     """Like `prefetch_runs`, for a loop that looks each key up in the hash table of its step."""
     prefetch_runs(tables, shard_count, keys, i)
     if i + AHEAD < len(keys):
-        start, end = tables.slot_starts[steps[i + AHEAD]], tables.slot_starts[steps[i + AHEAD] + 1]
-        prefetch(tables.slots, start + home_slot(keys[i + AHEAD], end - start))
+        first_run, end_run = span(tables.node_starts, _position(keys[i + AHEAD], shard_count))
+        if end_run - first_run > _FEW_RUNS:
+            start, end = tables.slot_starts[steps[i + AHEAD]], tables.slot_starts[steps[i + AHEAD] + 1]
+            prefetch(tables.slots, start + home_slot(keys[i + AHEAD], end - start))

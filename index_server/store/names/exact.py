@@ -156,7 +156,7 @@ def gather_stored_fields(
             prefetch(stored_fields, sources[i + 2 * AHEAD])
             prefetch(stored_fields, sources[i + 2 * AHEAD] + 32)
         # Unsigned places spare numba the check for negative ones, at each byte.
-        source, target = np.uint64(sources[i]), np.uint64(starts[i])
-        for j in range(np.uint64(starts[i + 1] - starts[i])):
-            gathered[target + j] = stored_fields[source + j]
+        source, target = sources[i], starts[i]
+        for j in range(starts[i + 1] - target):
+            gathered[np.uint64(target + j)] = stored_fields[np.uint64(source + j)]
     return starts, gathered
