@@ -68,10 +68,9 @@ class Learner:
         reader, telling = self._reader, self.examples.known(source) & self.examples.having(target)
         finder = self.finder(source, target, least=max(1, len(telling) // 2))
         steps = usable_steps(reader.info, self._ignored, links=False)
-        shapes = TotalFinder(reader, finder, steps).shapes(None, ())
+        shapes = TotalFinder(reader, finder, steps, may_filter=False).shapes(None, ())
         for shape in sorted(shapes, key=lambda shape: (-shape.support, -shape.log_odds)):
-            is_plain_total = shape.query.columns[1].is_total and not shape.query.conditions
-            if is_plain_total and (evidence := self._weigh(shape, target, telling)):
+            if shape.query.columns[1].is_total and (evidence := self._weigh(shape, target, telling)):
                 return QueryRule(reader.info, source, target, evidence, shape.query)
         return None
 

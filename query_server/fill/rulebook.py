@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from query_server.cluster.reader import GraphReader
 from query_server.fill.contexts import find_contexts
-from query_server.fill.examples import Evidence, Examples
+from query_server.fill.examples import Examples
 from query_server.fill.field_rule import learn_field_rules
 from query_server.fill.learn import Learner, PathRule
 from query_server.fill.query_rule import QueryRule
@@ -108,6 +108,16 @@ class Rulebook:
             is_far = table.search.is_thorough or table.search.length == LONGEST_PATH
             if not self._unsettled(-math.inf) & self._readable or (is_far and any(self._rules.values())):
                 return
+            # Where even the paths that all examples have are too vague, those behind hubs would be as well.
+            if is_far and all(
+                self._is_joined(paths, target) for target in self._unsettled(-math.inf) & self._readable
+            ):
+                return
+
+    def _is_joined(self, paths: Paths, target: int) -> bool:
+        sources = [source for source, other in self._pairs if other == target]
+        likeliest = next(paths.likeliest_first(sources, [target]), None) if sources else None
+        return likeliest is not None and likeliest.support == len(self._examples.known(target))
 
     def _add_path_rules(self, paths: Paths | None) -> None:
         for source, target in self._pairs:
@@ -127,9 +137,17 @@ class Rulebook:
             if 2 * numbers < max(1, len(self._examples.having(target))):
                 continue
             for pair in [pair for pair in self._pairs if pair[1] == target][:_FAR_SOURCES]:
-                is_explained = any(_is_beyond_chance(rule.evidence) for rule in self._rules[target].values())
+                is_explained = any(self._is_beyond_chance(rule) for rule in self._rules[target].values())
                 if not is_explained and not self._reader.out_of_time():
                     self._add([self._learner.total_rule(*pair)])
+
+    def _is_beyond_chance(self, rule: Rule) -> bool:
+        """Small numbers agree by chance, so it takes three of them, or two long ones with no other choice."""
+        fitting, odd, _, choices = rule.evidence
+        cells = [self._examples.rows[each][rule.target].text for each in fitting]
+        if len(cells) == 2 and all(sum(map(str.isdigit, cell.strip("0."))) > 2 for cell in cells):
+            return not odd and choices <= _ONE_CHOICE
+        return len(cells) > 2 and not odd and choices < _FEW_CHOICES
 
     def _unsettled(self, log_odds: float = _LOG_SETTLED) -> set[int]:
         """The columns that have no rule which is so likely, or that some row's cells do not lead to."""
@@ -148,10 +166,6 @@ class Rulebook:
             known = self._rules[rule.target].get(rule.source)
             if not known or rule.evidence.log_odds > known.evidence.log_odds:
                 self._rules[rule.target][rule.source] = rule
-
-
-def _is_beyond_chance(evidence: Evidence) -> bool:
-    return len(evidence.fitting) > 2 and not evidence.odd and evidence.choices < _FEW_CHOICES
 
 
 def _is_settled(rule: Rule, log_odds: float) -> bool:

@@ -36,8 +36,11 @@ _LOG_UNGROUPED = math.log(0.05)
 class TotalFinder:
     """Keeps what it has found, since each longer round of paths may bring the same groups again."""
 
-    def __init__(self, reader: GraphReader, finder: ShapeFinder, usable_steps: Flags) -> None:
+    def __init__(
+        self, reader: GraphReader, finder: ShapeFinder, usable_steps: Flags, may_filter: bool = True
+    ) -> None:
         self._reader, self._finder, self._steps = reader, finder, usable_steps
+        self._may_filter = may_filter
         self._tried: set[tuple[object, ...]] = set()
         self._found: dict[tuple[object, ...], Shape] = {}
 
@@ -57,7 +60,12 @@ class TotalFinder:
             if is_last or reader.out_of_time():
                 break
         shapes = [shape for grouping in groupings for shape in self._combine(grouping)]
-        if groupings and (is_doubted or not is_near) and not any(map(_is_plain_total, shapes)):
+        if (
+            self._may_filter
+            and groupings
+            and (is_doubted or not is_near)
+            and not any(map(_is_plain_total, shapes))
+        ):
             shapes += self._filtered(groupings)
         for shape in shapes:
             key = shape.tree.outline(), shape.query.columns, shape.query.conditions
