@@ -86,11 +86,14 @@ class Nouns:
 
     def _title(self, column: Column, root: int) -> str:
         variable, label = column.variable, self._core.labels[column.variable]
-        name = (
-            self._info.label_names[label]
-            if label != ENTITY
-            else self.types[variable] or self.role(variable, root)
+        name = self._info.label_names[label] if label != ENTITY else ""
+        owner, owners = (
+            self._core.owner(variable),
+            {self._core.owner(each.variable) for each in self._query.columns},
         )
+        # Beside the columns of other things, "name" would not say whose.
+        if not name or (name.lower() == "name" and len(owners) > 1 and not column.is_total):
+            name = singular(self.types[owner]) or name or self.role(variable, root)
         if column.shows in ("count", "distinct_count"):
             name = plural(singular(words(name or "row")))
         if column.is_total:
