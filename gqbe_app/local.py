@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from gqbe.errors import Error, NotConnectedError
+from gqbe.errors import Error, InvalidRequestError, NotConnectedError
 from gqbe.requests import Request, RunRequest
 from gqbe_common.kernels.registry import registry
 from gqbe_common.probes.protocol import Call, ShardSet
@@ -50,7 +50,7 @@ class LocalEngine:
                 # Compiling on first use can take the whole budget, which is meant for searching.
                 try:
                     result = answer(request, self._shards, call, budget)
-                except NotConnectedError:
+                except (NotConnectedError, InvalidRequestError):
                     if registry.compilations == compiled:
                         raise
                 else:

@@ -44,7 +44,14 @@ def run(reader: GraphReader, request: RunRequest) -> TableResult:
 
 def execute(reader: GraphReader, query: Query, request: RunRequest | TableRequest) -> TableResult:
     reader.allow_last_step()
+    of_inference, reader.inexact_reason = reader.inexact_reason, ""
     rows = top_k(reader, query) if query.limit else whole_table(reader, query)
+    if query.has_totals and not reader.exact:
+        raise InvalidRequestError(
+            f"The totals would be too small, since {reader.inexact_reason}. Add a condition, or use a server "
+            "with a larger --budget-rows and --budget-seconds."
+        )
+    reader.inexact_reason = of_inference or reader.inexact_reason
     reader.end_stage("rows")
     return present(reader, query, rows, request)
 

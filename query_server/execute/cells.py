@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gqbe.packing import END, pack_texts
+from gqbe.packing import END
 from gqbe.results import Cell, ColumnBlock, Entity, RowBlock, TableRow, ValueType
 from gqbe_common import values
 from gqbe_common.graph import GraphInfo
@@ -88,14 +88,11 @@ def _pack_totals(totals: Floats, shows: str) -> ColumnBlock:
     distinct, places = np.unique(totals, return_inverse=True)
     known = ~np.isnan(distinct)
     # Fifteen digits hide what adding floats adds. A mean has as many digits as it has anyway.
-    texts = [
-        repr(total).removesuffix(".0") if shows == "mean" else f"{total:.15g}"
-        for total in distinct[known].tolist()
-    ]
-    numbers = np.fromiter(map(float, texts), np.float64, len(texts))
-    return ColumnBlock(
-        "number", pack_texts(texts), _doubles(numbers), b"", _integers(_without_empty(places, known))
-    )
+    totals = distinct[known]
+    form = b"%r\xff" if shows == "mean" else b"%.15g\xff"
+    texts = (form * len(totals) % tuple(totals.tolist())).replace(b".0\xff", b"\xff")
+    numbers = np.fromiter(map(float, texts.split(b"\xff")[:-1]), np.float64, len(totals))
+    return ColumnBlock("number", texts, _doubles(numbers), b"", _integers(_without_empty(places, known)))
 
 
 def _without_empty(places: NDArray[np.integer], known: Flags) -> Int32s:

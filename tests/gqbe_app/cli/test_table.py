@@ -40,7 +40,7 @@ def csv_rows(outcome):
 def test_csv_is_whole_or_refused(command, monkeypatch, tmp_path):
     whole = csv_rows(command("table", *CHEAP, "--csv", "--save", tmp_path / "saved.json"))
     assert csv_rows(command("run", tmp_path / "saved.json", "--csv")) == whole
-    monkeypatch.setattr("gqbe_app.local._RUN_BUDGET", Budget(rows=4))
+    monkeypatch.setattr("gqbe_app.local._RUN_BUDGET", Budget(seconds=0))
     outcome = command("run", tmp_path / "saved.json", "--csv")
     assert (bool(outcome.status), outcome.out) == (True, "")
     assert "rows would be missing" in outcome.err

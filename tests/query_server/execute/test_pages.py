@@ -3,7 +3,7 @@
 import pytest
 
 import gqbe
-from query_server.cluster.reader import GraphReader
+from query_server.cluster.reader import Budget, GraphReader
 
 COLLEAGUES = {
     "columns": [{"variable": "A"}, {"variable": "B"}],
@@ -51,6 +51,14 @@ def test_near_the_deadline_a_table_ends_early_and_says_so(firms, monkeypatch):
     assert not part.exact
     assert f"of its {whole.count:,} rows" in part.notes[0]
     assert part.rows + firms.run(COLLEAGUES, page_token=part.next_page_token).rows == whole.rows
+
+
+def test_totals_are_whole_or_refused(firms, monkeypatch):
+    counted = COLLEAGUES | {"columns": [{"variable": "A"}, {"variable": "B", "shows": "count"}]}
+    assert {row.cells[1].value for row in firms.run(counted).rows} == {99}
+    monkeypatch.setattr("gqbe_app.local._RUN_BUDGET", Budget(rows=100))
+    with pytest.raises(gqbe.InvalidRequestError, match="totals would be too small"):
+        firms.run(counted)
 
 
 def test_a_star_of_countless_matches_gives_rows_without_listing_them_all(firms):
