@@ -215,5 +215,7 @@ def _owners(reader: GraphReader, hops: list[Hop]) -> Rounds[Postings]:
     lists = [Postings(owner, int(reader.info.step_keys[step]), 1.0, step) for _, step, _ in hops]
     if len(lists) == 1:
         return lists[0]
-    nodes = np.unique(np.concatenate((yield from together([each.take(each.size) for each in lists]))))
+    nodes = node_sets.distinct(
+        np.concatenate((yield from together([each.take(each.size) for each in lists])))
+    )
     return Postings(owner, len(nodes), 1.0, nodes=nodes)

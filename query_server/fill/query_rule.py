@@ -22,6 +22,7 @@ from query_server.fill.likeness import likeness, shared_features
 from query_server.fill.rule import MOST_SHOWN, Given, Proposal, filling, meanings
 from query_server.fill.running import rows_from
 from query_server.fill.wording import rule_sentence
+from query_server.query import node_sets
 from query_server.query.core import ENTITY, fanout
 from query_server.query.model import Query
 
@@ -164,4 +165,4 @@ class _Shown(NamedTuple):
 
 
 def _union(lists: Sequence[Int32s]) -> Int32s:
-    return np.unique(np.concatenate([int32s([]), *lists]))
+    return node_sets.distinct(np.concatenate([int32s([]), *lists]))
