@@ -29,7 +29,7 @@ import duckdb
 import gqbe
 from benchmarks.datasets import sqlite_files
 from benchmarks.report import print_table
-from benchmarks.shop import QUERIES, make_shop
+from benchmarks.shop import QUERIES, shop_with_index
 from benchmarks.tables import Person, Task, comparable, copy_to_duckdb, examples_of, read_tasks
 from tests.servers.processes import serve
 
@@ -94,10 +94,8 @@ def time_tasks(name: str, options: argparse.Namespace) -> None:
 
 
 def time_shop(orders: int, options: argparse.Namespace) -> None:
-    file, index, saved = (options.work / f"shop-{orders}.{end}" for end in ("duckdb", "index", "json"))
-    if not index.exists():
-        make_shop(file, orders)
-        gqbe.build(file, index)
+    file, index = shop_with_index(options.work, orders)
+    saved = options.work / "saved.json"
     lines, timed = [], partial(milliseconds, repeats=options.repeats)
     with duckdb.connect(file, read_only=True) as peer, graphs(index, options.server) as opened:
         for name, (query, sql) in QUERIES.items():
@@ -114,7 +112,7 @@ def time_shop(orders: int, options: argparse.Namespace) -> None:
                     )
             if name == options.outputs:
                 commands = [
-                    [style, timed(partial(_command, "run", saved, "--index", index, *style.split()))]
+                    [style, timed(partial(command, "run", saved, "--index", index, *style.split()))]
                     for style in ("--export json", "--csv", "--json")
                 ]
     print_table(f"{orders:,} orders, in ms (ratio)", ["query", "rows", "to", "DuckDB", *opened], lines)
@@ -145,7 +143,7 @@ def _run(graph: gqbe.Graph, saved: Path, finish: Callable[[Any], Any]) -> Any:
     return finish(graph.run(saved))
 
 
-def _command(*arguments: str | Path) -> None:
+def command(*arguments: str | Path) -> None:
     subprocess.run([sys.executable, "-m", "gqbe_app.cli", *arguments], stdout=subprocess.DEVNULL, check=True)
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import duckdb
 
+import gqbe
+
 _TABLES = """
 CREATE OR REPLACE TABLE products (id INTEGER PRIMARY KEY, title TEXT, price DOUBLE);
 CREATE OR REPLACE TABLE customers (id INTEGER PRIMARY KEY, name TEXT, city TEXT);
@@ -22,10 +24,15 @@ FROM range({orders}) t(i);
 """
 
 
-def make_shop(file: Path, orders: int) -> None:
-    file.unlink(missing_ok=True)
-    with duckdb.connect(file) as database:
-        database.execute(_TABLES.format(orders=orders))
+def shop_with_index(work: Path, orders: int) -> tuple[Path, Path]:
+    """A DuckDB file and its index, which are made unless they are there."""
+    file, index = work / f"shop-{orders}.duckdb", work / f"shop-{orders}.index"
+    if not index.exists():
+        file.unlink(missing_ok=True)
+        with duckdb.connect(file) as database:
+            database.execute(_TABLES.format(orders=orders))
+        gqbe.build(file, index)
+    return file, index
 
 
 def _saved(*shown: str, total: str = "name", conditions: tuple[Any, ...] = ()) -> dict[str, Any]:
