@@ -37,6 +37,8 @@ class Sheet:
     def __init__(self, text: str, suffix: str) -> None:
         self._mark = "\ufeff" if text.startswith("\ufeff") else ""
         self._dialect = recognise(text, suffix)
+        quoted, separator = f" *{_QUOTED}|" * self._dialect.is_quoted, re.escape(self._dialect.separator)
+        self._raw_cell = re.compile(f"({quoted}[^{separator}]*){separator}")
         lines = io.StringIO(text.removeprefix(self._mark), newline="").readlines()
         start = self._dialect.title_lines
         while start and self._could_be_row(lines[start - 1]):
@@ -57,9 +59,7 @@ class Sheet:
 
     def write(self, row: SheetRow, column: int, value: str) -> None:
         separator, piece = self._dialect.separator, self._pieces[row.piece]
-        quoted = f" *{_QUOTED}|" if self._dialect.is_quoted else ""
-        escaped = re.escape(separator)
-        cells = re.findall(f"({quoted}[^{escaped}]*){escaped}", piece.text + separator)
+        cells = self._raw_cell.findall(piece.text + separator)
         cells += [""] * (column + 1 - len(cells))
         cell = self._cell(value)
         # A spreadsheet takes a quote after a space for an ordinary character.

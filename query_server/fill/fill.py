@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
+from gqbe.collector import collector_paused
 from gqbe.requests import FillRequest
 from gqbe.results import FillResult, Row
 from query_server import notes
@@ -24,6 +25,7 @@ _FEW_CELLS = 256
 Work = dict[Rule, list[Draft]]
 
 
+@collector_paused()
 def fill(reader: GraphReader, request: FillRequest) -> FillResult:
     headers, ignored = Headers(reader.info), find_labels(reader.info, request.ignore_labels)
     copies = Counter(request.rows)

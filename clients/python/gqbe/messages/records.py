@@ -13,6 +13,7 @@ from operator import attrgetter
 from typing import Any
 
 from gqbe import requests, results
+from gqbe.collector import collector_paused
 from gqbe.deferred import Deferred
 from gqbe.errors import InvalidRequestError
 from gqbe.v1 import query_pb2
@@ -37,6 +38,7 @@ def packed_blocks(record: Any) -> tuple[results.RowBlock, ...]:
     return rows.blocks if isinstance(rows, results.TableRows) and rows.sent_packed else ()
 
 
+@collector_paused()
 def from_message(message: Any) -> Any:
     """The record for a message. Unset fields take the record's defaults."""
     return _decoder(message.DESCRIPTOR)(message)

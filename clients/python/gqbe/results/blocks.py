@@ -7,6 +7,7 @@ from itertools import accumulate, chain, repeat
 from math import nan
 from typing import Any, NamedTuple, TypeVar, overload
 
+from gqbe.collector import collector_paused
 from gqbe.entities import Entity, ValueType
 from gqbe.packing import pack_numbers, pack_texts, unpack_numbers, unpack_texts
 from gqbe.results.cells import Cell, TableRow, value_of
@@ -83,7 +84,8 @@ class RowBlock(NamedTuple):
         return unpack_numbers("d", self.scores) if self.scores else [0.0] * self.size
 
     def rows(self) -> Iterator[TableRow]:
-        cells = zip(*[column.cells() for column in self.columns], strict=True)
+        with collector_paused():
+            cells = zip(*[column.cells() for column in self.columns], strict=True)
         return map(_make, repeat(TableRow), zip(cells, self.row_scores(), strict=True))
 
 
@@ -144,7 +146,8 @@ class TableRows(Sequence[TableRow]):
 
     def _rows_of(self, block: int) -> list[TableRow]:
         if block not in self._read:
-            self._read[block] = list(self.blocks[block].rows())
+            with collector_paused():
+                self._read[block] = list(self.blocks[block].rows())
         return self._read[block]
 
 

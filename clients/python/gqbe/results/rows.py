@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from gqbe.collector import collector_paused
 from gqbe.deferred import Deferred
 from gqbe.errors import InvalidRequestError
 from gqbe.results.blocks import blocks_of
@@ -51,6 +52,7 @@ class TableResult(Tabular, Deferred):
         """What was understood, and what to know before trusting it."""
         return "\n".join([*self.understood, *self.notes])
 
+    @collector_paused()
     def table(self) -> Table:
         """The cells as Python has their types, and the scores where the query ranks."""
         rows: list[list[Value]] = []
