@@ -1,10 +1,11 @@
 """The life of a server's process: check the options, listen, reload at one signal, and stop at another."""
 
 import asyncio
+import os
 import signal
 import sys
 from collections.abc import Callable, Coroutine, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from typing import Any
 
 import structlog
@@ -31,6 +32,7 @@ class ServerProcess:
         self._stopping, self._reload_asked = asyncio.Event(), asyncio.Event()
         _on_hang_up(self._reload_asked.set)  # One that comes during the warm-up is served after it.
         configure_logs(options.log_level)
+        _let_threads_finish_their_turn()
         self._name = name
         self._options = options
         self.security = ServerSecurity(
@@ -104,6 +106,15 @@ class ServerProcess:
 
     def _read_tokens(self) -> list[str]:
         return read_tokens(self._options.token_file, "GQBE_TOKEN")
+
+
+def _let_threads_finish_their_turn() -> None:
+    """A message passes several of gRPC's threads, and each that is woken would displace the one that woke it,
+    only to wait for its GIL. Linux's batch policy leaves that out, and gives the same share of the processor.
+    """
+    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        with suppress(OSError):  # A sandbox may forbid it.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _on_hang_up(action: Callable[[], object]) -> None:

@@ -6,10 +6,8 @@ a word for its kind; a reply needs none. So an array is never walked, only copie
 """
 
 import struct
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -17,7 +15,7 @@ from xxhash import xxh32_intdigest
 
 from gqbe.errors import InvalidRequestError
 from gqbe_common.kernels.arrays import Ragged
-from gqbe_common.probes.fields import Field, fields_of, once_a_type, reply_type_of
+from gqbe_common.probes.fields import fields_of, once_a_type, reply_type_of
 from gqbe_common.probes.protocol import Probe, demand
 
 CHUNK_BYTES = 1 << 20
@@ -26,40 +24,39 @@ MAX_PROBES_BYTES = 1 << 27
 MAX_REPLIES_BYTES = 1 << 29
 
 _MAX_WORDS = 1 << 22
-_INT64 = np.dtype(np.int64)
+_INT64, _BYTE = np.dtype(np.int64), np.dtype(np.uint8)
 _FLOAT = struct.Struct("<d")
 _PADDING = [bytes(-size % 8) for size in range(8)]
 
 
 def encode_probes(probes: Sequence[Probe[Any]]) -> bytes:
-    writer = _Writer()
-    writer.integer(len(probes))
+    words, blobs = [len(probes)], list[bytes]()
     for probe in probes:
-        writer.integer(kind_of(type(probe)))
-        writer.record(probe)
-    return writer.finish()
+        words.append(kind_of(type(probe)))
+        _write(probe, words, blobs)
+    return _batch(words, blobs)
 
 
 def decode_probes(chunks: Iterable[bytes], probe_types: Mapping[int, type[Probe[Any]]]) -> list[Probe[Any]]:
     """Probes whose fields have the declared types, whatever the bytes. `probe_types` is by `kind_of`."""
     try:
         reader = _Reader(chunks)
-        count = reader.integer()
+        count = reader.word()
         demand(count <= MAX_PROBES, f"more than {MAX_PROBES:,} in one batch")
-        return [reader.record(probe_types[reader.integer()]) for _ in range(count)]
+        return [reader.record(probe_types[reader.word()]) for _ in range(count)]
     except KeyError:
         raise InvalidRequestError("Unknown kind of probe. Run the same release on all servers.") from None
-    except (IndexError, ValueError, struct.error):
+    except (StopIteration, ValueError, struct.error):
         raise InvalidRequestError("Malformed probe: its bytes do not fit its fields.") from None
 
 
 def encode_replies(replies: Iterable[Any]) -> bytes:
-    writer = _Writer()
+    words, blobs, size = list[int](), list[bytes](), 0
     for reply in replies:
-        writer.record(reply)
-        if writer.size > MAX_REPLIES_BYTES:
+        size += _write(reply, words, blobs)
+        if size > MAX_REPLIES_BYTES:
             raise InvalidRequestError(f"The replies would pass {MAX_REPLIES_BYTES >> 20} MiB. Ask for less.")
-    return writer.finish()
+    return _batch(words, blobs)
 
 
 def decode_replies(chunks: Iterable[bytes], probes: Sequence[Probe[Any]]) -> list[Any]:
@@ -81,45 +78,31 @@ def kind_of(probe_type: type[Probe[Any]]) -> int:
     return xxh32_intdigest(f"{probe_type.wire_name}{layout}".encode())
 
 
-class _Writer:
-    def __init__(self) -> None:
-        self.size = 0
-        self._words: list[int] = []
-        self._blobs: list[Any] = []
+def _batch(words: list[int], blobs: list[bytes]) -> bytes:
+    return b"".join([struct.pack(f"<{len(words) + 1}q", len(words), *words), *blobs])
 
-    def finish(self) -> bytes:
-        count = len(self._words)
-        return b"".join([struct.pack(f"<{count + 1}q", count, *self._words), *self._blobs])
 
-    def record(self, record: Any) -> None:
-        for get, write in _writers(type(record)):
-            write(self, get(record))
-
-    def integer(self, value: int) -> None:
-        self._words.append(int(value))
-
-    def blob(self, blob: bytes) -> None:
-        size = len(blob)
-        self._words.append(size)
-        self._blobs += blob, _PADDING[size & 7]
-        self.size += size
-
-    def real(self, value: float) -> None:
-        self.blob(_FLOAT.pack(value))
-
-    def text(self, text: str) -> None:
-        self.blob(text.encode())
-
-    def texts(self, texts: list[str]) -> None:
-        self.blob(struct.pack(f"<{len(texts)}q", *accumulate(map(len, texts))))
-        self.text("".join(texts))
-
-    def array(self, values: Any, dtype: np.dtype[Any]) -> None:
-        self.blob(np.asarray(values, dtype).tobytes())
-
-    def ragged(self, lists: Ragged[Any], dtype: np.dtype[Any]) -> None:
-        self.array(lists.starts, _INT64)
-        self.array(lists.values, dtype)
+def _write(record: Any, words: list[int], blobs: list[bytes]) -> int:
+    """Add a record's fields, and return the size of their blobs."""
+    total = 0
+    for name, form, dtype, _ in fields_of(type(record)):
+        value = getattr(record, name)
+        if form is np.ndarray:
+            parts = [np.asarray(value, dtype).tobytes()]
+        elif form is int or form is bool:
+            words.append(int(value))
+            continue
+        elif form is Ragged:
+            parts = [np.asarray(value.starts, _INT64).tobytes(), np.asarray(value.values, dtype).tobytes()]
+        elif form is list:
+            parts = [struct.pack(f"<{len(value)}q", *accumulate(map(len, value))), "".join(value).encode()]
+        else:
+            parts = [_FLOAT.pack(value) if form is float else value.encode() if form is str else value]
+        for part in parts:
+            words.append(size := len(part))
+            blobs += part, _PADDING[size & 7]
+            total += size
+    return total
 
 
 class _Reader:
@@ -131,62 +114,32 @@ class _Reader:
         if not 0 <= count <= _MAX_WORDS:
             raise ValueError(count)
         self._offset = 8 * (count + 1)
-        self.integer: Callable[[], int] = list(struct.unpack_from(f"<{count}q", self._buffer, 8)[::-1]).pop
+        self.word = iter(struct.unpack_from(f"<{count}q", self._buffer, 8)).__next__
 
     def record(self, record_type: Any) -> Any:
-        return record_type(*[read(self) for read in _readers(record_type)])
+        values = []
+        for _, form, dtype, _ in fields_of(record_type):
+            if form is np.ndarray:
+                value = self._array(dtype)
+            elif form is int or form is bool:
+                value = form(self.word())
+            elif form is Ragged:
+                value = Ragged(self._array(_INT64), self._array(dtype))
+            elif form is list:
+                ends, joined = self._array(_INT64).tolist(), self._bytes().decode()
+                value = [joined[start:end] for start, end in pairwise([0, *ends])]
+            else:
+                blob = self._bytes()
+                value = _FLOAT.unpack(blob)[0] if form is float else blob.decode() if form is str else blob
+            values.append(value)
+        return record_type(*values)
 
-    def blob(self) -> bytes:
-        start, size = self._next_blob()
-        return bytes(self._buffer[start : start + size])
+    def _bytes(self) -> Any:
+        return self._array(_BYTE).tobytes()
 
-    def real(self) -> float:
-        return float(_FLOAT.unpack(self.blob())[0])
-
-    def text(self) -> str:
-        return self.blob().decode()
-
-    def texts(self) -> list[str]:
-        ends = self.array(_INT64).tolist()
-        joined = self.text()
-        return [joined[start:end] for start, end in pairwise([0, *ends])]
-
-    def array(self, dtype: np.dtype[Any]) -> Any:
-        start, size = self._next_blob()
-        return np.ndarray(size // dtype.itemsize, dtype, self._buffer, start)
-
-    def ragged(self, dtype: np.dtype[Any]) -> Ragged[Any]:
-        return Ragged(self.array(_INT64), self.array(dtype))
-
-    def _next_blob(self) -> tuple[int, int]:
-        start, size = self._offset, self.integer()
+    def _array(self, dtype: Any) -> Any:
+        start, size = self._offset, self.word()
         if not 0 <= size <= len(self._buffer) - start:
             raise ValueError(size)
-        self._offset += (size + 7) & -8
-        return start, size
-
-
-_CODECS: dict[type, tuple[Callable[..., None], Callable[..., Any]]] = {
-    int: (_Writer.integer, lambda reader: reader.integer()),
-    bool: (_Writer.integer, lambda reader: reader.integer() != 0),
-    float: (_Writer.real, _Reader.real),
-    bytes: (_Writer.blob, _Reader.blob),
-    str: (_Writer.text, _Reader.text),
-    list: (_Writer.texts, _Reader.texts),
-    np.ndarray: (_Writer.array, _Reader.array),
-    Ragged: (_Writer.ragged, _Reader.ragged),
-}
-
-
-@once_a_type
-def _writers(record_type: Any) -> list[tuple[Callable[[Any], Any], Callable[[_Writer, Any], None]]]:
-    return [(attrgetter(each.name), _bind(_CODECS[each.form][0], each)) for each in fields_of(record_type)]
-
-
-@once_a_type
-def _readers(record_type: Any) -> list[Callable[[_Reader], Any]]:
-    return [_bind(_CODECS[each.form][1], each) for each in fields_of(record_type)]
-
-
-def _bind(method: Callable[..., Any], field: Field) -> Callable[..., Any]:
-    return method if field.dtype is None else partial(method, dtype=field.dtype)
+        self._offset = start + (size + 7 & -8)
+        return np.ndarray(size // dtype.itemsize, dtype, self._buffer, start)

@@ -1,5 +1,8 @@
 """What a query server counts. The router adds its own."""
 
+from functools import cache
+from typing import Any
+
 from prometheus_client import Counter, Gauge, Histogram
 
 from gqbe.results import Stats
@@ -18,15 +21,21 @@ _BYTES = Counter("gqbe_shard_bytes", "Bytes of probes and replies.", ["method"])
 _INEXACT = Counter("gqbe_inexact_results", "Results that a budget cut short.", ["method"])
 
 
+@cache
+def _series(metric: Counter | Histogram, *labels: str) -> Any:
+    """Finding a series takes longer than counting in it."""
+    return metric.labels(*labels)
+
+
 def count_request(method: str, code: str, seconds: float) -> None:
-    _REQUESTS.labels(method, code).inc()
+    _series(_REQUESTS, method, code).inc()
     if code == "OK":
-        _LATENCY.labels(method).observe(seconds)
+        _series(_LATENCY, method).observe(seconds)
 
 
 def count_search(method: str, stats: Stats, exact: bool) -> None:
-    _ROUNDS.labels(method).observe(stats.rounds)
-    _BYTES.labels(method).inc(stats.bytes_moved)
-    _INEXACT.labels(method).inc(not exact)
+    _series(_ROUNDS, method).observe(stats.rounds)
+    _series(_BYTES, method).inc(stats.bytes_moved)
+    _series(_INEXACT, method).inc(not exact)
     for stage in stats.stages:
-        _STAGES.labels(method, stage.name).observe(stage.milliseconds / 1e3)
+        _series(_STAGES, method, stage.name).observe(stage.milliseconds / 1e3)
