@@ -1,21 +1,27 @@
 """The `gqbe` command."""
 
 import gc
+import math
 import sys
 
 from gqbe_common.kernels.choosing import InterpretFirst
 from gqbe_common.kernels.registry import registry
 
+_SMALL_GRAPH_BYTES = 150_000
+"""A table's work grows with the graph, so on one with more text than this it needs machine code."""
+
 
 def main() -> None:
+    command = sys.argv[1] if sys.argv[1:] else ""
     # Importing numba makes many objects and no garbage, and the last collection only delays the exit.
     # Nor are the cells of a long table garbage, and looking through them would take as long as making them.
-    gc.set_threshold(20_000_000 if sys.argv[1:2] in (["table"], ["run"]) else 200_000)
-    # Numba loads these wherever they are installed, which is slow, and no kernel uses them.
-    for module in ("scipy.linalg.cython_blas", "cffi"):
+    gc.set_threshold(20_000_000 if command in ("table", "run") else 200_000)
+    # Numba loads these wherever they are installed, which is slow, and no command uses them.
+    for module in ("scipy.linalg.cython_blas", "cffi", "yaml"):
         sys.modules.setdefault(module, None)  # type: ignore[arg-type]
-    if not (sys.argv[1:2] and sys.argv[1].endswith(("serve", "server"))):
-        registry.stand_in, registry.before_compiling = InterpretFirst(), _announce_compiling
+    if not command.endswith(("serve", "server")):
+        registry.stand_in = InterpretFirst(_SMALL_GRAPH_BYTES if command == "table" else math.inf)
+        registry.before_compiling = _announce_compiling
     try:
         from gqbe_app.cli.app import run
 

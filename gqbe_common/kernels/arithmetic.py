@@ -16,15 +16,16 @@ Operation = Callable[[Any, Any], Any]
 
 
 class PerhapsUnsigned(int):
-    """Made from narrow unsigned numbers. So it is unsigned, unless their variables also hold signed ones."""
+    """Made from unsigned numbers, and in the range where it does not matter whether it is signed itself."""
 
 
 _LOWEST, _HIGHEST, _ALL_BITS = -(1 << 63), (1 << 63) - 1, (1 << 64) - 1
+_UNSIGNED = np.uint64
 _FLAGS = frozenset({bool, np.bool_})
 _SIGNED = frozenset({int, np.int8, np.int16, np.int32, np.int64, np.longlong})
 _NARROW_UNSIGNED = frozenset({np.uint8, np.uint16, np.uint32, PerhapsUnsigned})
 _FIT_SIGNED = _SIGNED | _NARROW_UNSIGNED | _FLAGS
-_WHOLE = _FIT_SIGNED | {np.uint64}
+_WHOLE = _FIT_SIGNED | {_UNSIGNED}
 _REAL = frozenset({float, np.float64})
 _NUMBERS = _WHOLE | _REAL
 
@@ -40,17 +41,21 @@ def _signed(number: int) -> int:
 def _arithmetic(operation: Operation, *, is_bitwise: bool = False) -> Operation:
     def operate(left: Any, right: Any) -> Any:
         one, other = type(left), type(right)
-        if (one in _SIGNED and other in _FIT_SIGNED) or (other in _SIGNED and one in _FIT_SIGNED):
-            result = operation(int(left), int(right))
+        if one is other is int:
+            result = operation(left, right)
             return result if _LOWEST <= result <= _HIGHEST else _signed(result)
-        if one is other is np.uint64:
-            return np.uint64(operation(int(left), int(right)) & _ALL_BITS)
+        if (one in _SIGNED and other in _FIT_SIGNED) or (other in _SIGNED and one in _FIT_SIGNED):
+            result = operation(left if one is int else int(left), right if other is int else int(right))
+            return result if _LOWEST <= result <= _HIGHEST else _signed(result)
+        if one is other is _UNSIGNED:
+            return operation(left, right)
         if (one in _REAL and other in _NUMBERS) or (other in _REAL and one in _NUMBERS):
             return operation(float(left), float(right))
         if one in _FLAGS and other in _FLAGS:
             return operation(bool(left), bool(right))
-        if one in _FIT_SIGNED and other in _FIT_SIGNED:
-            if 0 <= (result := operation(int(left), int(right))) <= _HIGHEST:
+        if one in _WHOLE and other in _WHOLE:
+            result = operation(int(left), int(right))
+            if 0 <= int(left) | int(right) | result <= _HIGHEST:
                 return PerhapsUnsigned(result)
         elif _are_like_arrays(left, right) and (is_bitwise or left.itemsize == 8):
             return operation(left, right)
@@ -66,9 +71,9 @@ def _are_like_arrays(left: Any, right: Any) -> bool:
 def _shift(operation: Operation) -> Operation:
     def shift(number: Any, places: Any) -> Any:
         if type(number) in _WHOLE and 0 <= places < 64:
+            if type(number) is _UNSIGNED:
+                return operation(number, int(places))
             result = operation(int(number), int(places))
-            if type(number) is np.uint64:
-                return np.uint64(result & _ALL_BITS)
             if type(number) in _SIGNED:
                 return result if _LOWEST <= result <= _HIGHEST else _signed(result)
             if result <= _HIGHEST:
@@ -110,7 +115,7 @@ def _invert(number: Any) -> Any:
 def _extreme(choose: Callable[..., Any]) -> Callable[..., Any]:
     def extreme(*numbers: Any) -> Any:
         kinds = set(map(type, numbers))
-        if kinds <= _FLAGS or kinds <= _NARROW_UNSIGNED or kinds == {np.uint64}:
+        if kinds <= _FLAGS or kinds <= _NARROW_UNSIGNED or kinds == {_UNSIGNED}:
             return choose(numbers)
         if kinds <= _FIT_SIGNED:
             return choose(map(int, numbers))
@@ -122,7 +127,7 @@ def _extreme(choose: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _whole(number: Any) -> Any:
-    if type(number) is np.uint64 or type(number) in _NARROW_UNSIGNED:
+    if type(number) is _UNSIGNED or type(number) in _NARROW_UNSIGNED:
         return number
     if _LOWEST <= (whole := int(number)) <= _HIGHEST:
         return whole
