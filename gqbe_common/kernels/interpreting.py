@@ -2,6 +2,9 @@
 
 The source is rewritten so that operators follow `arithmetic`, loops count their steps, and each write to an
 array is noted. So a call that cannot go on is undone, and machine code can take it from the start.
+
+One difference remains: numba makes floats of all that a variable holds if some of it is a float, or if it is
+both signed and 64 bits unsigned. So a kernel keeps one kind of number in each variable.
 """
 
 import sys

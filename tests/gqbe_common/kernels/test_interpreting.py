@@ -73,7 +73,8 @@ def test_whole_numbers_widen_and_wrap_as_in_machine_code(types):
     for _ in range(2000):
         arguments = chance.randrange(8), *(drawn(chance, dtype) for dtype in types)
         if (result := interpret(whole_operation, arguments)[0]) is not NotImplemented:
-            assert result == whole_operation(*arguments), arguments
+            compiled = whole_operation(*arguments)  # A float, if it may return numbers of mixed signs.
+            assert type(compiled)(result) == compiled, arguments
             interpreted.add(arguments[0])
     assert len(interpreted) == 8
 
