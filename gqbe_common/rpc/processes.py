@@ -157,6 +157,7 @@ class _Worker:
         self._pipe.send_bytes(pickle.dumps((job, call.request_id, call.deadline, call.metadata)))
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(self._pipe.fileno(), on_done)
+        os.set_blocking(self._pipe.fileno(), True)  # uvloop turns that off, and a long message must wait.
 
     def finish(self, call: Call) -> Any:
         """The job's result, or its error."""

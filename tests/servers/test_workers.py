@@ -81,6 +81,16 @@ def test_workers_outlast_a_signal_to_their_group_but_not_their_server():
         wait_until(lambda: all(map(has_ended, family)))
 
 
+def test_long_requests_and_replies_pass_through_a_workers_pipe():
+    rows = [(f"{number:>400}", "?") for number in range(900)]
+    with serve(None, "--workers", 2) as server, gqbe.connect(server.address, retry_seconds=0) as graph:
+        for _ in range(2):
+            assert [row.cells[0].text for row in graph.fill([("France", "Paris")], rows).rows] == [
+                text for text, _ in rows
+            ]
+        assert not server.events("worker died")
+
+
 def test_the_server_ends_quietly_at_a_signal_to_its_whole_group():
     with serve(None, "--workers", 2, command=("setsid", *GQBE)) as server:
         server.wait_for("listening")

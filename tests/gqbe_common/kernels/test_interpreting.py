@@ -66,7 +66,14 @@ def drawn(chance, dtype):
 
 
 @pytest.mark.parametrize(
-    "types", [(np.int32, np.int32), (np.int64, np.uint8), (np.uint32, np.uint32), (np.uint64, np.uint64), (np.uint64, np.int64)]
+    "types",
+    [
+        (np.int32, np.int32),
+        (np.int64, np.uint8),
+        (np.uint32, np.uint32),
+        (np.uint64, np.uint64),
+        (np.uint64, np.int64),
+    ],
 )
 def test_whole_numbers_widen_and_wrap_as_in_machine_code(types):
     chance, interpreted = random.Random(0), set()
