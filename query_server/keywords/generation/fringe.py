@@ -37,8 +37,8 @@ class Taken(NamedTuple):
 
     new: Int32s
     """Those of their targets that had no place."""
-    due_count: int
-    """So many of the first of those are *due*: a tree can afford to go on from them."""
+    leeways: Int32s
+    """For each of those, by how much a tree can more than afford to go on from it. If so, it is *due*."""
     edges: Int32s
     far_keys: Int32s
     far_steps: Int32s
@@ -134,24 +134,21 @@ def set_lightest_ends(rows: Int32s, unopened: Int32s, fringe: Int32s) -> int:
 @kernel
 def take_edges(
     fringe: Int32s, heaviest: Int32s, node_count: int, takes_all: bool
-) -> tuple[Int32s, int, Int32s, Int32s, Int32s, Int32s, Int32s]:
+) -> tuple[Int32s, Int32s, Int32s, Int32s, Int32s, Int32s, Int32s]:
     """The fields of `Taken`: all edges to the nodes that are needed, or due by their sources' `heaviest`."""
     strangers = 0
     for edge in range(len(fringe)):
         strangers = max(strangers, -fringe[edge, PLACE])
-    places, new = np.full(strangers, -1, np.int32), np.empty(strangers, np.int32)
-    new_count = due_count = 0
-    for is_second_pass in range(2):
-        due_count = new_count
-        for edge in range(len(fringe)):
-            stranger, source = -1 - fringe[edge, PLACE], fringe[edge, SOURCE]
-            if is_second_pass:
-                is_taken = takes_all or fringe[edge, STATE] == NEEDED
-            else:
-                is_taken = source < len(heaviest) and fringe[edge, ONWARD] <= heaviest[source]
-            if is_taken and stranger >= 0 and places[stranger] < 0:
+    places, new_count = np.full(strangers, -1, np.int32), 0
+    new, leeways = np.empty(strangers, np.int32), np.full(strangers, -1, np.int32)
+    for edge in range(len(fringe)):
+        stranger, source = -1 - fringe[edge, PLACE], fringe[edge, SOURCE]
+        leeway = heaviest[source] - fringe[edge, ONWARD] if source < len(heaviest) else -1
+        if stranger >= 0 and (takes_all or leeway >= 0 or fringe[edge, STATE] == NEEDED):
+            if places[stranger] < 0:
                 places[stranger], new[new_count] = node_count + new_count, fringe[edge, TARGET]
                 new_count += 1
+            leeways[places[stranger] - node_count] = max(leeways[places[stranger] - node_count], leeway)
 
     edges, lists = np.empty((len(fringe), WEIGHT + 1), np.int32), np.empty((3, len(fringe)), np.int32)
     keys, steps, untested = lists[0], lists[1], lists[2]
@@ -168,7 +165,7 @@ def take_edges(
             untested[doubts] = left
             left, doubts = left + 1, doubts + (fringe[left, STATE] == UNTESTED)
     moved = edges[:taken], keys[:taken], steps[:taken]
-    return new[:new_count], due_count, *moved, fringe[:left], untested[:doubts]
+    return new[:new_count], leeways[:new_count], *moved, fringe[:left], untested[:doubts]
 
 
 @kernel

@@ -142,6 +142,7 @@ class Generator:
         for term in plan.to_list.nonzero()[0].tolist():
             self._list_holders(term, int(self._unlisted[term]) + 1)
         if plan.heaviest.any():
+            self.subgraph.goes_far = self._most_nodes > 2
             self.subgraph.open(plan.heaviest)
         return True
 

@@ -7,7 +7,7 @@ import numpy as np
 from gqbe_common.kernels.arrays import Int32s, Int64s
 from gqbe_common.kernels.compiling import kernel
 from gqbe_common.kernels.hash_table import number_keys
-from gqbe_common.keyword_weights import UNREACHABLE, hub_size_of
+from gqbe_common.keyword_weights import UNREACHABLE, end_points, hub_size_of
 from gqbe_common.probes.adjacency import Join
 from gqbe_common.probes.keywords import FIRST_TERM, LIGHTEST_END, OpenEdges, OpenEdgesReply, WeighNodes
 from gqbe_common.probes.names import ReadFacts
@@ -52,6 +52,8 @@ class Subgraph:
         """Each node's lightest end that has not been read at all."""
         self.unlisted = sought.unlisted
         """For each term, how many holders it has, until all of them are here."""
+        self.goes_far = len(sought.targets) > 1
+        """Whether trees may go on from the nodes that come in, so that opening those at once can pay."""
 
     @property
     def size(self) -> int:
@@ -60,7 +62,7 @@ class Subgraph:
     def add_nodes(self, nodes: Int32s) -> None:
         """Read the weights of some nodes, in one round."""
         new = number_keys(np.concatenate((self.nodes, nodes)))[0][len(self.nodes) :]
-        self._read(new, 0, _NOTHING, [])
+        self._read(new, _NOTHING, _NOTHING, [])
         if len(self.fringe):
             fringe.find_meetings(self.fringe, self.nodes)
             fringe.set_lightest_ends(self.rows, self.unopened, self.fringe)
@@ -92,20 +94,22 @@ class Subgraph:
         if len(untested):
             probes.append(HoldTerms(self.fringe[untested, TARGET], self._models.terms))
             self.fringe[untested, STATE] = fringe.IDLE
-        far_ends, *tests = self._read(taken.new, taken.due_count, heaviest, probes)
+        far_ends, *tests = self._read(taken.new, taken.leeways, heaviest, probes)
         for (holds,) in tests:
             self.fringe[untested[holds], STATE] = NEEDED
         fringe.add_far_ends(taken.edges, far_ends.counts, self.rows, self.hub_size)
         self.edges = np.concatenate((self.edges, taken.edges))
         return fringe.set_lightest_ends(self.rows, self.unopened, self.fringe) > 0
 
-    def _read(self, new: Int32s, due_count: int, heaviest: Int32s, others: list[Probe[Any]]) -> list[Any]:
+    def _read(self, new: Int32s, leeways: Int32s, heaviest: Int32s, others: list[Probe[Any]]) -> list[Any]:
         """Weighs the new nodes and opens ends. Returns the replies to the other probes of that round."""
-        ahead = _EDGES_AHEAD if len(self.unlisted) > 1 and self.size < _EDGES_AHEAD else 0
-        places, ends = _ends_to_open(
-            self.nodes, self.unopened, heaviest, new, due_count, ahead, *self._degrees
-        )
-        opening = [OpenEdges(ends[0], ends[1], ends[2], MOST_EDGES_OF_A_NODE)] if len(places) else []
+        opening, ahead = [], _EDGES_AHEAD if self.size < _EDGES_AHEAD else 0
+        if self.goes_far or len(heaviest):
+            onward = (new, leeways) if self.goes_far else (_NOTHING, _NOTHING)
+            places, ends = _ends_to_open(
+                self.nodes, self.unopened, heaviest, *onward, ahead, *self._degrees, self.hub_size
+            )
+            opening = [OpenEdges(ends[0], ends[1], ends[2], MOST_EDGES_OF_A_NODE)] if len(places) else []
         weights, *replies = self._reader.ask_all([WeighNodes(new, *self._models), *opening, *others])
         self._append(new, weights.rows)
         if opening:
@@ -149,27 +153,31 @@ def _ends_to_open(
     unopened: Int32s,
     heaviest: Int32s,
     new: Int32s,
-    due_count: int,
+    leeways: Int32s,
     ahead: int,
     degree_starts: Int32s,
     degrees: Int64s,
+    hub_size: float,
 ) -> tuple[Int64s, Int32s]:
     """The places to open, and a row for each per-key field of `OpenEdges`.
 
-    They are those with an unopened end within `heaviest`, the small new nodes that are due, and other small
-    ones with at most `ahead` edges in all.
+    They are those with an unopened end within `heaviest`, small new nodes with at most `ahead` edges in all,
+    and the other small ones as far as they are due.
     """
     places, size = np.empty(len(heaviest) + len(new), np.int64), 0
+    limits = np.empty(len(places), np.int32)
     for place in range(len(heaviest)):
-        places[size], size = place, size + (unopened[place] <= heaviest[place])
-    for i in range(len(new) if ahead else due_count):
-        degree = degrees[degree_rank(degree_starts, new[i])]
-        if degree <= SMALL_DEGREE and (i < due_count or degree <= ahead):
-            places[size], size, ahead = len(nodes) + i, size + 1, ahead - degree * (i >= due_count)
+        places[size], limits[size], size = place, heaviest[place], size + (unopened[place] <= heaviest[place])
+    for i, node in enumerate(new):
+        leeway = leeways[i] if i < len(leeways) else -1
+        degree = degrees[degree_rank(degree_starts, node)] if ahead or leeway >= 0 else UNREACHABLE
+        if degree <= min(ahead, SMALL_DEGREE):
+            places[size], limits[size], size, ahead = len(nodes) + i, UNREACHABLE, size + 1, ahead - degree
+        elif degree <= SMALL_DEGREE and leeway >= 0:
+            limits[size] = end_points(1, degree, hub_size) + leeway
+            places[size], size = len(nodes) + i, size + 1
     ends = np.empty((3, size), np.int32)
     for i, place in enumerate(places[:size]):
-        if place < len(nodes):
-            ends[0, i], ends[1, i], ends[2, i] = nodes[place], unopened[place], heaviest[place]
-        else:
-            ends[0, i], ends[1, i], ends[2, i] = new[place - len(nodes)], 0, UNREACHABLE
+        ends[0, i] = nodes[place] if place < len(nodes) else new[place - len(nodes)]
+        ends[1, i], ends[2, i] = unopened[place] if place < len(nodes) else 0, limits[i]
     return places[:size], ends

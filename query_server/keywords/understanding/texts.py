@@ -20,10 +20,14 @@ def has_phrase(words: Sequence[str], phrase: Phrase) -> bool:
 def holds_term(text: str, term: Term, format_version: int) -> bool:
     """Whether a text has one of a term's phrases."""
     folded = fold(text)
-    return any(
-        kind != SYNONYM and phrase[0] in folded and has_phrase(split_words(folded, format_version), phrase)
-        for kind, phrase in term.phrases
-    )
+    for kind, phrase in term.phrases:
+        if (
+            phrase[0] in folded
+            and kind != SYNONYM
+            and has_phrase(split_words(folded, format_version), phrase)
+        ):
+            return True
+    return False
 
 
 def named_by(name: str, phrases: Iterable[Phrase]) -> int:
