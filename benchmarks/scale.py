@@ -29,7 +29,7 @@ from benchmarks.report import print_table
 from benchmarks.synthetic.workload import Job, jobs
 from gqbe_common.kernels.arrays import Floats
 
-_DRAWN_SEARCHES = 410
+_DRAWN_SEARCHES = 1_000
 _WARM_UP_JOBS = 5
 
 

@@ -25,6 +25,9 @@ _LEAST_QUOTA = 1000
 _EDGE_COST = 0.2
 """What it costs to read an edge into the fringe, where weighing a node and growing trees over it costs 1."""
 
+_TRUNCATION_COST = 2 * MOST_EDGES_OF_A_NODE
+"""Reading only a part of a hub's edges would end the search's exactness, so much else comes first."""
+
 _Known = tuple[Int32s, Int32s, Int32s, float]
 """A subgraph's rows, unopened ends, fringe and hub size."""
 
@@ -60,10 +63,10 @@ def _plan(
     ceiling: int,
     quota: int,
 ) -> tuple[Int32s, Flags, float]:
-    rows, unopened, fringe, hub_size = known
+    rows = known[0]
     heaviest, to_list = np.zeros(len(rows), np.int32), np.zeros(len(radii), np.bool_)
     outward, inward = np.empty(_STRIDES + 1), np.empty(_STRIDES + 1)
-    size = 0.0
+    work = holders = 0.0
     for term in range(len(radii)):
         if needs[term] > ceiling:
             continue
@@ -71,24 +74,29 @@ def _plan(
         _count_work(known, exits[term], first_exit, stride, 0.0, outward)
         _count_work(known, entries[term], radii[term], stride, unlisted_holders[term], inward)
         out, back = _share_gap(outward, inward, (ceiling - first_exit) // stride + 1, quota)
-        size += outward[out]
+        work += outward[out]
         # A term that trees seek only later raises their bounds too, and is worth a part of the work.
-        while first_exit > needs[term] and back < _STRIDES and inward[back + 1] < size / 2:
+        while first_exit > needs[term] and back < _STRIDES and inward[back + 1] < work / 2:
             back += 1
-        size += inward[back]
+        work += inward[back]
         _mark_ends(rows, exits[term], first_exit + out * stride, heaviest)
         _mark_ends(rows, entries[term], radii[term] + back * stride, heaviest)
         to_list[term] = back > 0 and unlisted_holders[term] > 0
-    size = 0.0
-    for term in range(len(radii)):
-        size += unlisted_holders[term] if to_list[term] else 0
+        holders += unlisted_holders[term] if to_list[term] else 0
+    return heaviest, to_list, holders + _count_edges(known, heaviest)
+
+
+@inline
+def _count_edges(known: _Known, heaviest: Int32s) -> float:
+    """About how many edges a plan reads."""
+    rows, unopened, fringe, hub_size = known
+    count = 0.0
     for place in range(len(rows)):
-        size += (
-            _edges_within(rows, place, heaviest[place], hub_size) if unopened[place] <= heaviest[place] else 0
-        )
+        if unopened[place] <= heaviest[place]:
+            count += _edges_within(rows, place, heaviest[place], hub_size)
     for edge in range(len(fringe)):
-        size += _edges_ahead(fringe, edge) * (fringe[edge, ONWARD] <= heaviest[fringe[edge, SOURCE]])
-    return heaviest, to_list, size
+        count += _edges_ahead(fringe, edge) * (fringe[edge, ONWARD] <= heaviest[fringe[edge, SOURCE]])
+    return count
 
 
 @inline
@@ -120,7 +128,9 @@ def _count_work(
             for strides in range(first, _STRIDES + 1):
                 if count < rows[place, DEGREE]:
                     more = _edges_within(rows, place, unopened[place] + (strides - first) * stride, hub_size)
-                    work[strides], count = work[strides] + _EDGE_COST * (more - count), more
+                    work[strides] += _EDGE_COST * (more - count)
+                    work[strides] += _TRUNCATION_COST * (count < MOST_EDGES_OF_A_NODE <= more)
+                    count = more
     for edge in range(len(fringe)):
         source = fringe[edge, SOURCE]
         weight = weights[source] - rows[source, LIGHTEST_END] + exit_weight(fringe, edge)

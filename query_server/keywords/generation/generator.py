@@ -134,7 +134,12 @@ class Generator:
             else:
                 self._next_anchor = UNREACHABLE
             return True
-        if any(map(self._bound_holders, self._unbounded.copy())):
+        if any(
+            map(
+                self._bound_holders,
+                [term for term in self._unbounded if growth.needs[term] <= growth.ceiling],
+            )
+        ):
             return True
         plan = plan_reading(self.subgraph, bounds, growth)
         if not self._has_room(int(plan.size)):
