@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from gqbe.packing import unpack_texts
 from gqbe.results import Cell, TableResult, TableRow
+from gqbe.results.blocks import blocks_of
 from gqbe_app.cli import terminal
 from gqbe_app.cli.terminal import counted
 
@@ -44,7 +46,13 @@ def percent(probability: float) -> str:
 
 def _texts(rows: Sequence[TableRow]) -> list[tuple[str, ...]]:
     """Rows that would look the same show their entities' ids."""
-    texts = [tuple([cell.text for cell in row.cells]) for row in rows]
+    texts: list[tuple[str, ...]] = []
+    for block in blocks_of(rows):
+        texts += zip(
+            *[column.spread(unpack_texts(column.texts), "") for column in block.columns], strict=True
+        )
+    if len(set(texts)) == len(texts):
+        return texts
     copies = Counter(texts)
     return [
         tuple(map(_with_id, row.cells)) if copies[cells] > 1 else cells

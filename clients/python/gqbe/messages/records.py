@@ -25,11 +25,20 @@ Descriptor = Any
 
 def to_message(record: Any) -> Any:
     """The message for a request, a result, or a record inside one."""
-    message_type = getattr(query_pb2, type(record).__name__.replace("Result", "Response"))
-    if not (blocks := packed_blocks(record)):
-        return message_type(**_encoder(message_type.DESCRIPTOR)(record))
-    fields = _encoder(message_type.DESCRIPTOR)(replace(record, rows=()))
-    return message_type(**fields, blocks=list(map(_encoder(query_pb2.RowBlock.DESCRIPTOR), blocks)))
+    if blocks := packed_blocks(record):
+        return query_pb2.TableResponse(
+            **to_fields(replace(record, rows=())), blocks=list(map(to_fields, blocks))
+        )
+    return _message_type(record)(**to_fields(record))
+
+
+def to_fields(record: Any) -> Any:
+    """A dict that stands for the record's message where another is made, and is copied once less."""
+    return _encoder(_message_type(record).DESCRIPTOR)(record)
+
+
+def _message_type(record: Any) -> Any:
+    return getattr(query_pb2, type(record).__name__.replace("Result", "Response"))
 
 
 def packed_blocks(record: Any) -> tuple[results.RowBlock, ...]:

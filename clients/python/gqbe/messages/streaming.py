@@ -2,29 +2,37 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
-from gqbe.messages.records import from_message, packed_blocks, to_message
-from gqbe.results import QueryResult, TableResult
+from gqbe.messages.records import from_message, packed_blocks, to_fields, to_message
+from gqbe.results import QueryResult, TableResult, TableRows
 from gqbe.v1.query_pb2 import StreamQueryResponse, TableResponse
 
 PART_BYTES = 1 << 20
 
 
 def to_parts(result: QueryResult | TableResult, part_bytes: int = PART_BYTES) -> Iterator[Any]:
-    """The messages of a stream, made one at a time. A part passes the size only by one row or block."""
+    """The messages of a stream, one at a time. Each is a block, or passes the size by a row at most."""
     if isinstance(result, QueryResult):
         parts = _cut(to_message(replace(result, answers=())), "answers", result.answers, part_bytes)
         return (StreamQueryResponse(part=part) for part in parts)
-    first, blocks = to_message(replace(result, rows=())), packed_blocks(result)
-    return _cut(first, "blocks" if blocks else "rows", blocks or result.rows, part_bytes)
+    if blocks := packed_blocks(result):
+        first = to_message(replace(result, rows=TableRows(blocks[:1], sent_packed=True)))
+        return chain([first], (TableResponse(blocks=[to_fields(block)]) for block in blocks[1:]))
+    return _cut(to_message(replace(result, rows=())), "rows", result.rows, part_bytes)
 
 
 def from_parts(responses: Iterable[Any]) -> Any:
-    whole, *rest = (each if isinstance(each, TableResponse) else each.part for each in responses)
-    for part in rest:
-        whole.MergeFrom(part)
-    return from_message(whole)
+    parts = (each if isinstance(each, TableResponse) else each.part for each in responses)
+    whole = next(parts)
+    if not getattr(whole, "blocks", None):
+        for part in parts:
+            whole.MergeFrom(part)
+        return from_message(whole)
+    # Merging would copy the blocks twice more.
+    table, later = from_message(whole), [from_message(block) for part in parts for block in part.blocks]
+    return replace(table, rows=TableRows([*table.rows.blocks, *later])) if later else table
 
 
 def _cut(part: Any, field: str, rows: Iterable[Any], part_bytes: int) -> Iterator[Any]:
