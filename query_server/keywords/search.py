@@ -1,6 +1,7 @@
 """Answers a keyword search, or the question of how some entities are related."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from gqbe.requests import SearchRequest
 from gqbe.results import Reading, SearchResult, Tree
@@ -29,8 +30,8 @@ def search(reader: GraphReader, request: SearchRequest) -> SearchResult:
     reader.end_stage("ranking")
 
     tokens = [target.postings.term.token for target in generator.targets]
-    unused = [each.postings.term.token for each in query.interpretations[0].targets]
-    unused = sorted({*unused, *query.left_out} - set(tokens), key=lambda token: token.start)
+    typed = [each.postings.term.token for each in query.interpretations[0].targets] + query.left_out
+    unused = sorted([token for token in typed if token not in tokens], key=attrgetter("start"))
     left_out = tuple(dict.fromkeys(token.text for token in unused if token.text[0] not in "'’"))
     texts = tuple(token.text for token in tokens)
     note = _detour(generator.targets, answers[0]) if answers else _why_none(texts, reader.exact)

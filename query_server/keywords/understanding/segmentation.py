@@ -32,7 +32,9 @@ def _choose_names(sentence: Sentence, names: dict[Span, Name]) -> list[Span]:
     """Spans that cover the tokens: the longest names first, and then each other token alone."""
     chosen, covered = [], set[int]()
     phrases = [span for span in names if span[1] - span[0] > 1]
-    for span in sorted(phrases, key=lambda span: (_length(sentence, span), span), reverse=True):
+    if len(phrases) > 1:
+        phrases.sort(key=lambda span: (_length(sentence, span), span), reverse=True)
+    for span in phrases:
         if covered.isdisjoint(range(*span)) and _is_meant(sentence, span, names):
             chosen.append(span)
             covered.update(range(*span))
