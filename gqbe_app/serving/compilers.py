@@ -31,20 +31,21 @@ _MOST_PROCESSES = 8
 """Each compiles the shared helpers for itself, so more would gain little."""
 
 
-def compile_on_all_cores(rehearse: Rehearse, helper: Sequence[str]) -> None:
-    """Leave this process with the machine code of every kernel that `rehearse` calls.
+def compile_on_all_cores(rehearse: Rehearse, helper: Sequence[str], unneeded: str) -> None:
+    """Leave this process with the machine code of every kernel that `rehearse` calls, outside `unneeded`.
 
     `python -m` with `helper` must pass its further arguments to `help_to_compile`. No helper is started while
     the cache has everything.
     """
     with ExitStack() as stack:
-        helpers = _Helpers(helper, stack)
-        with _standing_in(helpers.stand_in):
+        helpers = _Helpers([*helper, unneeded], stack)
+        with _standing_in(helpers.stand_in, unneeded):
             rehearse(0)
         for process in helpers.processes:
             process.wait()
     if helpers.processes:
-        rehearse(0)
+        with _standing_in(lambda *_: NotImplemented, unneeded):
+            rehearse(0)
 
 
 class _Helpers:
@@ -73,9 +74,9 @@ class _Helpers:
             self.processes.append(self._stack.enter_context(process))
 
 
-def help_to_compile(rehearse: Rehearse, claims: str, start: str) -> None:
+def help_to_compile(rehearse: Rehearse, unneeded: str, claims: str, start: str) -> None:
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
-    with _standing_in(partial(_unless_claimed, Path(claims))):
+    with _standing_in(partial(_unless_claimed, Path(claims)), unneeded):
         rehearse(float(start))
     os._exit(0)
 
@@ -94,8 +95,14 @@ def _unless_claimed(claims: Path, kernel: Kernel, arguments: tuple[Any, ...]) ->
 
 
 @contextmanager
-def _standing_in(stand_in: Callable[[Kernel, tuple[Any, ...]], Any]) -> Iterator[None]:
-    before, registry.stand_in, thresholds = registry.stand_in, stand_in, gc.get_threshold()
+def _standing_in(stand_in: Callable[[Kernel, tuple[Any, ...]], Any], unneeded: str) -> Iterator[None]:
+    def unless_unneeded(kernel: Kernel, arguments: tuple[Any, ...]) -> Any:
+        is_unneeded = kernel.py_func.__module__.partition(".")[0] == unneeded
+        if is_unneeded and not is_cached(kernel.py_func):
+            return interpret(kernel, arguments)[0]
+        return stand_in(kernel, arguments)
+
+    before, registry.stand_in, thresholds = registry.stand_in, unless_unneeded, gc.get_threshold()
     gc.set_threshold(1_000_000)  # Compiling makes many objects and little garbage.
     try:
         yield

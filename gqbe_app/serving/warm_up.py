@@ -113,10 +113,11 @@ _TURN_SECONDS = 300
 _PATIENT = Budget(seconds=600.0)
 
 
-def warm_up() -> None:
+def warm_up(unneeded: str = "") -> None:
+    """The kernels of the package `unneeded` are not compiled."""
     with _turn_to_compile():
         index = _index_to_rehearse_on()
-        compile_on_all_cores(partial(_rehearse_on, index), [__spec__.name, str(index)])
+        compile_on_all_cores(partial(_rehearse_on, index), [__spec__.name, str(index)], unneeded)
     gc.collect()
     gc.freeze()  # Later collections then skip numba's many objects, and leave a fork's pages shared.
 
