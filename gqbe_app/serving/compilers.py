@@ -103,7 +103,7 @@ def _standing_in(stand_in: Callable[[Kernel, tuple[Any, ...]], Any], unneeded: s
         return stand_in(kernel, arguments)
 
     before, registry.stand_in, thresholds = registry.stand_in, unless_unneeded, gc.get_threshold()
-    gc.set_threshold(1_000_000)  # Compiling makes many objects and little garbage.
+    gc.set_threshold(20_000, 1_000_000)  # Most of what survives one collection is there to stay.
     try:
         yield
     finally:

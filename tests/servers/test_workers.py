@@ -1,4 +1,4 @@
-"""The processes that `gqbe serve` works in."""
+"""The processes that a server answers in."""
 
 import asyncio
 import os
@@ -12,7 +12,7 @@ import pytest
 import gqbe
 from gqbe_common.probes.protocol import Call
 from gqbe_common.rpc.processes import Processes
-from tests.servers.processes import GQBE, is_serving, serve, wait_until, workers_of
+from tests.servers.processes import GQBE, cluster, is_serving, serve, wait_until, workers_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="Workers fork on Linux.")]
 
@@ -112,3 +112,13 @@ def test_dead_workers_are_replaced_unasked_even_if_their_fork_server_died():
             wait_until(lambda: is_serving(server.address))
         assert server.stop() == 0
         assert "Traceback" not in server.log
+
+
+def test_a_query_server_answers_in_processes_and_replaces_them(index):
+    with cluster(index, "--workers", 2) as (server, _), gqbe.connect(server.address) as graph:
+        assert graph.lookup("yahoo")[0].name == "Yahoo!"
+        dead = wait_until(lambda: len(workers := workers_of(server)) == 2 and workers)
+        for process in dead:
+            process.kill()
+        wait_until(lambda: len(set(workers_of(server)) - set(dead)) == 2)
+        assert graph.lookup("yahoo")[0].name == "Yahoo!"
