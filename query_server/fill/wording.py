@@ -20,6 +20,9 @@ def rule_sentence(info: GraphInfo, query: Query, source: str, target: str) -> st
         owner = wording.nouns.subject(2) if wording.nouns.types[2] else "the entity"
         return f"{target} is the {wanted} of {owner} whose {info.label_names[core.labels[0]]} is {source}"
     nouns = [source, target, *map(wording.nouns.subject, range(2, core.width))]
+    path = core.paths[0]
+    if len(path) > 1 or not relation_of(info, path[0].step).is_noun:
+        return " and ".join(wording.of_hop(hop, nouns.__getitem__) for hop in path)
     return edge_sentence(nouns, describe(info, query, {}).conditions[0].edges)
 
 

@@ -1,5 +1,6 @@
 """A query in plain words: a sentence for each condition, and a few lines that sum it up."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 from gqbe_common.graph import GraphInfo
@@ -30,10 +31,10 @@ class Wording:
             return f"{rest} {subject}" if len(steps) == 1 else f"{subject} is one {clause}"
         return f"{subject}{_VERBS[opening]} {rest}" if opening in _VERBS else f"{subject} is {clause}"
 
-    def of_hop(self, hop: Hop) -> str:
+    def of_hop(self, hop: Hop, subject_of: Callable[[int], str] | None = None) -> str:
         source, step, target = hop.backwards() if hop.step & 1 else hop
         name, is_noun, _ = relation_of(self._info, step)
-        subject, other = self.nouns.subject(source), self.nouns.subject(target)
+        subject, other = map(subject_of or self.nouns.subject, (source, target))
         return f"{subject}'s {name} is {other}" if is_noun else f"{subject} {name} {other}"
 
     def lines(self) -> list[str]:
@@ -90,15 +91,9 @@ class Wording:
             )
 
         if not all(map(is_said, hops)):
-            return [f"Joined where {listed(list(map(self._typed_hop, hops)), 'and')}"]
+            return [f"Joined where {listed([self.of_hop(hop, self._typed_subject) for hop in hops], 'and')}"]
         hidden = [plural(self.nouns.noun(hop.target)) for hop in hops if hop.target not in shown]
         return [f"Joined through {listed(hidden, 'and')}"] if hidden else []
-
-    def _typed_hop(self, hop: Hop) -> str:
-        source, step, target = hop.backwards() if hop.step & 1 else hop
-        name, is_noun, _ = relation_of(self._info, step)
-        subject, other = map(self._typed_subject, (source, target))
-        return f"{subject}'s {name} is {other}" if is_noun else f"{subject} {name} {other}"
 
     def _typed_subject(self, variable: int) -> str:
         """Two variables of one type are told apart by a column's letter, or else by a number."""
