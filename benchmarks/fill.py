@@ -6,21 +6,24 @@ The sheet lists different orders of the generated shop, and its first five rows 
 """
 
 import argparse
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import duckdb
 
+from benchmarks.clocks import milliseconds
 from benchmarks.report import print_table
-from benchmarks.run import command, graphs, milliseconds
+from benchmarks.run import command, graphs
 from benchmarks.shop import QUERIES, shop_with_index
 from benchmarks.tables import comparable
 
 _EXAMPLES = 5
 
 
-def time_sheet(work: Path, orders: int, count: int, repeats: int) -> None:
+def time_sheet(work: Path, orders: int, count: int, timed: Callable[[Any], float]) -> None:
     file, index = shop_with_index(work, orders)
     with duckdb.connect(file, read_only=True) as database:
         found = database.execute(f"{QUERIES['join'][1]} ORDER BY hash(reference) LIMIT {count}").fetchall()
@@ -31,8 +34,8 @@ def time_sheet(work: Path, orders: int, count: int, repeats: int) -> None:
         filled = opened["in-process"].fill(sheet)
         assert comparable([cell.text for cell in row.cells] for row in filled.rows) == comparable(right)
         runs = {name: partial(graph.fill, sheet) for name, graph in opened.items()}
-        lines = [(name, milliseconds(run, repeats)) for name, run in runs.items()]
-    lines.append(("command", milliseconds(partial(command, "fill", path, "--index", index), repeats)))
+        lines = [(name, timed(run)) for name, run in runs.items()]
+    lines.append(("command", timed(partial(command, "fill", path, "--index", index))))
     print_table(f"{len(sheet):,} rows, in {filled.stats.rounds} rounds", ["interface", "ms"], lines)
 
 
@@ -42,9 +45,11 @@ def main() -> None:
     parser.add_argument("--orders", type=int, default=1_000_000)
     parser.add_argument("--work", type=Path, help="keep the index here, and use one that is there")
     parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--cpu-time", action="store_true", help="for a machine that is busy with more")
     options = parser.parse_args()
+    timed = partial(milliseconds, repeats=options.repeats, cpu_time=options.cpu_time)
     with TemporaryDirectory() as scratch:
-        time_sheet(options.work or Path(scratch), options.orders, options.rows, options.repeats)
+        time_sheet(options.work or Path(scratch), options.orders, options.rows, timed)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ import os
 import sqlite3
 import subprocess
 import sys
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -27,6 +26,7 @@ from typing import Any
 import duckdb
 
 import gqbe
+from benchmarks.clocks import milliseconds
 from benchmarks.datasets import sqlite_files
 from benchmarks.report import print_table
 from benchmarks.shop import QUERIES, shop_with_index
@@ -34,16 +34,6 @@ from benchmarks.tables import Person, Task, comparable, copy_to_duckdb, examples
 from tests.servers.processes import serve
 
 _INTERFACES = ("in-process", "gRPC")
-
-
-def milliseconds(work: Callable[[], Any], repeats: int) -> float:
-    """The least of some runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(1e3 * (time.perf_counter() - start))
-    return min(times)
 
 
 @contextmanager
@@ -68,7 +58,7 @@ def time_database(file: Path, tasks: list[Task], options: argparse.Namespace) ->
                 if Person(task, examples).read(table.rows) == comparable(task["table"]):
                     runs = {name: partial(g.run, local.export(table, "json")) for name, g in opened.items()}
                     runs["DuckDB"] = partial(_fetch, peer, task["sql"].replace("`", '"'), "fetchall")
-                    times = {name: milliseconds(run, options.repeats) for name, run in runs.items()}
+                    times = {name: options.timed(run) for name, run in runs.items()}
                     yield times | {"rounds": local.run(table).stats.rounds}
 
 
@@ -96,7 +86,7 @@ def time_tasks(name: str, options: argparse.Namespace) -> None:
 def time_shop(orders: int, options: argparse.Namespace) -> None:
     file, index = shop_with_index(options.work, orders)
     saved = options.work / "saved.json"
-    lines, timed = [], partial(milliseconds, repeats=options.repeats)
+    lines, timed = [], options.timed
     with duckdb.connect(file, read_only=True) as peer, graphs(index, options.server) as opened:
         for name, (query, sql) in QUERIES.items():
             saved.write_text(json.dumps(query), encoding="utf-8")
@@ -108,7 +98,13 @@ def time_shop(orders: int, options: argparse.Namespace) -> None:
                     ours = [timed(partial(_run, graph, saved, finish)) for graph in opened.values()]
                     base = timed(theirs)
                     lines.append(
-                        [name, table.count, goal, base, *(f"{t:,.0f} ({t / base:.2f})" for t in ours)]
+                        [
+                            name,
+                            table.count,
+                            goal,
+                            base,
+                            *(f"{t:,.{int(t < 100)}f} ({t / base:.2f})" for t in ours),
+                        ]
                     )
             if name == options.outputs:
                 commands = [
@@ -160,7 +156,9 @@ def main() -> None:
         mode.add_argument("--work", type=Path, help="keep the indexes here, and use those that are there")
         mode.add_argument("--server", action="store_true", help="also through `gqbe serve`")
         mode.add_argument("--repeats", type=int, default=3)
+        mode.add_argument("--cpu-time", action="store_true", help="for a machine that is busy with more")
     options = parser.parse_args()
+    options.timed = partial(milliseconds, repeats=options.repeats, cpu_time=options.cpu_time)
     with TemporaryDirectory() as scratch:
         options.work = options.work or Path(scratch)
         for each in options.inputs:
