@@ -43,7 +43,7 @@ class Cell(NamedTuple):
         if label == ENTITY:
             return list(self.fits)
         exact, rounded = self.values.get(label) or Found([])
-        if len(rounded) > _MOST_ROUNDED or (exact and "." not in self.text):
+        if len(exact) == len(rounded) or len(rounded) > _MOST_ROUNDED or (exact and "." not in self.text):
             return exact
         return [*exact, *(node for node in rounded if node not in exact)]
 

@@ -62,10 +62,13 @@ class ShapeFinder:
         self.labels = [
             _labels(reader.info, cells, column, count, least, by_name) for column in range(self.width)
         ]
-        self.readable = [column for column, labels in enumerate(self.labels) if labels]
         self.search: PathSearch | None = None
         self.joins_some = False
         """Some path has been seen in some example."""
+
+    @property
+    def readable(self) -> list[int]:
+        return [column for column, labels in enumerate(self.labels) if labels]
 
     def path_rounds(self, links: bool) -> Iterator[Paths | None]:
         """As `PathSearch.paths`. None where there is nothing to join."""
@@ -92,7 +95,15 @@ class ShapeFinder:
         if len(columns) == 1:
             return self._best([self._lone_tree(columns[0], label) for label in self.labels[columns[0]]], beam)
         assert paths
-        shapes = self._best(list(grow_trees(paths, None, columns, _TRIES, self.least)), beam)
+        # Columns with many readings join each other by chance, so trees grow from the one with the fewest.
+        root = min(columns, key=lambda column: len(self.labels[column]))
+        is_crowded = sum(len(self.labels[column]) > _TRIES // 2 for column in columns) > 1
+        shapes = self._best(
+            list(
+                grow_trees(paths, None, columns, _TRIES, self.least, roots=[root] if is_crowded else columns)
+            ),
+            beam,
+        )
         for _ in columns[2:]:
             trees = [
                 tree

@@ -148,9 +148,13 @@ def grow_trees(
     tries: int,
     least: int = 1,
     left_out: Container[int] = (),
+    roots: Sequence[int] = (),
 ) -> Iterator[Tree]:
-    """The trees with one more column (two, from none), by the `tries` likeliest paths."""
-    placed = list(tree.columns) if tree else columns
+    """The trees with one more column (two, from none), by the `tries` likeliest paths.
+
+    A first path has an end at one of the `roots`, if any are given.
+    """
+    placed = list(tree.columns) if tree else roots or columns
     usable = paths.likeliest_first(placed, [column for column in columns if not tree or column not in placed])
     fitting = (
         path

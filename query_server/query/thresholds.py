@@ -18,7 +18,8 @@ from gqbe_common.kernels.arrays import (
     lower_bound,
     sum_by,
 )
-from gqbe_common.kernels.compiling import kernel
+from gqbe_common.kernels.bits import bit_count
+from gqbe_common.kernels.compiling import kernel, widen
 from gqbe_common.kernels.hash_table import group_rows
 from gqbe_common.values import ValueType
 from query_server.query.evidence import Evidence, Ordered, Witnesses, run_starts
@@ -206,8 +207,10 @@ def _best_of_each_path(paths: Int32s, all_scores: Floats) -> Int64s:
 def _mask_ranges(
     value_paths: Int32s, codes: Floats, masks: UInt64s, paths: Int32s, lows: Floats, highs: Floats
 ) -> tuple[UInt64s, Floats]:
-    """For each range, the witnesses with a value in it, and the share of its path's values that it holds."""
-    up_to, onward = masks.copy(), masks.copy()
+    """For each range, the witnesses with a value in it, and its share of the values that witnesses have."""
+    up_to, onward, seen = masks.copy(), masks.copy(), np.zeros(len(masks) + 1, np.int64)
+    for i, mask in enumerate(masks):
+        seen[i + 1] = seen[i] + max(1, widen(bit_count(mask)))
     starts = np.zeros(value_paths[-1] + 2, np.int64)
     for path in value_paths:
         starts[path + 1] += 1
@@ -221,7 +224,7 @@ def _mask_ranges(
     for i, path in enumerate(paths):
         start, end = starts[path], starts[path + 1]
         first, last = lower_bound(codes, start, end, lows[i]), lower_bound(codes, start, end, highs[i])
-        shares[i] = max(0, last - first) / (end - start)
+        shares[i] = max(0, seen[last] - seen[first]) / (seen[end] - seen[start])
         if first < last and first == start:
             found[i] = up_to[last - 1]
         elif first < last and last == end:

@@ -30,7 +30,7 @@ _MOST_RARE = 48
 _ON_A_TOTAL = 0.4
 _LEAST_GAIN = 3e-3
 """A path is gone on from only if the narrowest table that it could lead to might win this much weight."""
-_LEAST_PATH_PRIOR = 2e-3
+_LEAST_PATH_PRIOR = 1e-3
 """With three examples, a condition beyond a less likely path is nearly always chance."""
 _EFFORT_FOR_A_ROW = 1.7
 """Each refused row, and each second example past three, can prove a less likely condition."""

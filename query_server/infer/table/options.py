@@ -1,14 +1,13 @@
 """The conditions that the examples meet: a proposed test on a path, its absence, or a number of ends."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gqbe_common.graph import Kind
-from gqbe_common.kernels.arrays import Floats, Int32s, Int64s, UInt64s, join_fields
-from gqbe_common.kernels.hash_table import number_keys
+from gqbe_common.kernels.arrays import Floats, Int32s, Int64s, UInt64s, join_fields, sum_by
+from gqbe_common.kernels.hash_table import group_rows, number_keys
 from query_server.infer.table.exploring import Counts
 from query_server.infer.table.witnesses import Chosen
 from query_server.query.core import ENTITY
@@ -23,6 +22,7 @@ _COUNT = 0.5
 _EXACT_COUNT = 0.1
 # Counting by a join leaves out those that have none, and people often mean that.
 _AT_LEAST, _AT_MOST, _AT_MOST_OR_NONE, _BETWEEN = 1.6, 0.3, 0.1, 0.2
+_NO_BOUND = 2**31 - 1
 _LEAST_GUESS_OF_NONE = 0.25
 """Hubs raise a path's mean fanout, so more rows have no such end than that mean suggests."""
 
@@ -166,16 +166,17 @@ def _counting(evidence: Evidence, chosen: Chosen, counts: Counts) -> list[Option
     paths, priors, masks, shares, lows, highs = join_fields(all_ranges)
     sorts = np.arange(len(all_ranges)).repeat([len(each.paths) for each in all_ranges])
     priors *= _COUNT * np.array(factors)[sorts] * (highs > 1) * known.tidiness[paths] ** 3
+    # Counts are whole, so "above 6" and "at least 7" are one condition.
+    least = np.array([each is not or_none for each in all_ranges])[sorts]
+    lows, highs = np.maximum(np.ceil(lows), least), np.ceil(highs) - 1
+    bounds = np.stack((paths, sorts, lows, highs), axis=1).clip(-1, _NO_BOUND).astype(np.int32)
+    firsts, same = group_rows(bounds, 4)
 
     def make(position: int) -> Condition:
-        low, high, least = (
-            lows.item(position),
-            highs.item(position),
-            int(all_ranges[sorts[position]] is not or_none),
-        )
-        at_least = max(least, math.ceil(low)) if low > -math.inf else least
-        return _on_path(
-            known, paths.item(position), ANYTHING, at_least, math.ceil(high) - 1 if high < math.inf else None
-        )
+        path, _, at_least, at_most = bounds[firsts[position]].tolist()
+        return _on_path(known, path, ANYTHING, at_least, None if at_most == _NO_BOUND else at_most)
 
-    return [Options(paths, priors, masks, np.zeros(len(paths), np.uint64), shares, sorts, make)]
+    none = np.zeros(len(firsts), np.uint64)
+    return [
+        Options(paths[firsts], sum_by(same, priors), masks[firsts], none, shares[firsts], sorts[firsts], make)
+    ]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from copy import copy
 from string import ascii_uppercase
 
 import numpy as np
@@ -12,6 +13,8 @@ from gqbe_common.kernels.arrays import Flags, int32s
 from gqbe_common.probes.adjacency import Join
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, ask
+from query_server.infer.narrowing import can_narrow, near_readings
+from query_server.infer.paths import Paths
 from query_server.infer.readings import Readings
 from query_server.infer.shapes import Shape, ShapeFinder
 from query_server.infer.table.aggregates import TotalFinder
@@ -42,21 +45,38 @@ def find_shapes(
     )
     for least, links in attempts:
         finder = ShapeFinder(reader, cells, count, least, ignored)
-        shapes: list[Shape] = []
+        if (least, links) == next(iter(attempts)) and (shapes := _near_shapes(reader, finder, given, steps)):
+            return _likeliest(shapes)
         totals = TotalFinder(reader, finder, steps)
         for paths in finder.path_rounds(links):
-            shapes = finder.shapes(paths, range(finder.width))
-            shapes += totals.shapes(paths, shapes, given.is_doubted)
+            shapes = _plain_and_totals(finder, totals, paths, given)
             if not finder.search or _are_enough(finder, shapes, given) or reader.out_of_time():
                 break
         if shapes:
-            shapes.sort(key=lambda shape: -shape.log_odds)
-            return [
-                shape
-                for shape in shapes[:_MOST_SHAPES]
-                if shape.log_odds > shapes[0].log_odds - _LOG_SHAPE_LEAD
-            ]
+            return _likeliest(shapes)
     raise _failure(reader, finder)
+
+
+def _near_shapes(reader: GraphReader, finder: ShapeFinder, given: Given, steps: Flags) -> list[Shape]:
+    """Where a column has very many readings, the shapes of the near ones alone, if they are no chance."""
+    if given.is_doubted or not can_narrow(finder.labels):
+        return []
+    near = copy(finder)
+    near.labels = near_readings(reader, finder.rows, finder.labels, finder.least, steps)
+    shapes = _plain_and_totals(near, TotalFinder(reader, near, steps), next(near.path_rounds(False)), given)
+    return shapes if _are_no_chance(near, shapes) else []
+
+
+def _plain_and_totals(
+    finder: ShapeFinder, totals: TotalFinder, paths: Paths | None, given: Given
+) -> list[Shape]:
+    shapes = finder.shapes(paths, range(finder.width))
+    return shapes + totals.shapes(paths, shapes, given.is_doubted)
+
+
+def _likeliest(shapes: Sequence[Shape]) -> list[Shape]:
+    best = sorted(shapes, key=lambda shape: -shape.log_odds)[:_MOST_SHAPES]
+    return [shape for shape in best if shape.log_odds > best[0].log_odds - _LOG_SHAPE_LEAD]
 
 
 def _are_enough(finder: ShapeFinder, shapes: Sequence[Shape], given: Given) -> bool:
@@ -66,7 +86,11 @@ def _are_enough(finder: ShapeFinder, shapes: Sequence[Shape], given: Given) -> b
         return False
     if finder.search.length > 2 or finder.search.is_thorough:
         return True
-    if given.is_doubted or finder.reads_names_as_values(max(shapes, key=lambda shape: shape.log_odds)):
+    return not given.is_doubted and _are_no_chance(finder, shapes)
+
+
+def _are_no_chance(finder: ShapeFinder, shapes: Sequence[Shape]) -> bool:
+    if not shapes or finder.reads_names_as_values(max(shapes, key=lambda shape: shape.log_odds)):
         return False
     return any(
         not shape.tree.hops or (shape.support == len(finder.rows) and _is_no_chance(shape))

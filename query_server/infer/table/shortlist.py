@@ -25,8 +25,10 @@ _MOST_OF_A_SORT = 8
 """On one path, so that thresholds do not crowd out the rest."""
 _LOG_GAIN_OF_A_NEGATIVE = 2.5
 """A condition that leaves out a counter-example is needed, alone or with others."""
+_NEARLY_ALL, _LOG_KEEPING_ALL = 0.95, 4.0
 _LEAST_SCORE, _STRONG_SCORE = -10.0, 4.0
 """A condition is not checked if it is so far behind no condition at all, or behind a fairly strong one."""
+
 _CHEAP_CHECK = 2_000
 """A condition whose check reads more edges than this must promise more, by their square."""
 
@@ -70,7 +72,9 @@ def shortlist(
         order = (-scores).argsort(kind="stable")[:_MOST_KNOWN]
     else:
         # What no witness fails can matter only if it leaves out a few rows of very many.
-        scores -= 3 * (masks | options.unread[picks] == chosen.everyone)
+        scores -= _LOG_KEEPING_ALL * (
+            (masks | options.unread[picks] == chosen.everyone) & (shares > _NEARLY_ALL)
+        )
         least = _LEAST_SCORE - 3 * np.log(scale) + float(scores.max(initial=0).clip(0, _STRONG_SCORE))
         costs = _check_costs(reader.info, evidence.paths, match_count)
         scores -= 2 * np.log(np.maximum(1, costs / _CHEAP_CHECK))[paths]
