@@ -38,9 +38,13 @@ def with_passing(reader: GraphReader, core: Core, conditions: Sequence[Condition
 
     def collect(pattern: Pattern, label: int) -> bool:
         """Whether the pattern has an open test."""
-        own = [(label, test) for test in pattern.tests if not test.passing]
-        open_tests.update(dict.fromkeys(own))
-        return any([own, *[collect(end, label_after(info, step)) for step, end in pattern.branches]])
+        is_open = False
+        for test in pattern.tests:
+            if not test.passing:
+                open_tests[label, test], is_open = None, True
+        for step, end in pattern.branches:
+            is_open |= collect(end, label_after(info, step))
+        return is_open
 
     def complete(pattern: Pattern, label: int) -> Pattern:
         tests = tuple([found.get((label, test), test) for test in pattern.tests])

@@ -1,17 +1,19 @@
 """Reads what the kinds of test need to know about the ends of the explored paths."""
 
+from itertools import islice
+
 import numpy as np
 
 from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s, int32s
 from gqbe_common.probes.adjacency import Join
+from gqbe_common.probes.names import ReadStoredFields, unpack_texts
 from gqbe_common.probes.values import ReadCodes
 from gqbe_common.values import ValueType
-from query_server.cluster.rounds import Rounds, ask, together
+from query_server.cluster.rounds import Rounds
 from query_server.infer.table.witnesses import Chosen
 from query_server.query.core import ENTITY
-from query_server.query.evidence import Ends, Evidence, Notable, Ordered, Paths
-from query_server.resolve.naming import read_nodes
+from query_server.query.evidence import Ends, Evidence, Notable, Ordered, Paths, run_starts
 
 _FAME_OF_A_CATEGORY = 0.5
 _MOST_TEXT_PATHS = 12
@@ -37,18 +39,14 @@ def gather_evidence(info: GraphInfo, chosen: Chosen, paths: Paths, ends: Ends) -
     named = ends_of(_have_texts(info, paths, value_types), _MOST_TEXT_PATHS)
     notable = _notable(chosen, paths, ends)
     steps = np.where(is_value, 2 * paths.labels, paths.steps)[notable.paths]
-    (codes,), (counts, _), entities = yield from together(
-        [
-            ask(ReadCodes(ends.nodes[typed])),
-            ask(Join(notable.nodes, int32s(np.maximum(steps, 0) ^ 1), 0)),
-            read_nodes(ends.nodes[named]),
-        ]
-    )
-    texts: dict[int, list[tuple[str, int]]] = {}
-    for path, entity, mask in zip(
-        ends.paths[named].tolist(), entities, ends.masks[named].tolist(), strict=True
-    ):
-        texts.setdefault(path, []).append((entity.name.encode().lower().decode(), mask))
+    (codes,), (counts, _), ((_, fields),) = yield [
+        ReadCodes(ends.nodes[typed]),
+        Join(notable.nodes, int32s(np.maximum(steps, 0) ^ 1), 0),
+        ReadStoredFields(ends.nodes[named]),
+    ]
+    names = zip(unpack_texts(fields.tobytes().lower())[1::3], ends.masks[named].tolist(), strict=True)
+    text_paths = ends.paths[named[run_starts(ends.paths[named])]].tolist()
+    texts = {path: list(islice(names, starts[path + 1] - starts[path])) for path in text_paths}
 
     shares, distinct = counts / info.label_edges[steps >> 1], info.step_keys[steps ^ 1].astype(np.float64)
     if len(roots := np.flatnonzero(steps < 0)):

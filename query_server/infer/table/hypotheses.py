@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s, UInt64s, join_fields
+from gqbe_common.kernels.bits import bit_count
 from gqbe_common.kernels.compiling import kernel
+from gqbe_common.kernels.hash_table import number_keys
 from query_server.execute.conditions import words_for
 from query_server.infer.table.bit_sets import as_bits
 from query_server.infer.table.candidates import Candidates
@@ -92,19 +94,18 @@ def weigh_tables(
     """`shape_only` marks the given rows that a stated condition leaves out, which are no evidence."""
     last_matches = as_bits(found.starts[1:] - 1, len(found.matches))
     classes = _by_weight(found, found.weights)
-    fame_classes = _by_weight(found, found.weights * fame.of_rows) if fame else []
-    places = [found.starts[rows + 1] - 1 for rows in found.given]
+    fame_classes = _by_weight(found, found.weights * fame.of_rows) if fame else classes
+    places = found.starts[np.concatenate(found.given) + 1] - 1
+    owners = np.arange(len(found.given)).repeat([len(rows) for rows in found.given])
 
     def weigh(chosen: Int32s, count: int) -> _Level:
         rows = _rows_meeting(conditions.matches, chosen, last_matches)
-        sizes = _weigh_rows(rows, classes)
-        holds = np.stack(
-            [(rows[:, own >> 6] >> (own & 63).astype(np.uint64) & 1).any(axis=1) for own in places], axis=1
-        )
+        sizes = _weigh_rows(rows, *classes)
+        holds = _holding(rows, places, owners, len(found.given))
         prior = log_prior + priors.log_prior(chosen, count, sizes)
         log_odds = prior + given.log_likelihood(sizes, holds, shape_only)
         if fame:
-            log_odds += fame.log_gain(_weigh_rows(rows, fame_classes) / np.maximum(sizes, 1), holds)
+            log_odds += fame.log_gain(_weigh_rows(rows, *fame_classes) / np.maximum(sizes, 1), holds)
         return _Level(chosen, rows, sizes, log_odds, holds)
 
     levels = [weigh(np.full((1, 3), NO_CONDITION, np.int32), 0)]
@@ -129,19 +130,11 @@ def weigh_tables(
     )
 
 
-def _by_weight(found: Candidates, weights: Floats) -> list[tuple[float, UInt64s]]:
-    """Each weight, with the set of the rows that have it."""
-    return [
-        (weight, as_bits(found.starts[1:][weights == weight] - 1, len(found.matches)))
-        for weight in np.unique(weights).tolist()
-    ]
-
-
-def _weigh_rows(rows: UInt64s, classes: list[tuple[float, UInt64s]]) -> Floats:
-    total = np.zeros(len(rows))
-    for weight, bits in classes:
-        total += weight * np.bitwise_count(rows if len(classes) == 1 else rows & bits).sum(axis=1)
-    return total
+def _by_weight(found: Candidates, weights: Floats) -> tuple[Floats, UInt64s]:
+    """The distinct weights, and for each the set of the rows that have it."""
+    distinct = np.sort(number_keys(weights.view(np.int64))[0].view(np.float64))
+    sets = [as_bits(found.starts[1:][weights == weight] - 1, len(found.matches)) for weight in distinct]
+    return distinct, np.array(sets, np.uint64).reshape(len(distinct), words_for(len(found.matches)))
 
 
 def _narrower(level: _Level, than: Floats | float) -> _Level:
@@ -183,3 +176,26 @@ def _rows_meeting(conditions: UInt64s, chosen: Int32s, last_matches: UInt64s) ->
             carry = np.uint64(partial < ~lasts or total < partial)
             rows[table, word] = (total | met) & lasts
     return rows
+
+
+@kernel
+def _weigh_rows(rows: UInt64s, weights: Floats, sets: UInt64s) -> Floats:
+    totals = np.zeros(len(rows))
+    for table in range(len(rows)):
+        for own, weight in enumerate(weights):
+            count = 0
+            for word in range(rows.shape[1]):
+                count += bit_count(rows[table, word] & sets[own, word])
+            totals[table] += weight * count
+    return totals
+
+
+@kernel
+def _holding(rows: UInt64s, places: Int64s, owners: Int64s, given_count: int) -> Flags:
+    """For each table and each given row, whether it has one of the rows that this may be."""
+    holds = np.zeros((len(rows), given_count), np.bool_)
+    for table in range(len(rows)):
+        for i, place in enumerate(places):
+            if rows[table, place >> 6] >> np.uint64(place & 63) & np.uint64(1):
+                holds[table, owners[i]] = True
+    return holds

@@ -66,8 +66,10 @@ class InRange(Kind):
     def propose(self, reader: GraphReader, evidence: Evidence) -> Rounds[list[Proposals]]:
         def proposals(ranges: Ranges) -> Proposals:
             def test(position: int) -> Test:
-                value_type = evidence.info.value_types[evidence.paths.labels[ranges.paths[position]]]
-                low, high = float(ranges.lows[position]), float(ranges.highs[position])
+                value_type = evidence.info.value_types.item(
+                    evidence.paths.labels.item(ranges.paths.item(position))
+                )
+                low, high = ranges.lows.item(position), ranges.highs.item(position)
                 return range_test(low, high, value_type)
 
             return Proposals(ranges.paths, _PRIOR * ranges.priors, ranges.masks, ranges.shares, test)
