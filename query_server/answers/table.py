@@ -16,9 +16,9 @@ from query_server.infer.readings import read_cells
 from query_server.infer.table.deciding import Choice, decide
 from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import Hypotheses
-from query_server.infer.table.inference import query_of, weigh_all
+from query_server.infer.table.inference import complete_conditions, inferred_conditions, weigh_all
 from query_server.query.describing import describe, mentioned_nodes
-from query_server.query.model import Query
+from query_server.query.model import Condition, Query
 from query_server.query.wording import Wording
 from query_server.resolve.labels import find_labels
 from query_server.resolve.naming import name_nodes
@@ -42,18 +42,19 @@ def table(reader: GraphReader, request: TableRequest) -> TableResult:
         ignored,
     )
     best, others, asked = reader.run(decide(weighed, given))
-    query, question, *alternatives = reader.run(
+    tables = weighed[best.shape]
+    conditions, question, *alternatives = reader.run(
         together(
             [
-                _query(reader, weighed[best.shape], best.table, given),
+                complete_conditions(reader, tables.candidates.query, inferred_conditions(tables, best.table)),
                 _read_row(reader, weighed[asked[0]], asked[1]) if asked else done(None),
                 *(_alternative(reader, weighed[each.shape], each, given) for each in others),
             ]
         )
     )
     reader.end_stage("decision")
-    result = execute(reader, query, request)
-    caveats = _left_out(positives, weighed[best.shape].holds_given[best.table].tolist(), given)
+    result = execute(reader, _query(tables, best.table, conditions, given), request)
+    caveats = _left_out(positives, tables.holds_given[best.table].tolist(), given)
     return replace(
         result,
         confidence=round(best.probability, 4) if result.exact else 0.0,
@@ -63,9 +64,9 @@ def table(reader: GraphReader, request: TableRequest) -> TableResult:
     )
 
 
-def _query(reader: GraphReader, tables: Hypotheses, position: int, given: Given) -> Rounds[Query]:
+def _query(tables: Hypotheses, position: int, conditions: list[Condition], given: Given) -> Query:
     """A counter-example that no condition leaves out is left out by name."""
-    query, found = (yield from query_of(reader, tables, position)), tables.candidates
+    query, found = tables.candidates.query, tables.candidates
     held = [
         rows
         for rows, holds in list(zip(found.given, tables.holds_given[position], strict=True))[
@@ -74,13 +75,15 @@ def _query(reader: GraphReader, tables: Hypotheses, position: int, given: Given)
         if holds
     ]
     keys = found.rows.matches[np.concatenate([np.empty(0, np.int64), *held])][:, query.key_variables()]
-    return query._replace(excluded=tuple(map(tuple, keys.tolist())))
+    return query._replace(
+        conditions=(*query.conditions, *conditions), excluded=tuple(map(tuple, keys.tolist()))
+    )
 
 
 def _alternative(
     reader: GraphReader, tables: Hypotheses, choice: Choice, given: Given
 ) -> Rounds[Alternative]:
-    query = yield from _query(reader, tables, choice.table, given)
+    query = _query(tables, choice.table, inferred_conditions(tables, choice.table), given)
     names = yield from name_nodes(mentioned_nodes(query))
     text = ". ".join(Wording(reader.info, query, names).lines())
     count = round(tables.sizes[choice.table]) - len(query.excluded)

@@ -169,4 +169,4 @@ def _list(info: GraphInfo, pattern: Pattern, most: int) -> Rounds[Int32s | None]
     if (ends := (yield from _list(info, end, most))) is None:
         return None
     (_, nodes), complete = yield from follow(info, ends, step ^ 1, 4 * most)
-    return np.unique(nodes) if complete else None
+    return node_sets.distinct(nodes) if complete else None

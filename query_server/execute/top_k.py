@@ -20,6 +20,7 @@ from query_server.execute.postings import Postings, Seeds, open_postings, scan
 from query_server.execute.rows import Rows, are_excluded, group_by
 from query_server.execute.scoring import score_masks, score_places
 from query_server.execute.whole_table import check_total, whole_table
+from query_server.query import node_sets
 from query_server.query.model import CORE_WEIGHT, POINTS_PER_WEIGHT, UNBOUND, Query
 
 FIRST_BATCH_ROWS = 2_048
@@ -88,7 +89,7 @@ def _floor(query: Query) -> int:
 
 def _joined(all_seeds: list[Seeds]) -> Seeds:
     return (
-        Seeds(np.unique(np.concatenate([each.nodes for each in all_seeds])))
+        Seeds(node_sets.distinct(np.concatenate([each.nodes for each in all_seeds])))
         if all_seeds[1:]
         else all_seeds[0]
     )

@@ -12,6 +12,7 @@ from gqbe_common.probes.adjacency import Join, Neighbourhood, SemiJoin, Surround
 from gqbe_common.probes.seeds import NamedNeighbourhood, NamedNeighbourhoodReply
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, ask
+from query_server.query import node_sets
 from query_server.query.core import ENTITY
 from query_server.resolve.matching import search_names
 
@@ -141,7 +142,7 @@ class Walks:
             ).repeat(width)
             np.subtract.at(partners, sources[:, CELL], 1)
             rows = rows[partners[rows[:, CELL]] > 0]
-        reached = np.unique(rows[:, END])
+        reached = node_sets.distinct(rows[:, END])
         probes = [
             SemiJoin(own[:, END].copy(), reached, info.steps_through(kind))
             for own, kind in ((sources, Kind.LINK), (values, Kind.VALUE))

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from gqbe_common.graph import GraphInfo
 from query_server.query.clauses import Clauses, relation_of
-from query_server.query.core import ENTITY, Hop
+from query_server.query.core import ENTITY, Hop, fanout
 from query_server.query.english import agreeing, capitalised, listed, plural, singular, words
 from query_server.query.model import UNBOUND, Column, Condition, Query
 from query_server.query.nouns import TOTAL_WORDS, Nouns
@@ -69,7 +69,7 @@ class Wording:
     def _headline(self, root: int) -> str:
         first, *others = sorted(self._query.columns, key=lambda column: column.is_total)
         line = self._with_clauses(root)
-        if not self._names_its_owner(first):
+        if not self._names_its_owner(first) or self._adds_up_namesakes(first):
             line = f"{plural(singular(self._column_words(first, root).removeprefix('their ')))} of {line}"
         shown = [self._column_words(column, root) for column in others]
         # "Their" is said once for a run of columns.
@@ -78,6 +78,10 @@ class Wording:
             for before, own in pairwise(shown)
         ]
         return capitalised(line + (f", with {listed(shown, 'and')}" if shown else ""))
+
+    def _adds_up_namesakes(self, column: Column) -> bool:
+        label = self._core.labels[column.variable]
+        return self._query.has_totals and label != ENTITY and fanout(self._info, 2 * label + 1) > 1
 
     def _joins(self, root: int) -> list[str]:
         """What the headline leaves open about how the variables are joined."""

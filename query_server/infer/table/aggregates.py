@@ -28,6 +28,8 @@ _MOST_FILTERED = 4
 _LEAST_GROUP = 1.05
 _LOG_BY_A_MEASURE = math.log(0.02)
 """People seldom group by a number with a fraction, such as a price."""
+_USUAL_NAMESAKES, _LOG_MERGING_NAMESAKES = 1.5, math.log(0.2)
+"""Two people of one name seldom want their totals added up."""
 _LOG_BESIDE_NEARER = math.log(0.01)
 _LOG_UNGROUPED = math.log(0.05)
 """Where every group has one row, a person may still count them."""
@@ -86,7 +88,9 @@ class TotalFinder:
         finder, value_types = self._finder, self._reader.info.value_types
 
         def may_be_total(cell: Cell) -> bool:
-            return bool(cell.spans()) or any(value_types[label] == ValueType.DATE for label in cell.values)
+            return bool(cell.spans()) or any(
+                value_types.item(label) == ValueType.DATE for label in cell.values
+            )
 
         columns = range(finder.width)
         possible = [i for i in columns if sum(may_be_total(row[i]) for row in finder.rows) >= finder.least]
@@ -100,9 +104,9 @@ class TotalFinder:
         """Where names repeat, the shape that keeps namesakes in groups of their own."""
         info, tree = self._reader.info, shape.tree
         named = {
-            column: Placed(variable, ENTITY)
-            for column, (variable, label) in tree.columns.items()
-            if label != ENTITY and info.names_entities[label] and fanout(info, 2 * label + 1) > 1
+            column: Placed(key.variable, ENTITY)
+            for column, key in tree.columns.items()
+            if _has_namesakes(info, key)
         }
         apart = tree._replace(columns=tree.columns | named)
         return [self._finder.shape_of(apart)] if named and not apart.shows_an_entity_twice() else []
@@ -150,6 +154,9 @@ class TotalFinder:
         # Where the keys stand for one entity, there is nothing to add up without a hop. So that one is free.
         if len(grown.hops) > len(tree.hops) and any(_identifies(info, key) for key in tree.columns.values()):
             log_prior -= LOG_HOP_PRIOR
+        log_prior += _LOG_MERGING_NAMESAKES * any(
+            _merges_namesakes(info, key) for key in tree.columns.values()
+        )
         log_prior += _LOG_BY_A_MEASURE * any(map(self._has_fractions, tree.columns))
         shown = {column: Column(column, total.shows) for column, total in totals.items()}
         shape = self._finder.shape_of(grown, shown, log_prior)
@@ -165,6 +172,19 @@ class TotalFinder:
 
     def _has_fractions(self, column: int) -> bool:
         return any("." in row[column].text and row[column].spans() for row in self._finder.rows)
+
+
+def _has_namesakes(info: GraphInfo, key: Placed) -> bool:
+    return (
+        key.reading != ENTITY
+        and bool(info.names_entities[key.reading])
+        and fanout(info, 2 * key.reading + 1) > 1
+    )
+
+
+def _merges_namesakes(info: GraphInfo, key: Placed) -> bool:
+    """Where most names repeat, as those of yearly events do, a name is a group in its own right."""
+    return _has_namesakes(info, key) and fanout(info, 2 * key.reading + 1) < _USUAL_NAMESAKES
 
 
 def _identifies(info: GraphInfo, key: Placed) -> bool:

@@ -19,6 +19,7 @@ from query_server.execute.rows import Rows
 from query_server.execute.totals import take_totals
 from query_server.execute.whole_table import check_total
 from query_server.infer.readings import Cell
+from query_server.query import node_sets
 from query_server.query.model import Condition, Query
 
 CENSUS_MATCHES = 40_000
@@ -94,7 +95,7 @@ def with_rare_rows(
     more = [found.matches, *whole.values()]
     if query.has_totals:
         # A total needs every match of its row.
-        seeds = np.unique(np.concatenate([matches[:, _anchor(query)] for matches in more]))
+        seeds = node_sets.distinct(np.concatenate([matches[:, _anchor(query)] for matches in more]))
         regrown = yield from _grow(reader, query, _anchor(query), Seeds(seeds), _MOST_MATCHES)
         if regrown.multiple * regrown.thinning > 1:
             return found, []

@@ -105,13 +105,9 @@ def _weigh_shape(
     )
 
 
-def query_of(reader: GraphReader, tables: Hypotheses, position: int) -> Rounds[Query]:
-    query = tables.candidates.query
-    conditions = [
-        tables.conditions.make(each) for each in tables.chosen[position].tolist() if each != NO_CONDITION
-    ]
-    completed = yield from complete_conditions(reader, query, conditions)
-    return query._replace(conditions=(*query.conditions, *completed))
+def inferred_conditions(tables: Hypotheses, position: int) -> list[Condition]:
+    """Their tests may lack the nodes that pass them."""
+    return [tables.conditions.make(each) for each in tables.chosen[position].tolist() if each != NO_CONDITION]
 
 
 def complete_conditions(

@@ -1,4 +1,5 @@
 import sqlite3
+from contextlib import closing
 from datetime import date
 
 import pytest
@@ -136,3 +137,15 @@ def test_totals_are_whole_where_groups_outgrow_a_sample(market, select, monkeypa
     assert not table.notes
     assert set(wanted[:4]) <= rows_of(table)
     assert not table.question or texts(table.question) in wanted
+
+
+def test_namesakes_keep_totals_of_their_own(open_graph, tmp_path):
+    names = ["Ann", "Bob", "Cy", "Di", "Ed", "Flo", "Al", "Al"]
+    with closing(sqlite3.connect(path := tmp_path / "staff.sqlite")) as db, db:
+        db.execute("CREATE TABLE clerk (id INTEGER PRIMARY KEY, name TEXT)")
+        db.execute("CREATE TABLE sale (id INTEGER PRIMARY KEY, clerk REFERENCES clerk, amount INT)")
+        db.executemany("INSERT INTO clerk VALUES (?, ?)", enumerate(names))
+        db.executemany("INSERT INTO sale VALUES (?, ?, ?)", [(i, i % 8, 100 + 7 * i) for i in range(24)])
+    table = open_graph(path).table([("Ann", 468), ("Di", 531), ("Flo", 573)])
+    assert {row for row in rows_of(table) if row[0] == "Al"} == {("Al", "594"), ("Al", "615")}
+    assert table.alternatives[0].text.startswith("Names of clerks")
