@@ -103,11 +103,7 @@ class TotalFinder:
     def _by_entity(self, shape: Shape) -> list[Shape]:
         """Where names repeat, the shape that keeps namesakes in groups of their own."""
         info, tree = self._reader.info, shape.tree
-        named = {
-            column: Placed(key.variable, ENTITY)
-            for column, key in tree.columns.items()
-            if _has_namesakes(info, key)
-        }
+        named = {column: Placed(key.variable, ENTITY) for column, key in _merging_keys(info, tree).items()}
         apart = tree._replace(columns=tree.columns | named)
         return [self._finder.shape_of(apart)] if named and not apart.shows_an_entity_twice() else []
 
@@ -154,9 +150,9 @@ class TotalFinder:
         # Where the keys stand for one entity, there is nothing to add up without a hop. So that one is free.
         if len(grown.hops) > len(tree.hops) and any(_identifies(info, key) for key in tree.columns.values()):
             log_prior -= LOG_HOP_PRIOR
-        log_prior += _LOG_MERGING_NAMESAKES * any(
-            _merges_namesakes(info, key) for key in tree.columns.values()
-        )
+        # Where most names repeat, as those of yearly events do, a name is a group in its own right.
+        merging = _merging_keys(info, tree).values()
+        log_prior += _LOG_MERGING_NAMESAKES * any(_holders(info, key) < _USUAL_NAMESAKES for key in merging)
         log_prior += _LOG_BY_A_MEASURE * any(map(self._has_fractions, tree.columns))
         shown = {column: Column(column, total.shows) for column, total in totals.items()}
         shape = self._finder.shape_of(grown, shown, log_prior)
@@ -174,22 +170,23 @@ class TotalFinder:
         return any("." in row[column].text and row[column].spans() for row in self._finder.rows)
 
 
-def _has_namesakes(info: GraphInfo, key: Placed) -> bool:
-    return (
-        key.reading != ENTITY
-        and bool(info.names_entities[key.reading])
-        and fanout(info, 2 * key.reading + 1) > 1
-    )
+def _holders(info: GraphInfo, key: Placed) -> float:
+    """How many entities a cell of the column stands for, on average."""
+    return 1.0 if key.reading == ENTITY else fanout(info, 2 * key.reading + 1)
 
 
-def _merges_namesakes(info: GraphInfo, key: Placed) -> bool:
-    """Where most names repeat, as those of yearly events do, a name is a group in its own right."""
-    return _has_namesakes(info, key) and fanout(info, 2 * key.reading + 1) < _USUAL_NAMESAKES
+def _merging_keys(info: GraphInfo, tree: Tree) -> dict[int, Placed]:
+    """The columns of names that would put namesakes in one group, since no other column tells them apart."""
+    told_apart = {key.variable for key in tree.columns.values() if _holders(info, key) == 1}
+    return {
+        column: key
+        for column, key in tree.columns.items()
+        if key.variable not in told_apart and info.names_entities[key.reading]
+    }
 
 
 def _identifies(info: GraphInfo, key: Placed) -> bool:
-    label = key.reading
-    return label == ENTITY or bool(info.names_entities[label]) or fanout(info, 2 * label + 1) < _LEAST_GROUP
+    return _holders(info, key) < _LEAST_GROUP or bool(info.names_entities[key.reading])
 
 
 def _is_plain_total(shape: Shape) -> bool:

@@ -24,6 +24,7 @@ from query_server.resolve.literals import DAY, read_spans, write_code
 from query_server.resolve.values import demand_all_values
 
 _BOUND = re.compile(r"\s*([<>]=?)\s*(.+)")
+_OFFSET = re.compile(r":\d\d(?:\.\d+)?\s*(?:[ap]m\s*)?(?:UTC|GMT)?[+-](?!00:?(?:00)?$)\d", re.IGNORECASE)
 _WORDS: dict[int, dict[str, str]] = {
     ValueType.NUMBER: {">": "above", ">=": "at least", "<": "below", "<=": "at most"},
     ValueType.DATE: {">": "after", ">=": "on or after", "<": "before", "<=": "on or before"},
@@ -95,6 +96,11 @@ def interval(operands: tuple[str, ...], value_type: int) -> tuple[float, float]:
         raise InvalidRequestError("A range has one or two bounds.")
     low, high = -math.inf, math.inf
     for sign, text in map(split_bound, operands):
+        if value_type == ValueType.DATE and _OFFSET.search(text):
+            raise InvalidRequestError(
+                f"{text!r:.80} has a time zone, and times are compared as the data shows them. "
+                "Write it without one. A database's times with a zone are shown in UTC."
+            )
         spans = read_spans(text, value_type)
         if len(spans) != 1:
             what = "a date such as 2021-03-04" if value_type == ValueType.DATE else "a number such as 1234.5"

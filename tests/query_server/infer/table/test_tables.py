@@ -149,3 +149,10 @@ def test_namesakes_keep_totals_of_their_own(open_graph, tmp_path):
     table = open_graph(path).table([("Ann", 468), ("Di", 531), ("Flo", 573)])
     assert {row for row in rows_of(table) if row[0] == "Al"} == {("Al", "594"), ("Al", "615")}
     assert table.alternatives[0].text.startswith("Names of clerks")
+
+
+def test_a_bound_with_a_time_zone_is_refused_since_the_data_has_none(market, select):
+    examples = select("SELECT name, joined FROM customer")[:3]
+    with pytest.raises(gqbe.InvalidRequestError, match="has a time zone"):
+        market.table(examples, where="B >= '2019-01-01T12:00+02:00'")
+    assert market.table(examples, where="B >= '2018-12-31T12:00+00:00'").count == 120
