@@ -14,7 +14,7 @@ from index_server.build.graph.reading import Staged
 from index_server.build.graph.texts import unused_text_warnings
 from index_server.build.shard.writing import write_shards
 from index_server.build.tasks.stages import Stages
-from index_server.build.writer import PartWriter, assemble
+from index_server.build.writer import Draft, PartWriter, assemble
 from index_server.store.snapshot.manifest import Manifest
 from index_server.store.snapshot.summary import Summary, encode_facts
 
@@ -51,7 +51,7 @@ def write_snapshot(stages: Stages, staged: Staged, shard_count: int, folder: Pat
     summary = Summary(
         facts, kind_starts, label_edges, steps.keys, steps.pairs, degree_starts, degrees.degrees
     )
-    shared = PartWriter(stages.exchange.folder / "summary")
+    shared = PartWriter(Draft(stages.exchange.folder / "summary", {}))
     shared.write(Summary, **summary._asdict())
 
     given = {kind for each in partitions for kind in each.given_kinds}

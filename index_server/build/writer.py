@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -31,10 +31,15 @@ class Draft(NamedTuple):
 
 
 class PartWriter:
-    """Appends arrays to the file of a shard, or to the shared one."""
+    """Appends arrays to the file of a shard, or to the shared one.
 
-    def __init__(self, path: Path) -> None:
-        self.draft = Draft(path, {})
+    It writes after the draft's last array, whatever lies there. So a second attempt only writes the same
+    bytes to the same places again.
+    """
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft = Draft(draft.path, dict(draft.extents))
+        draft.path.touch()
 
     def write(self, group: type[Any], **fields: NDArray[Any]) -> None:
         for field, array in fields.items():
@@ -45,7 +50,7 @@ class PartWriter:
     ) -> None:
         """Append one array, of which only a piece needs to be in memory at a time."""
         stored, checksum, length = np.dtype(dtype).newbyteorder("<"), xxh3_64(), 0
-        with self.draft.path.open("ab") as file:
+        with self._at_end() as file:
             start = file.tell()
             for piece in pieces:
                 content = np.ascontiguousarray(piece, stored).data
@@ -60,11 +65,16 @@ class PartWriter:
 
     def copy(self, other: Draft) -> None:
         """Append the arrays of another file."""
-        with self.draft.path.open("ab") as file, other.path.open("rb") as source:
+        with self._at_end() as file, other.path.open("rb") as source:
             offset = file.tell()
             shutil.copyfileobj(source, file, 1 << 20)
         for name, extent in other.extents.items():
             self.draft.extents[name] = extent._replace(start=extent.start + offset, end=extent.end + offset)
+
+    def _at_end(self) -> BinaryIO:
+        file = self.draft.path.open("r+b")
+        file.seek(max((extent.end for extent in self.draft.extents.values()), default=0))
+        return file
 
 
 def assemble(folder: Path, shared: Draft, shards: Sequence[Draft]) -> Manifest:

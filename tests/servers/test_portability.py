@@ -1,6 +1,8 @@
 """Serving and building on a Python that lacks some modules, as Windows' does."""
 
+import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import pytest
 
 import gqbe
 import gqbe_app
+from gqbe_app.sample import sample_index
 from gqbe_app.serving import warm_up
 from gqbe_common.kernels.cache import cache_folder
 from tests.servers.processes import GQBE, environment, index_server, query_server, serve
@@ -42,6 +45,31 @@ def test_a_prebuilt_index_is_served_without_the_builds_code(index, tmp_path):
         with query_server([shard.address], env=env) as front:
             front.wait_for("index server found")
         assert both.events("warming up on format 1")
+
+
+def test_servers_answer_without_the_libraries_that_the_image_leaves_out(tmp_path):
+    dockerfile = (Path(gqbe_app.__file__).parents[1] / "deploy" / "Dockerfile").read_text()
+    removed = re.search(r"pip uninstall --yes (.*)", dockerfile)[1].replace("-", "_").split()
+    assert {"duckdb", "pyarrow"} <= set(removed)
+    hidden = [*removed, "sqlalchemy", "pandas", "distributed"]
+    (tmp_path / "sitecustomize.py").write_text(f"import sys; sys.modules.update(dict.fromkeys({hidden}))")
+    sample_index()  # The image keeps it in its cache, and servers warm up on it.
+    env = {"PYTHONPATH": str(tmp_path)}
+    with (
+        index_server(sample_index(), 0, env=env) as shard,
+        query_server([shard.address], "--http", "127.0.0.1:0", env=env) as front,
+    ):
+        front.wait_for("snapshot live")
+        with gqbe.connect(front.address) as graph:
+            rows = [("Alien", "1979"), ("Jaws", "1975")]
+            for language in ("sql", "sparql", "cypher"):
+                assert graph.table(rows, export=language).export
+        assert not [server for server in (shard, front) if server.events("warm-up failed")]
+        assert not front.events("warming up on format 1")
+    build = subprocess.run(
+        [*GQBE, "build", "-", "--out", tmp_path], env=environment(**env), capture_output=True
+    )
+    assert b"only serves" in build.stderr
 
 
 def test_a_build_needs_no_module_that_only_unix_has(tmp_path):

@@ -29,7 +29,7 @@ def index_blocks(stages: Stages, graph: Graph, shard_count: int) -> StepCounts:
 def _index_block(
     task: Task, block: Block, lexicon: Lexicon, entity_count: int, shard_count: int
 ) -> StepCounts:
-    runs = sort_into_runs(task, block, shard_count)
+    runs = sort_into_runs(task, shard_count)
     if block.value_range is not None:
         index_values(task, block, shard_count)
         return count_steps(runs, block, None, lexicon.types)

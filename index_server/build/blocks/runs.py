@@ -54,7 +54,7 @@ class StepCounts(NamedTuple):
 _OPERATIONS = (np.add, np.add, np.add, np.minimum, np.maximum)
 
 
-def sort_into_runs(task: Task, block: Block, shard_count: int) -> Runs:
+def sort_into_runs(task: Task, shard_count: int) -> Runs:
     nodes, steps, neighbours = sort_distinct(*arrays(task.gather("block ends"), "node", "step", "neighbour"))
     task.scatter("neighbours", pa.table({"neighbour": neighbours}), nodes % shard_count, shard_count)
     is_first = np.ones(len(nodes), bool)

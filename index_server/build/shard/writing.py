@@ -1,7 +1,8 @@
-"""The stage that writes the shards."""
+"""The stages that write the shards."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,45 +16,75 @@ from index_server.build.tasks.task import Task
 from index_server.build.writer import Draft, PartWriter
 from index_server.store.values.layout import Values
 
-Section = Callable[[Task, PartWriter, range], None]
+Write = Callable[[Task, PartWriter, range], None]
 """Writes some of the arrays of the shard that has these nodes."""
 
 
+class _Section(NamedTuple):
+    title: str
+    write: Write
+    pieces: tuple[str, ...]
+    """The names of what it reads."""
+
+
 def write_shards(stages: Stages, graph: Graph, shard_count: int) -> list[Draft]:
-    """Where shards are fewer than the workers, the sections of each are written apart and then joined."""
-    names: Section = partial(write_names, attributes=graph.naming.attributes)
-    tables: Section = partial(write_tables, step_count=2 * len(graph.naming.labels))
-    groups: list[list[Section]] = [[names, tables, _write_values], [write_text_index]]
-    if shard_count >= stages.slots:
-        groups = [[*groups[0], *groups[1]]]
+    sections = [
+        _Section(
+            "Writing names",
+            partial(write_names, attributes=graph.naming.attributes),
+            ("entity fields", "value fields", "facts", "names", "aliases"),
+        ),
+        _Section(
+            "Writing edges",
+            partial(_write_edges, step_count=2 * len(graph.naming.labels)),
+            ("runs", "neighbours", "codes"),
+        ),
+        _Section("Writing words", write_text_index, ("words", "compounds", "tokens", "documents")),
+    ]
     shards = [range(shard, graph.node_count, shard_count) for shard in range(shard_count)]
-    drafts = stages.run(
-        "Writing shards", _write_sections, [(group, nodes) for nodes in shards for group in groups]
+    return (_side_by_side if shard_count < stages.slots else _in_turn)(stages, sections, shards)
+
+
+def _in_turn(stages: Stages, sections: list[_Section], shards: list[range]) -> list[Draft]:
+    """Each section's pieces leave the disk as the files grow."""
+    drafts = [Draft(stages.exchange.folder / f"shard-{nodes.start}", {}) for nodes in shards]
+    for title, write, pieces in sections:
+        drafts = stages.run(title, _append, [(write, *each) for each in zip(shards, drafts, strict=True)])
+        stages.exchange.discard(*pieces)
+    return drafts
+
+
+def _side_by_side(stages: Stages, sections: list[_Section], shards: list[range]) -> list[Draft]:
+    """With fewer shards than workers, each section gets a file of its own, which is worth the copying."""
+    items = [
+        (section.write, nodes, Draft(stages.exchange.folder / f"section-{nodes.start}-{number}", {}))
+        for number, section in enumerate(sections)
+        for nodes in shards
+    ]
+    drafts = stages.run("Writing shards", _append, items[::-1])[::-1]  # The words take longest.
+    stages.exchange.discard(*(name for section in sections for name in section.pieces))
+    return stages.run(
+        "Joining sections", _join, [drafts[shard :: len(shards)] for shard in range(len(shards))]
     )
-    if len(groups) == 1:
-        return drafts
-    stages.exchange.discard(*stages.exchange.attempts)
-    return stages.run("Joining sections", _join, zip(drafts[::2], drafts[1::2], strict=True))
 
 
-def _write_sections(task: Task, item: tuple[list[Section], range]) -> Draft:
-    sections, nodes = item
+def _append(task: Task, item: tuple[Write, range, Draft]) -> Draft:
+    write, nodes, draft = item
     task.number = nodes.start  # What it reads is the part of its shard.
-    writer = PartWriter(task.new_path("shard"))
-    for done, write in enumerate(sections):
-        task.report(done / len(sections))
-        write(task, writer, nodes)
+    writer = PartWriter(draft)
+    write(task, writer, nodes)
     return writer.draft
 
 
-def _join(task: Task, drafts: tuple[Draft, ...]) -> Draft:
-    writer = PartWriter(task.new_path("shard"))
-    for draft in drafts:
+def _join(task: Task, drafts: list[Draft]) -> Draft:
+    writer = PartWriter(drafts[0])
+    for draft in drafts[1:]:
         writer.copy(draft)
     return writer.draft
 
 
-def _write_values(task: Task, writer: PartWriter, nodes: range) -> None:
+def _write_edges(task: Task, writer: PartWriter, nodes: range, step_count: int) -> None:
+    write_tables(task, writer, nodes, step_count)
     writer.write_pieces(
         Values, "codes", np.float64, (each["code"].to_numpy() for each in task.pieces("codes"))
     )

@@ -96,7 +96,7 @@ def test_a_bad_line_is_reported_as_it_is_locally_and_the_old_index_stays(address
 
 def test_an_interrupted_build_publishes_nothing_and_frees_the_cluster(client, address, tmp_path):
     def interrupt(title, share):
-        if title == "Writing shards" and any(client.processing().values()):
+        if title == "Writing names" and any(client.processing().values()):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
