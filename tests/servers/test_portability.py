@@ -63,7 +63,7 @@ def test_servers_answer_without_the_libraries_that_the_image_leaves_out(tmp_path
         with gqbe.connect(front.address) as graph:
             rows = [("Alien", "1979"), ("Jaws", "1975")]
             for language in ("sql", "sparql", "cypher"):
-                assert graph.table(rows, export=language).export
+                assert graph.export(graph.table(rows), language)
         assert not [server for server in (shard, front) if server.events("warm-up failed")]
         assert not front.events("warming up on format 1")
     build = subprocess.run(

@@ -54,6 +54,7 @@ class Entities(NamedTuple):
 def find_entities(stages: Stages, staged: Staged) -> Entities:
     weight = sum(each.weight for each in staged.slices)
     size = stages.partition_bytes(weight)
+    stages.expect(weight)
     cuts = ranges.cuts_from(staged.sampled_ids, SAMPLE_SPACING, size) if weight > size else []
     edge_groups, text_groups = (
         list(_in_groups([each for each in staged.slices if each.holds_edges == holds_edges], size))
@@ -89,21 +90,17 @@ def _send_ids(task: Task, slices: list[Slice], cuts: list[str]) -> list[Label]:
     """Returns the labels of the edges, or the attributes of the texts."""
     rows = pa.concat_tables(each.read() for each in slices)
     if not slices[0].holds_edges:
-        parts = np.zeros(0, np.int64)
-        if cuts:
-            ids, ranks = ranges.rank(task, rows["id"])
-            parts = ranges.range_of_sorted(ids, cuts)[ranks]
-        task.scatter("staged texts", rows, parts, len(cuts) + 1)
+        task.scatter("staged texts", rows, ranges.range_of_keys(rows["id"], cuts), len(cuts) + 1)
         return [(Kind.VALUE, attribute) for attribute in rows["attribute"].unique().to_pylist()]
 
-    ids, ranks = ranges.rank(
-        task, pa.chunked_array(rows["subject"].chunks + rows["object"].chunks, pa.string())
-    )
-    task.scatter("mentions", pa.table({"id": ids}), ranges.range_of_sorted(ids, cuts), len(cuts) + 1)
+    ends = pa.chunked_array(rows["subject"].chunks + rows["object"].chunks, pa.string())
+    ids = whole(ends.dictionary_encode())
+    parts = ranges.range_of_keys(ids.dictionary, cuts)
+    task.scatter("mentions", pa.table({"id": ids.dictionary}), parts, len(cuts) + 1)
     label_ids = whole(rows["label"].dictionary_encode())
     check_labels(len(label_ids.dictionary))
     labels = pa.array(2 * label_ids.indices.to_numpy() + rows["kind"].to_numpy()).dictionary_encode()
-    subjects, objects = np.split(ranks, 2)
+    subjects, objects = np.split(ranges.places_as_sent(parts)[ids.indices.to_numpy()], 2)
     task.keep("local edges", pa.table({"subject": subjects, "label": labels.indices, "object": objects}))
     codes = labels.dictionary.to_numpy()
     local = pa.table({"kind": codes % 2, "id": label_ids.dictionary.take(codes // 2)})

@@ -4,16 +4,16 @@ Ranges are of equal *weight*, which estimates the memory that a task needs for t
 where they are cut. Nothing in a snapshot depends on the cuts.
 """
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from gqbe_common.kernels.arrays import Int32s, Int64s
-from index_server.build.tasks.exchange import whole
+from index_server.build.tasks.exchange import order_by_part, whole
 from index_server.build.tasks.task import Task
 
 END_WEIGHT = 48
@@ -22,6 +22,8 @@ ROW_WEIGHT = 96
 BYTE_WEIGHT = 6
 """Of each byte of a text, which is folded and cut into words."""
 SAMPLES_PER_RANGE = 64
+_FEW_CUTS = 32
+"""Up to so many, comparing with each is faster than a binary search."""
 
 
 class Ranked(NamedTuple):
@@ -41,10 +43,12 @@ def rank(task: Task, keys: pa.ChunkedArray) -> Ranked:
     return Ranked(coded.dictionary.take(order), ranks[coded.indices.to_numpy()])
 
 
-def range_of_sorted(keys: pa.Array, cuts: Sequence[Any]) -> Int64s:
-    """The range of each key. Each cut is the least key of a range, and the first range has none."""
-    starts = [bisect_left(keys, cut, key=lambda key: key.as_py()) for cut in cuts]
-    return np.repeat(np.arange(len(cuts) + 1), np.diff([0, *starts, len(keys)]))
+def range_of_keys(keys: pa.Array | pa.ChunkedArray, cuts: Sequence[Any]) -> Int32s:
+    """Each cut is the least key of a range, and the first range has none."""
+    found: Int32s = (
+        pc.search_sorted(pa.array(cuts, keys.type), keys, side="right").cast(pa.int32()).to_numpy()
+    )
+    return found
 
 
 def text_weights(texts: pa.Array | pa.ChunkedArray) -> Int64s:
@@ -83,10 +87,23 @@ def answered_numbers(task: Task, name: str, firsts: Int64s) -> Int32s:
     )
 
 
+def places_as_sent(parts: Int32s) -> Int32s:
+    """Where each key is among the `answered_numbers`, given the range that it was sent to."""
+    places = np.empty(len(parts), np.int32)
+    places[order_by_part(parts)] = np.arange(len(parts), dtype=np.int32)
+    return places
+
+
 def starts_of(counts: Sequence[int] | Int64s) -> Int64s:
     """With the total as the last."""
     return np.concatenate(([0], counts)).astype(np.int64).cumsum()
 
 
-def range_of(numbers: Int32s, starts: Int64s) -> Int64s:
-    return starts.astype(np.int32)[1:-1].searchsorted(numbers, "right")
+def range_of(numbers: Int32s, starts: Int64s) -> NDArray[Any]:
+    cuts = starts[1:-1].astype(np.int32)
+    if len(cuts) > _FEW_CUTS:
+        return cuts.searchsorted(numbers, "right")
+    found = np.zeros(len(numbers), np.uint8)
+    for cut in cuts:
+        found += numbers >= cut
+    return found

@@ -90,11 +90,8 @@ def cut_values(stages: Stages, found: Sequence[Spelt], labels: pa.Table, size: i
 
 def send_values(task: Task, labels: pa.Table, cuts: Sequence[bytes]) -> None:
     spellings = _with_keys(task, task.kept("spellings"), labels)
-    parts = np.zeros(len(spellings), np.int64)
-    if cuts:
-        keys, ranks = ranges.rank(task, spellings["key"])
-        parts = ranges.range_of_sorted(keys, cuts)[ranks]
-    task.keep("sent values", pa.table({"label": spellings["label"], "range": parts}))
+    parts = ranges.range_of_keys(spellings["key"], cuts)
+    task.keep("sent values", pa.table({"label": spellings["label"], "place": ranges.places_as_sent(parts)}))
     task.scatter("values by key", spellings, parts, len(cuts) + 1)
 
 
@@ -127,9 +124,8 @@ def number_values(task: Task, _: int) -> ValueRange:
 
 def value_edges(task: Task, starts: Int64s) -> tuple[Int32s, Int32s, Int32s]:
     """From this partition's entities, by their places in it. `starts` has the first node of each range."""
-    labels, parts = arrays(task.kept("sent values"), "label", "range")
-    nodes = np.empty(len(labels), np.int32)
-    nodes[np.argsort(parts, kind="stable")] = ranges.answered_numbers(task, "value numbers", starts)
+    labels, places = arrays(task.kept("sent values"), "label", "place")
+    nodes = ranges.answered_numbers(task, "value numbers", starts)[places]
     entities, spellings = arrays(task.kept("value edges"), "number", "spelling")
     is_kept = nodes[spellings] >= 0
     return entities[is_kept], labels[spellings[is_kept]], nodes[spellings[is_kept]]

@@ -16,21 +16,35 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+_FEW_PARTS = 4
+"""Up to so many, a pass for each is faster than a sort."""
+
 
 @dataclass
 class Exchange:
     folder: Path
     attempts: dict[str, dict[int, str]] = field(default_factory=dict)
     """For each name, the tasks that wrote it, in order, each with its attempt."""
+    held: dict[tuple[str, str], list[pa.Table]] | None = None
+    """Takes the place of the files, where a small graph is built in one process."""
+
+    def write(self, name: str, attempt: str, parts: Iterable[pa.Table]) -> None:
+        if self.held is None:
+            write_parts(self.path(name, attempt), parts)
+        else:
+            self.held[name, attempt] = list(parts)
 
     def writers(self, name: str) -> list[int]:
         return list(self.attempts.get(name, ()))
 
     def read(self, name: str, writer: int = 0, part: int = 0) -> pa.Table:
-        return read_part(self.path(name, self.attempts[name][writer]), part)
+        attempt = self.attempts[name][writer]
+        return (
+            read_part(self.path(name, attempt), part) if self.held is None else self.held[name, attempt][part]
+        )
 
     def parts(self, name: str, writer: int) -> Iterator[pa.Table]:
-        """All that one task wrote."""
+        """All that one task wrote to its file."""
         with pa.OSFile(str(self.path(name, self.attempts[name][writer]))) as file:
             reader = pa.ipc.open_file(file)
             for part in range(reader.num_record_batches):
@@ -46,7 +60,9 @@ class Exchange:
     def discard(self, *names: str) -> None:
         """Free the disk of tables that no later stage reads."""
         for name in names:
-            self.attempts.pop(name, None)
+            for attempt in self.attempts.pop(name, {}).values():
+                if self.held:
+                    del self.held[name, attempt]
             for path in self.folder.glob(f"{name}.*"):
                 with suppress(OSError):
                     path.unlink()
@@ -73,11 +89,16 @@ def in_parts(table: pa.Table, parts: NDArray[Any], count: int) -> Iterator[pa.Ta
     """The rows of each part, in the order that they had. `parts` has each row's."""
     if count == 1:
         return iter([table])
-    if (parts[1:] < parts[:-1]).any():
-        # NumPy sorts 16 bits by radix.
-        table = table.take(np.argsort(parts.astype(np.min_scalar_type(count)), kind="stable"))
+    if count <= _FEW_PARTS:
+        return (table.filter(parts == part) for part in range(count))
+    table = table.take(order_by_part(parts))
     ends = np.bincount(parts, minlength=count).cumsum().tolist()
     return (table[start:end] for start, end in pairwise([0, *ends]))
+
+
+def order_by_part(parts: NDArray[Any]) -> NDArray[np.intp]:
+    """NumPy sorts up to 16 bits by radix."""
+    return np.argsort(parts.astype(np.min_scalar_type(parts.max(initial=0))), kind="stable")
 
 
 def whole(column: pa.ChunkedArray) -> pa.Array:

@@ -47,10 +47,14 @@ class MemoryPlan(NamedTuple):
     def threads(self) -> int:
         return max(1, min(self.cores, self.database_bytes // _BYTES_PER_THREAD))
 
+    @property
+    def largest_partition(self) -> int:
+        """The most that one task's rows may weigh. `graph.ranges` says what a weight is."""
+        return min(self._room // (4 * self.threads), _LARGEST_PARTITION)
+
     def partition_bytes(self, share: int) -> int:
-        """The weight of one task's rows, given each thread's share of all. See `graph.ranges`."""
-        most = min(self._room // (4 * self.threads), _LARGEST_PARTITION)
-        return min(max(share + share // 8, _SMALLEST_SHARE), most)
+        """Given each thread's share of all rows."""
+        return min(max(share + share // 8, _SMALLEST_SHARE), self.largest_partition)
 
 
 class MemoryWatch:

@@ -7,7 +7,6 @@ from pathlib import Path
 from weakref import WeakSet
 
 import duckdb
-import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from index_server.build.tasks.memory import MemoryPlan
@@ -42,7 +41,6 @@ class LocalPool:
                 report(sum(shares) / len(shares))
 
             outcome = Task(job, self._cursor, advance).run()
-            pa.default_memory_pool().release_unused()
             advance(1)
             return outcome
 

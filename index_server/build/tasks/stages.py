@@ -35,6 +35,11 @@ class Stages:
     def partition_bytes(self, total: int) -> int:
         return self._workers.memory.partition_bytes(total // self._workers.slots)
 
+    def expect(self, total: int) -> None:
+        """A graph that one task could hold needs no files, unless the tasks run in other processes."""
+        if self._workers is self._here and total <= self._here.memory.largest_partition:
+            self.exchange.held = {}
+
     def run(
         self, title: str, work: Callable[[Task, Item], Result], items: Iterable[Item], *, here: bool = False
     ) -> list[Result]:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from numpy.typing import NDArray
 
-from index_server.build.tasks.exchange import Exchange, in_parts, write_parts
+from index_server.build.tasks.exchange import Exchange, in_parts
 from index_server.build.tasks.memory import MemoryPlan
 
 BATCH_ROWS = 1 << 16
@@ -94,7 +94,7 @@ class Task:
         return self.exchange.pieces(name, self.number)
 
     def write(self, name: str, parts: Iterable[pa.Table]) -> None:
-        write_parts(self.exchange.path(name, self._attempt), parts)
+        self.exchange.write(name, self._attempt, parts)
         self._written.append(name)
 
     def new_path(self, name: str) -> Path:

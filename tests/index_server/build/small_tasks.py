@@ -13,6 +13,7 @@ def small_partitions(weight):
     spacing = max(1, weight // 16)
     with (
         patch.object(Stages, "partition_bytes", lambda self, total: weight),
+        patch.object(Stages, "expect"),
         patch.object(reading, "SAMPLE_SPACING", spacing),
         patch.object(ids, "SAMPLE_SPACING", spacing),
     ):
