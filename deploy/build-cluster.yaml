@@ -33,12 +33,17 @@ items:
         spec:
           <<: &pod
             automountServiceAccountToken: false
-            securityContext: {runAsNonRoot: true, fsGroup: 10001, fsGroupChangePolicy: OnRootMismatch}
+            securityContext:
+              runAsNonRoot: true
+              fsGroup: 10001
+              fsGroupChangePolicy: OnRootMismatch
+              seccompProfile: {type: RuntimeDefault}
             volumes: [{name: data, persistentVolumeClaim: {claimName: gqbe-data}}]
           containers:
             - <<: &container
                 name: gqbe
                 image: registry.example/gqbe-builder:0.1.0
+                securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
                 volumeMounts: [{name: data, mountPath: /data}]
                 resources: {requests: {cpu: 1}, limits: {memory: 4G}}
               command: [dask, scheduler]

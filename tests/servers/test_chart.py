@@ -132,3 +132,10 @@ def test_kubernetes_accepts_the_chart_and_a_new_snapshot_disturbs_nothing(tmp_pa
             pod = {"metadata": {"name": name}, "spec": spec}
             status, reply = kubernetes.request("/api/v1/namespaces/graphs/pods?dryRun=All", pod)
             assert status == 201, reply
+
+        for item in yaml.safe_load((CHART.parent / "build-cluster.yaml").read_text())["items"]:
+            group = "api/v1" if item["apiVersion"] == "v1" else f"apis/{item['apiVersion']}"
+            kind = f"{item['kind'].lower()}s".replace("ys", "ies")
+            path = f"/{group}/namespaces/graphs/{kind}?dryRun=All&fieldValidation=Strict"
+            status, reply = kubernetes.request(path, item)
+            assert status == 201, reply

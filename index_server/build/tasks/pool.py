@@ -37,8 +37,9 @@ class LocalPool:
             def advance(share: float) -> None:
                 if self._is_stopped:
                     raise CancelledError
-                shares[job.number] = share
-                report(sum(shares) / len(shares))
+                if share != shares[job.number]:
+                    shares[job.number] = share
+                    report(sum(shares) / len(shares))
 
             outcome = Task(job, self._cursor, advance).run()
             advance(1)

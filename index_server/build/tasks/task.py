@@ -41,8 +41,7 @@ class Task:
         self, job: Job, connect: Callable[[], DuckDBPyConnection], report: Callable[[float], None]
     ) -> None:
         self.number, self.exchange, self.memory = job.number, job.exchange, job.memory
-        self.report = report
-        """Takes the share of the task that is done."""
+        self._report, self._share = report, 0.0
         self.cleanup = ExitStack()
         self._job, self._connect = job, connect
         self._attempt = secrets.token_hex(8)
@@ -52,6 +51,11 @@ class Task:
     def run(self) -> Outcome:
         with self.cleanup:
             return Outcome(self._job.work(self, self._job.item), self._attempt, self._written)
+
+    def report(self, share: float | None = None) -> None:
+        """Say what share of the task is done, or only that it goes on. This raises if the build has ended."""
+        self._share = self._share if share is None else share
+        self._report(self._share)
 
     @cached_property
     def db(self) -> DuckDBPyConnection:
@@ -74,7 +78,9 @@ class Task:
         """A result of any size, in at least one piece. No other query may run meanwhile."""
         reader = self.db.sql(query).to_arrow_reader(rows)
         yield pa.Table.from_batches(list(islice(reader, 1)), reader.schema)
-        yield from (pa.Table.from_batches([batch]) for batch in reader)
+        for batch in reader:
+            self.report()
+            yield pa.Table.from_batches([batch])
 
     def keep(self, name: str, table: pa.Table) -> None:
         self.write(name, [table])
@@ -91,7 +97,9 @@ class Task:
         return self.exchange.gather(name, self.number)
 
     def pieces(self, name: str) -> Iterator[pa.Table]:
-        return self.exchange.pieces(name, self.number)
+        for piece in self.exchange.pieces(name, self.number):
+            self.report()
+            yield piece
 
     def write(self, name: str, parts: Iterable[pa.Table]) -> None:
         self.exchange.write(name, self._attempt, parts)
