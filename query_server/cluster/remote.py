@@ -116,6 +116,7 @@ def no_replica(shards: Sequence[int], snapshot_id: str) -> UnavailableError:
 
 
 def _least_busy(replicas: Sequence[Replica]) -> Replica:
+    """A process sees only its own rounds, so among equals each gets a share that goes by its speed."""
     if len(replicas) == 1:
         return replicas[0]
-    return min(replicas, key=lambda replica: len(replica.busy) + random.random())
+    return min(replicas, key=lambda replica: (len(replica.busy), replica.pace * random.expovariate(1)))

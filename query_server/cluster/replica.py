@@ -19,6 +19,7 @@ from query_server.cluster.stream import Stream, open_channel
 
 _METHOD = "/gqbe.v1.IndexService/Probe"
 _PATROL_SECONDS = 0.05
+_FIRST_PACE, _WEIGHT_OF_A_ROUND = 0.001, 0.2
 
 _rounds_under_way: dict[Stream, Call] = {}
 
@@ -33,7 +34,10 @@ class Replica:
         self.shard = holding.shard
         self.serving_since = holding.serving_since
         self.built_at = holding.built_at
-        self.busy: set[Stream] = set()
+        self.busy: dict[Stream, float] = {}
+        """When each round under way began."""
+        self.pace = _FIRST_PACE
+        """The seconds that its recent rounds took."""
         self._idle: list[Stream] = []
         self._channel = open_channel(grpc, address, host, security)
         self._security = security
@@ -52,7 +56,7 @@ class Replica:
             stream = self._open_stream() if on_new_stream else self._idle.pop()
         except IndexError:
             stream = self._open_stream()
-        self.busy.add(stream)
+        self.busy[stream] = time.monotonic()
         _rounds_under_way[stream] = call
         for chunk, more in wire.cut_into_chunks(batch):
             stream.send(self._request(chunk, more, call))
@@ -92,7 +96,7 @@ class Replica:
         self.drop_idle_streams()
 
     def _end_round(self, stream: Stream) -> None:
-        self.busy.remove(stream)
+        self.pace += _WEIGHT_OF_A_ROUND * (time.monotonic() - self.busy.pop(stream) - self.pace)
         del _rounds_under_way[stream]
 
     def _open_stream(self) -> Stream:

@@ -59,7 +59,8 @@ async def until(condition):
 
 class IndexServer:
     def __init__(self, index, shard):
-        self.service = IndexService(open_shard(index, shard), 1, 0, untraced, ServerSecurity())
+        self.shard = open_shard(index, shard)
+        self.service = IndexService(self.shard, 1, 0, untraced, ServerSecurity())
         self.workers = self.service.workers
 
 
@@ -168,6 +169,21 @@ async def test_rounds_are_spread_over_replicas(index, servers, pauses):
         call.cancelled = True
         endings = await asyncio.gather(*both, return_exceptions=True)
     assert all(isinstance(ending, errors.CancelledError) for ending in endings)
+
+
+async def test_a_slow_replica_gets_few_rounds(index, servers, monkeypatch):
+    slow, was_slow = IndexServer(index, 0), []
+
+    def pause(shard, probe):
+        was_slow.append(shard is slow.shard)
+        time.sleep(0.1 * was_slow[-1])
+        return Keys(int32s([]))
+
+    monkeypatch.setitem(HANDLERS, Pause, pause)
+    async with routing(*servers, slow) as router:
+        for _ in range(100):
+            await send(router, [Pause(0)], Call())
+    assert sum(was_slow) < 30
 
 
 async def test_shards_of_two_snapshots_make_no_graph(index, next_index):
