@@ -16,8 +16,9 @@ def main() -> None:
     # Importing numba makes many objects and no garbage, and the last collection only delays the exit.
     # Nor are the cells of a long table garbage, and looking through them would take as long as making them.
     gc.set_threshold(20_000_000 if command in ("table", "run") else 200_000)
-    # Numba loads these wherever they are installed, which is slow, and no command uses them.
-    for module in ("scipy.linalg.cython_blas", "cffi", "yaml"):
+    # Numba loads these wherever they are installed, which is slow, and only Dask uses one.
+    uses_dask = any(argument.startswith("--cluster") for argument in sys.argv)
+    for module in ("scipy.linalg.cython_blas", "cffi", *["yaml"] * (not uses_dask)):
         sys.modules.setdefault(module, None)  # type: ignore[arg-type]
     if not command.endswith(("serve", "server")):
         registry.stand_in = InterpretFirst(_SMALL_GRAPH_BYTES if command == "table" else math.inf)

@@ -21,6 +21,8 @@ from index_server.build.tasks import cluster as on_dask
 from index_server.sources.options import ReadOptions
 from tests.index_server.build.small_tasks import small_partitions, small_pieces
 from tests.index_server.sources.staged import write
+from tests.servers.processes import GQBE
+from tests.servers.tools import output_of
 
 pytestmark = pytest.mark.slow
 
@@ -83,6 +85,13 @@ def test_every_kind_of_source_builds_as_it_does_locally(address, tmp_path):
     ):
         local, remote = (gqbe.build(sources(), "index", cluster=each) for each in (None, address))
         assert (remote.snapshot_id, remote.warnings) == (local.snapshot_id, local.warnings)
+
+
+def test_the_command_takes_an_address(address, tmp_path):
+    local = gqbe.build(write(tmp_path, "edges.tsv", EDGES), "local")
+    assert local.snapshot_id in output_of(
+        *GQBE, "build", "edges.tsv", "--out=index", "--cluster", address, "--json"
+    )
 
 
 def test_a_bad_line_is_reported_as_it_is_locally_and_the_old_index_stays(address, tmp_path):
