@@ -13,7 +13,7 @@ from gqbe_common.kernels.arrays import Int32s, Int64s, Ragged, join_fields, take
 from gqbe_common.probes.adjacency import Scan, Surroundings
 from gqbe_common.probes.features import Sample, in_sample_order
 from gqbe_common.probes.merging import join_lists
-from gqbe_common.probes.names import FindNames
+from gqbe_common.probes.names import FindNames, FindNamesReply
 from gqbe_common.probes.protocol import BroadcastProbe, demand, probe
 
 
@@ -49,26 +49,33 @@ class ScanEdges(BroadcastProbe[ScanEdgesReply]):
 
 
 class NamedNeighbourhoodReply(NamedTuple):
-    keys: Int32s
-    """Entities among which is the first match of each text. The other fields are as in `Surroundings`."""
+    """The fields of `FindNamesReply`, and then those of `Surroundings` for its leaders."""
+
+    matches: Int64s
+    leaders: Int32s
+    stored_fields: bytes
     steps: Ragged[np.int32]
     counts: Ragged[np.int32]
     neighbours: Ragged[np.int32]
 
+    @property
+    def names(self) -> FindNamesReply:
+        return FindNamesReply(*self[:3])
+
     def around(self, keys: Int32s) -> Surroundings | None:
         """What `Neighbourhood` would give for some keys. None unless all of them are here."""
-        found, wanted = self.keys.tolist(), keys.tolist()
+        found, wanted = self.leaders.tolist(), keys.tolist()
         if found == wanted:
-            return Surroundings(*self[1:])
+            return Surroundings(*self[3:])
         if not set(found).issuperset(wanted):
             return None
         picks: Int64s = np.array(list(map(found.index, wanted)), np.int64)
-        return Surroundings._make(Ragged(*take_lists(*lists, picks)) for lists in self[1:])
+        return Surroundings._make(Ragged(*take_lists(*lists, picks)) for lists in self[3:])
 
 
 @probe("named neighbourhood")
 class NamedNeighbourhood(BroadcastProbe[NamedNeighbourhoodReply]):
-    """The `Neighbourhood`, by all steps, of the entities that `FindNames` would put first."""
+    """`FindNames`, with the `Neighbourhood` by all steps of the entities that it puts first."""
 
     texts: bytes
     limit: int
@@ -78,5 +85,7 @@ class NamedNeighbourhood(BroadcastProbe[NamedNeighbourhoodReply]):
         demand(self.limit >= 0, "a negative limit")
 
     def merge(self, replies: Sequence[NamedNeighbourhoodReply]) -> NamedNeighbourhoodReply:
-        keys, *fields = zip(*replies, strict=True)
-        return NamedNeighbourhoodReply(np.concatenate(keys), *map(join_lists, fields))
+        names = FindNames(self.texts).merge([reply.names for reply in replies])
+        return NamedNeighbourhoodReply(
+            *names, *map(join_lists, zip(*[reply[3:] for reply in replies], strict=True))
+        )

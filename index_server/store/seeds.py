@@ -19,6 +19,6 @@ def _scan_edges(shard: Shard, probe: ScanEdges) -> ScanEdgesReply:
 
 @answers(NamedNeighbourhood)
 def _named_neighbourhood(shard: Shard, probe: NamedNeighbourhood) -> NamedNeighbourhoodReply:
-    keys = answer_probe(shard, FindNames(probe.texts, 1)).leaders
-    around = answer_probe(shard, Neighbourhood(keys, len(shard.info.step_keys), probe.limit))
-    return NamedNeighbourhoodReply(keys, *around)
+    names = answer_probe(shard, FindNames(probe.texts))
+    around = answer_probe(shard, Neighbourhood(names.leaders, len(shard.info.step_keys), probe.limit))
+    return NamedNeighbourhoodReply(*names, *around)

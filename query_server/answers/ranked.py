@@ -15,7 +15,6 @@ from gqbe_common.kernels.arrays import Floats, Int32s, UInt64s
 from gqbe_common.probes.seeds import NamedNeighbourhoodReply
 from query_server import notes
 from query_server.cluster.reader import GraphReader
-from query_server.cluster.rounds import done, together
 from query_server.execute.cells import column_type, read_column, value_type_name
 from query_server.execute.rows import Rows
 from query_server.execute.top_k import top_k
@@ -54,12 +53,8 @@ def query(reader: GraphReader, request: QueryRequest) -> QueryResult:
         _attribute_types(info, request.attributes),
     )
     given = request.examples + request.counter_examples
-    ahead = (
-        done(None)
-        if is_paper or request.where
-        else look_ahead(reader, [text for row in given for text in row])
-    )
-    cells, named = reader.run(together([read_cells(reader, given, ignored, not is_paper), ahead]))
+    neighbours = 0 if is_paper or request.where else look_ahead(reader, sum(map(len, given)))
+    cells = reader.run(read_cells(reader, given, ignored, not is_paper, neighbours))
     read = None if request.where else read_entities(reader, cells, count, ignored, not is_paper)
     reader.end_stage("names")
     if read is None:
@@ -74,7 +69,7 @@ def query(reader: GraphReader, request: QueryRequest) -> QueryResult:
         ranking = (
             _rank_as_published(reader, request, examples, ignored)
             if is_paper
-            else _rank(reader, request, examples, counters, ignored, named)
+            else _rank(reader, request, examples, counters, ignored, cells.named)
         )
         roles = [ranking.roles[examples.index(row)] for row in rows[:count]]
 

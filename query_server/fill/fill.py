@@ -71,7 +71,7 @@ def _read_examples(
 ) -> Examples:
     early = drafts if len(drafts) * len(examples[0]) <= _FEW_CELLS else ()
     rows = [*examples, *(draft.row for draft in early)]
-    cells, entities = reader.run(read_cells(reader, rows, ignored))
+    cells, entities, _ = reader.run(read_cells(reader, rows, ignored))
     for draft, row in zip(early, cells[len(examples) :], strict=True):
         draft.read = {column: row[column] for column in draft.gaps.full}
     reader.end_stage("names")
@@ -104,7 +104,7 @@ def _read_sources(reader: GraphReader, work: Work) -> Rounds[None]:
     def read(column: int) -> Rounds[None]:
         texts = dict.fromkeys([draft.text(column) for draft in unread[column]])
         others = set(range(len(reader.info.label_ids))) - labels[column]
-        (row,), _ = yield from read_cells(reader, [tuple(texts)], others)
+        (row,), *_ = yield from read_cells(reader, [tuple(texts)], others)
         cells = dict(zip(texts, row, strict=True))
         for draft in unread[column]:
             draft.take_reading(column, cells[draft.text(column)])

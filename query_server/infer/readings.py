@@ -9,6 +9,7 @@ from gqbe.results import Row
 from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.kernels.arrays import Int32s, int32s
 from gqbe_common.probes.names import BY_ID
+from gqbe_common.probes.seeds import NamedNeighbourhoodReply
 from gqbe_common.values import ValueType
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, together
@@ -60,6 +61,7 @@ class Readings(NamedTuple):
     rows: list[list[Cell]]
     entities: Names
     """Those that came with the names, which are most."""
+    named: NamedNeighbourhoodReply | None = None
 
     def labels(self, column: int, rows: int, least: int) -> list[int]:
         """The ways to read a column that fit at least so many of its first cells. `ENTITY` is one."""
@@ -72,18 +74,22 @@ class Readings(NamedTuple):
 
 
 def read_cells(
-    reader: GraphReader, rows: Sequence[Row], ignored_labels: Collection[int], as_values: bool = True
+    reader: GraphReader,
+    rows: Sequence[Row],
+    ignored_labels: Collection[int],
+    as_values: bool = True,
+    neighbours: int = 0,
 ) -> Rounds[Readings]:
-    """Takes one round, unless a name fits very many entities."""
+    """Takes one round, unless a name fits very many entities. `neighbours` is as in `find_namesakes`."""
     info, texts = reader.info, [text for row in rows for text in row]
     labels = _attributes(info, ignored_labels) if as_values else int32s([])
     values: list[dict[int, Found]] = [{}] * len(texts)
     if len(labels):
-        (fits, entities), values = yield from together(
-            [find_namesakes(info, texts), find_values(info, texts, labels)]
+        (fits, entities, named), values = yield from together(
+            [find_namesakes(info, texts, neighbours), find_values(info, texts, labels)]
         )
     else:
-        fits, entities = yield from find_namesakes(info, texts)
+        fits, entities, named = yield from find_namesakes(info, texts, neighbours)
     cells, width = list(map(Cell, texts, fits, values)), len(rows[0])
     if doubtful := [
         i for i, cell in enumerate(cells) if len(cell.values) > 1 and cell.text.lower() != cell.text.upper()
@@ -99,7 +105,7 @@ def read_cells(
                 if all(names[node].name != text for node in found.exact[:4])
             ]
             cells[i] = cells[i]._replace(respelt=frozenset(respelt))
-    return Readings([cells[start : start + width] for start in range(0, len(cells), width)], entities)
+    return Readings([cells[start : start + width] for start in range(0, len(cells), width)], entities, named)
 
 
 def _attributes(info: GraphInfo, ignored_labels: Collection[int]) -> Int32s:

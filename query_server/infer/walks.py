@@ -9,12 +9,10 @@ from gqbe_common.graph import Kind
 from gqbe_common.kernels.arrays import Flags, Int32s, Int64s, int32s
 from gqbe_common.kernels.compiling import kernel
 from gqbe_common.probes.adjacency import Join, Neighbourhood, SemiJoin, Surroundings
-from gqbe_common.probes.seeds import NamedNeighbourhood, NamedNeighbourhoodReply
+from gqbe_common.probes.seeds import NamedNeighbourhoodReply
 from query_server.cluster.reader import GraphReader
-from query_server.cluster.rounds import Rounds, ask
 from query_server.query import node_sets
 from query_server.query.core import ENTITY
-from query_server.resolve.matching import search_names
 
 NEIGHBOURS_PER_STEP = 256
 """Of a hub's neighbours, a first look reads only this many of the best known."""
@@ -77,7 +75,7 @@ class Walks:
         """In the order of their cells."""
 
     def take_first_steps(self, step_end: int, named: NamedNeighbourhoodReply | None = None) -> None:
-        """Walk on by the steps below `step_end`. `named` is the reply to `look_ahead`, for all steps."""
+        """Walk on by the steps below `step_end`. `named` came with the names, and holds all steps."""
         known = named and named.around(self.rows[:, END])
         self.rows, hubs = self._step_from(self.rows, step_end, self._limit, True, known)
         if self.cells.width > 1 and (len(hubs) or len(self._common_values)):
@@ -163,13 +161,10 @@ class Walks:
         self.rows = _by_cell(self.rows, *walks)
 
 
-def look_ahead(reader: GraphReader, texts: Sequence[str]) -> Rounds[NamedNeighbourhoodReply | None]:
-    """The first steps from the entities that some cells most likely name, to be read with the names."""
-    if len(texts) > _FULLY_READ_CELLS or not _is_small(reader, len(texts), NEIGHBOURS_PER_STEP):
-        return None
-    return (
-        yield from ask(NamedNeighbourhood(search_names(reader.info, texts).probe.texts, NEIGHBOURS_PER_STEP))
-    )
+def look_ahead(reader: GraphReader, cell_count: int) -> int:
+    """How many neighbours by each step should come with the cells' names. 0 if that could be too many."""
+    fits = cell_count <= _FULLY_READ_CELLS and _is_small(reader, cell_count, NEIGHBOURS_PER_STEP)
+    return NEIGHBOURS_PER_STEP * fits
 
 
 def _is_small(reader: GraphReader, node_count: int, limit: int) -> bool:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from gqbe.errors import AmbiguousNameError, UnknownNameError
 from gqbe.results import Reading
 from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.kernels.arrays import int32s
 from gqbe_common.probes.names import BY_ID, MAX_NAMESAKES
+from gqbe_common.probes.seeds import NamedNeighbourhood, NamedNeighbourhoodReply
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, ask
 from query_server.resolve.context import narrow_by_context
@@ -26,13 +28,22 @@ _MOST_LISTED = 10
 _MOST_SUGGESTED = 5
 
 
-def find_namesakes(info: GraphInfo, texts: Sequence[str]) -> Rounds[tuple[list[Fits], Names]]:
-    """For each text, the entity with that id or else those with that name or alias; and some names.
+class Namesakes(NamedTuple):
+    fits: list[Fits]
+    entities: Names
+    """Those that came with the names, which are most."""
+    named: NamedNeighbourhoodReply | None
 
-    It takes one round, and one more for the texts that fit very many.
+
+def find_namesakes(info: GraphInfo, texts: Sequence[str], neighbours: int = 0) -> Rounds[Namesakes]:
+    """For each text, the entity with that id or else those with that name or alias.
+
+    It takes one round, and one more for the texts that fit very many. The likeliest entity of each text may
+    bring so many `neighbours` by each of its steps.
     """
     search = search_names(info, texts)
-    reply = yield from ask(search.probe)
+    named = (yield from ask(NamedNeighbourhood(search.probe.texts, neighbours))) if neighbours else None
+    reply = named.names if named else (yield from ask(search.probe))
     cells = search.fits(reply)
     if common := list(
         {text: None for text, fits in zip(texts, cells, strict=True) if len(fits) > MAX_NAMESAKES // 2}
@@ -41,11 +52,11 @@ def find_namesakes(info: GraphInfo, texts: Sequence[str]) -> Rounds[tuple[list[F
         more = yield from ask(replace(search.probe, limit=max(MAX_NAMESAKES, MOST_CANDIDATES // len(common))))
         found = dict(zip(common, search.fits(more), strict=True))
         cells = [found.get(text, fits) for text, fits in zip(texts, cells, strict=True)]
-    return list(map(candidates_among, cells)), leading_entities(reply)
+    return Namesakes(list(map(candidates_among, cells)), leading_entities(reply), named)
 
 
 def find_entities(info: GraphInfo, texts: Sequence[str]) -> Rounds[list[list[int]]]:
-    return list(map(list, (yield from find_namesakes(info, texts))[0]))
+    return list(map(list, (yield from find_namesakes(info, texts)).fits))
 
 
 def find_candidates(reader: GraphReader, texts: Sequence[str]) -> list[list[int]]:
@@ -57,7 +68,7 @@ def resolve_rows(reader: GraphReader, rows: Sequence[Sequence[str]]) -> Resolved
     texts = [text for row in rows for text in row]
     if not texts:
         return [() for _ in rows], [() for _ in rows]
-    cells, entities = reader.run(find_namesakes(reader.info, texts))
+    cells, entities, _ = reader.run(find_namesakes(reader.info, texts))
     return choose_entities(reader, texts, cells, cells, len(rows[0]), entities)
 
 

@@ -22,8 +22,8 @@ from query_server.query.core import ENTITY, Core
 from query_server.query.evidence import Ends, Paths
 from query_server.query.model import Query
 
-LONGEST_PATH = 5
-"""Link rows and a last step to a value count too."""
+_LONGEST_PATH = 4
+"""Link rows and a last step to a value count too. A more than usual effort goes one step further."""
 
 _PATHS_OF_A_LEVEL = 16
 _OWN_NODES, _OTHER_NODES = 600, 300
@@ -86,7 +86,7 @@ def explore(
 ) -> Rounds[Explored]:
     paths, ends = _roots(core, variables, chosen)
     all_paths, all_ends, first = [paths], [ends], 0
-    for depth in range(LONGEST_PATH):
+    for depth in range(_LONGEST_PATH + (effort.scale > 1)):
         worth = _worth_going_on(reader.info, chosen, paths, effort) if depth else paths.priors
         if depth and (not worth.any() or reader.out_of_time()):
             break

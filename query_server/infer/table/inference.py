@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from gqbe.errors import NotConnectedError
+from gqbe_common.kernels.arrays import Flags
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, together
 from query_server.infer.connecting import usable_steps
@@ -63,15 +64,17 @@ def _weigh_all(
         )
     sizes = [shape.query.core.size if where else float(found.weights.sum()) for shape, found in usable]
     given, facts = given._replace(universe=max(_LEAST_UNIVERSE, *sizes)), step_facts(reader.info, steps)
-    # The likeliest shape goes first, since its tables show which others have no hope.
-    first = reader.run(_weigh_shape(reader, *usable[0], given, facts, -math.inf, 1.0))
-    least = first.log_odds[0] - _LOG_MEASURED_LEAD
-    others = (
-        []
-        if reader.out_of_time()
-        else [_weigh_shape(reader, *pair, given, facts, least, _EFFORT_FOR_A_RIVAL) for pair in usable[1:]]
+    # A shape has no hope if its narrowest table is far behind the whole of another.
+    least = max(_log_odds(*pair, given, float(pair[1].weights.sum())) for pair in usable) - _LOG_MEASURED_LEAD
+    efforts = [1.0, *[_EFFORT_FOR_A_RIVAL] * (len(usable) - 1)]
+    weighed = reader.run(
+        together(
+            [
+                _weigh_shape(reader, *pair, given, facts, least, effort)
+                for pair, effort in zip(usable, efforts, strict=True)
+            ]
+        )
     )
-    weighed = [first, *reader.run(together(others))]
     reader.end_stage("conditions")
     return weighed, given
 
@@ -86,14 +89,10 @@ def _weigh_shape(
     share: float,
 ) -> Rounds[Hypotheses]:
     """Conditions are looked for only if they could bring a table up to the least odds."""
-    holds = np.array([len(rows) > 0 for rows in found.given])
-    shape_only = (
-        np.array([given.has_stated and each in shape.tree.matches for each in range(len(holds))]) & ~holds
-    )
-    holds[given.positives :] = False
+    holds, shape_only = _holding(shape, found, given)
     size = float(found.weights.sum())
     narrowest = min(size, _NARROWEST + given.examples)
-    hope = shape.log_prior + given.log_likelihood(np.array([narrowest]), holds[None], shape_only)[0]
+    hope = _log_odds(shape, found, given, narrowest)
     conditions = Conditions.none(found)
     # A condition that keeps one row in n has a prior of about 1 / n at best.
     if holds.any() and hope - math.log(size / narrowest) > least_log_odds:
@@ -103,6 +102,21 @@ def _weigh_shape(
     return weigh_tables(
         found, conditions, given, priors, fame, shape.log_prior if holds.any() else shape.log_odds, shape_only
     )
+
+
+def _holding(shape: Shape, found: Candidates, given: Given) -> tuple[Flags, Flags]:
+    """Which of the rows that belong the shape holds, and which only a stated condition leaves out."""
+    holds = np.array([len(rows) > 0 for rows in found.given])
+    fits = np.array([given.has_stated and each in shape.tree.matches for each in range(len(holds))])
+    shape_only = fits & ~holds
+    holds[given.positives :] = False
+    return holds, shape_only
+
+
+def _log_odds(shape: Shape, found: Candidates, given: Given, size: float) -> float:
+    """For a table of so many rows, before the priors of its conditions."""
+    holds, shape_only = _holding(shape, found, given)
+    return shape.log_prior + float(given.log_likelihood(np.array([size]), holds[None], shape_only)[0])
 
 
 def inferred_conditions(tables: Hypotheses, position: int) -> list[Condition]:

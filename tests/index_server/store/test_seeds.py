@@ -48,4 +48,5 @@ def test_names_bring_their_neighbourhoods(reader):
     keys = int32s([nodes[0] for nodes in find_candidates(reader, texts) if nodes][::-1])
     named = reader.ask(NamedNeighbourhood(search_names(reader.info, texts).probe.texts, 5))
     assert plain(named.around(keys)) == plain(reader.ask(Neighbourhood(keys, len(reader.info.step_keys), 5)))
+    assert named.matches.tolist() == reader.ask(search_names(reader.info, texts).probe).matches.tolist()
     assert named.around(int32s(find_candidates(reader, ["e1"])[0])) is None
