@@ -95,7 +95,7 @@ def on_examples(examples: Examples, used: Sequence[Rule], is_stuck: bool, spelli
         for column, cell in enumerate(row)
         if (column in columns or is_stuck)
         and cell.text.strip()
-        and not (cell.fits or cell.values or cell.spans())
+        and not (cell.fits or cell.values or cell.spans)
     ]
     spelling.look_up(named := list(dict.fromkeys(unknown))[:_MOST_NAMED])
     return notes + [f"In the examples: {spelling.unknown_name(text)}" for text in named]

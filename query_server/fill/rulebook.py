@@ -133,7 +133,7 @@ class Rulebook:
     def _learn_totals(self) -> None:
         """For columns of numbers, unless an attribute near at hand gives them."""
         for target in sorted(self._unsettled(-1.0)):
-            numbers = sum(bool(row[target].spans()) for row in self._examples.rows)
+            numbers = sum(bool(row[target].spans) for row in self._examples.rows)
             if 2 * numbers < max(1, len(self._examples.having(target))):
                 continue
             for pair in [pair for pair in self._pairs if pair[1] == target][:_FAR_SOURCES]:

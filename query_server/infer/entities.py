@@ -22,7 +22,7 @@ def read_entities(
     fits = likely = [cell.fits for cell in flat]
     width, names_entities = len(cells.rows[0]), reader.info.names_entities
     may_be_values = as_values and any(
-        (not cell.fits and (cell.values or cell.spans()))
+        (not cell.fits and (cell.values or cell.spans))
         or not all(names_entities[label] for label in cell.values)
         for cell in flat
         if not cell.is_id
@@ -33,7 +33,7 @@ def read_entities(
         if may_be_values and not all(ENTITY in labels for labels in finder.labels):
             return None
         shapes = _joining_shapes(finder)
-        if width == 1 and may_be_values and all(cell.spans() for cell in flat):
+        if width == 1 and may_be_values and all(cell.spans for cell in flat):
             return None
         if width > 1 and shapes and any(label != ENTITY for _, label in shapes[0].tree.columns.values()):
             return None

@@ -30,6 +30,8 @@ class Cell(NamedTuple):
     fits: Fits
     """The entities that it may name."""
     values: dict[int, Found]
+    spans: list[Span]
+    """What it means as a number."""
     respelt: frozenset[int] = frozenset()
     """The labels whose value differs from the text in letter case or accents, where that may decide."""
 
@@ -47,10 +49,6 @@ class Cell(NamedTuple):
         if len(exact) == len(rounded) or len(rounded) > _MOST_ROUNDED or (exact and "." not in self.text):
             return exact
         return [*exact, *(node for node in rounded if node not in exact)]
-
-    def spans(self) -> list[Span]:
-        """What it means as a number."""
-        return read_spans(self.text, ValueType.NUMBER)
 
     @property
     def is_id(self) -> bool:
@@ -90,7 +88,8 @@ def read_cells(
         )
     else:
         fits, entities, named = yield from find_namesakes(info, texts, neighbours)
-    cells, width = list(map(Cell, texts, fits, values)), len(rows[0])
+    spans = [read_spans(text, ValueType.NUMBER) for text in texts]
+    cells, width = list(map(Cell, texts, fits, values, spans)), len(rows[0])
     if doubtful := [
         i for i, cell in enumerate(cells) if len(cell.values) > 1 and cell.text.lower() != cell.text.upper()
     ]:

@@ -125,7 +125,7 @@ class ShapeFinder:
                 log_chance -= sum(
                     math.log(2 + abs(span.low) / (span.rounded_high - span.rounded_low))
                     for cell in cells
-                    for span in cell.spans()[:1]
+                    for span in cell.spans[:1]
                 )
                 shown[position] = columns[position]
                 continue
@@ -153,7 +153,7 @@ class ShapeFinder:
         return (
             label != ENTITY
             and not self._reader.info.names_entities[label]
-            and all(row[column].fits and not row[column].spans() for row in self.rows)
+            and all(row[column].fits and not row[column].spans for row in self.rows)
         )
 
     def _best(self, trees: Sequence[Tree], beam: int) -> list[Shape]:

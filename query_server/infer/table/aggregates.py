@@ -88,9 +88,7 @@ class TotalFinder:
         finder, value_types = self._finder, self._reader.info.value_types
 
         def may_be_total(cell: Cell) -> bool:
-            return bool(cell.spans()) or any(
-                value_types.item(label) == ValueType.DATE for label in cell.values
-            )
+            return bool(cell.spans) or any(value_types.item(label) == ValueType.DATE for label in cell.values)
 
         columns = range(finder.width)
         possible = [i for i in columns if sum(may_be_total(row[i]) for row in finder.rows) >= finder.least]
@@ -167,7 +165,7 @@ class TotalFinder:
         return shape
 
     def _has_fractions(self, column: int) -> bool:
-        return any("." in row[column].text and row[column].spans() for row in self._finder.rows)
+        return any("." in row[column].text and row[column].spans for row in self._finder.rows)
 
 
 def _holders(info: GraphInfo, key: Placed) -> float:

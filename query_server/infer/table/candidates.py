@@ -132,7 +132,7 @@ def locate(query: Query, rows: Rows, row: GivenRow, with_totals: bool = True) ->
         own = own if picks is None else own[picks]
         fits = np.zeros(len(own), np.bool_)
         if position in rows.totals:
-            for span in cell.spans():
+            for span in cell.spans:
                 fits |= (span.rounded_low <= own) & (own < span.rounded_high)
         elif len(nodes := cell.nodes(query.core.labels[variable])) == 1:
             fits = own == nodes[0]

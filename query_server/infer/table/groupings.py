@@ -143,7 +143,7 @@ class Grouping:
                 cells = [self._finder.rows[example][column] for example in self._examples]
                 fits, may_fit = _compare(shows, totals, cells)
                 found += self._giving(shows, labels, fits, is_single)
-                if len(self.columns) == 1:
+                if len(self.columns) == 1 and shows in ("count", "sum"):
                     self.near_misses += self._giving(
                         shows, labels, may_fit & ~fits.all(axis=1, keepdims=True), is_single
                     )
@@ -175,7 +175,7 @@ class Grouping:
 
     def _giving(self, shows: Shows, labels: Int32s, fits: Flags, is_single: Flags) -> Iterator[Total]:
         info = self._reader.info
-        for path in np.flatnonzero(fits.sum(axis=1) >= self._finder.least).tolist():
+        for path in (fits.sum(axis=1) >= self._finder.least).nonzero()[0].tolist():
             examples = frozenset(self._examples[group] for group in np.flatnonzero(fits[path]).tolist())
             (variable, steps), label = self._paths[path], int(labels[path])
             log_prior = math.log(_PRIORS[shows]) + LOG_HOP_PRIOR * (len(steps) - (label != ENTITY))
@@ -195,8 +195,6 @@ def _compare(shows: Shows, totals: Floats, cells: Sequence[Cell]) -> tuple[Flags
         meant = [[node for label in cell.values for node in cell.nodes(label)] for cell in cells]
         fits = np.stack([(totals[:, [group]] == own).any(axis=1) for group, own in enumerate(meant)], axis=1)
         return fits, np.zeros_like(fits)
-    lows, highs = np.array(
-        [spans[0][2:] if (spans := cell.spans()) else (np.nan, np.nan) for cell in cells]
-    ).T
+    lows, highs = np.array([spans[0][2:] if (spans := cell.spans) else (np.nan, np.nan) for cell in cells]).T
     fits = (lows <= totals) & (totals < highs) & ((totals > 0) | (shows in ("sum", "mean")))
-    return fits, (lows <= totals) & (lows > 0) & (shows in ("count", "sum"))
+    return fits, (lows <= totals) & (lows > 0)

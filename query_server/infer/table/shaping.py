@@ -158,7 +158,7 @@ def with_stated(
 def _check_cells_are_known(reader: GraphReader, given: Given) -> None:
     for row in given.rows:
         for cell in row:
-            if not (cell.fits or cell.values or cell.spans()):
+            if not (cell.fits or cell.values or cell.spans):
                 raise unknown_cell(reader, cell.text)
 
 
