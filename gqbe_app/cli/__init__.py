@@ -2,6 +2,7 @@
 
 import gc
 import math
+import os
 import sys
 
 from gqbe_common.kernels.choosing import InterpretFirst
@@ -16,6 +17,8 @@ def main() -> None:
     # Importing numba makes many objects and no garbage, and the last collection only delays the exit.
     # Nor are the cells of a long table garbage, and looking through them would take as long as making them.
     gc.set_threshold(20_000_000 if command in ("table", "run") else 200_000)
+    # No matrix is large enough for threads, and starting them takes a tenth of a command's time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Numba loads these wherever they are installed, which is slow, and only Dask uses one.
     uses_dask = any(argument.startswith("--cluster") for argument in sys.argv)
     for module in ("scipy.linalg.cython_blas", "cffi", *["yaml"] * (not uses_dask)):

@@ -64,7 +64,8 @@ def test_the_interpreted_build_of_the_sample_is_the_compiled_one(tmp_path):
 def test_the_first_commands_compile_nothing(tmp_path):
     fresh = environment(XDG_CACHE_HOME=str(tmp_path), NUMBA_CACHE_DIR=str(tmp_path / "kernels"))
     for arguments in FIRST_COMMANDS:
-        assert b"Compiling" not in subprocess.run([*GQBE, *arguments], env=fresh, capture_output=True).stderr
+        run = subprocess.run([*GQBE, *arguments], env=fresh, capture_output=True, check=True)
+        assert b"Compiling" not in run.stderr
     assert not (tmp_path / "kernels").exists()
 
 
