@@ -19,9 +19,8 @@ def main() -> None:
     gc.set_threshold(20_000_000 if command in ("table", "run") else 200_000)
     # No matrix is large enough for threads, and starting them takes a tenth of a command's time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Numba loads these wherever they are installed, which is slow, and only Dask uses one.
-    uses_dask = any(argument.startswith("--cluster") for argument in sys.argv)
-    for module in ("scipy.linalg.cython_blas", "cffi", *["yaml"] * (not uses_dask)):
+    # Numba loads these wherever they are installed, which is slow, and no kernel uses them.
+    for module in ("scipy.linalg.cython_blas", "cffi"):
         sys.modules.setdefault(module, None)  # type: ignore[arg-type]
     if not command.endswith(("serve", "server")):
         registry.stand_in = InterpretFirst(_SMALL_GRAPH_BYTES if command == "table" else math.inf)
