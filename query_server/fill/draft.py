@@ -29,7 +29,7 @@ class Draft:
         """Before another rule looks at the row: a filled cell means the entity that it was filled with."""
         for column, (cell, node) in self._filled.items():
             if node is not None and column not in self.read:
-                self.read[column] = Cell(cell.text, {node: BY_ID}, {})
+                self.read[column] = Cell(cell.text, {node: BY_ID}, {}, [])
 
     def has_unread(self, column: int, label: int) -> bool:
         """A filled cell is known as its entity, and may still be needed as a value."""

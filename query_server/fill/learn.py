@@ -27,7 +27,7 @@ _RIVAL_GROWTH = 10
 _CHOICE_WEIGHT = 0.15
 _LOG_DOUBT = 1.5
 """A rival less far behind than this may well have been meant."""
-_BLANK = Cell("", {}, {})
+_BLANK = Cell("", {}, {}, [])
 
 
 class PathRule(NamedTuple):
