@@ -138,8 +138,7 @@ def read_join(
         for hop, ((starts, neighbours), is_whole) in zip(level, lists, strict=True):
             frames[hop.target], places = number_keys(neighbours)
             places += size
-            if hop.target in optional:
-                is_empty = starts[1:] == starts[:-1]
+            if hop.target in optional and np.count_nonzero(is_empty := starts[1:] == starts[:-1]):
                 places = np.insert(places, starts[:-1][is_empty], 0)
                 starts = starts + np.append(0, is_empty.cumsum())
             links.append(Link(hop, starts, places))

@@ -44,10 +44,12 @@ def list_matches(join: Factorised, leads_on: Flags) -> Int32s:
     for variable, own in nodes.items():
         matches[:, variable] = own
     entities = [own for variable, own in nodes.items() if join.core.labels[variable] == ENTITY]
-    repeats = [same for one, other in combinations(entities, 2) if (same := one == other).any()]
+    repeats = [same for one, other in combinations(entities, 2) if np.count_nonzero(same := one == other)]
     return matches.compress(~np.logical_or.reduce(repeats), axis=0) if repeats else matches
 
 
 def _has_one_each(link: Link) -> bool:
     """As a foreign key or an attribute mostly has."""
-    return len(link.places) == len(link.starts) - 1 and bool((link.starts[1:] != link.starts[:-1]).all())
+    return len(link.places) == len(link.starts) - 1 and not np.count_nonzero(
+        link.starts[1:] == link.starts[:-1]
+    )

@@ -1,4 +1,4 @@
-"""Runs a query to its end: every row, from the variable where the fewest nodes need trying."""
+"""Runs a query to its end: every row, in order."""
 
 from collections.abc import Iterator
 
@@ -9,21 +9,20 @@ from gqbe_common.kernels.arrays import Flags, Floats, Int32s, join_fields, sum_b
 from gqbe_common.probes.values import ReadCodes
 from gqbe_common.values import ValueType
 from query_server.cluster.reader import GraphReader
-from query_server.cluster.rounds import Rounds, ask, together
+from query_server.cluster.rounds import Rounds, ask
 from query_server.execute.conditions import as_mask, check_matches
 from query_server.execute.joins import read_join
 from query_server.execute.listing import count_from_places, list_matches
-from query_server.execute.postings import Postings, Seeds, estimate, open_postings, scan
+from query_server.execute.postings import Seeds
 from query_server.execute.rows import Rows, are_excluded, group_by, order_of
 from query_server.execute.scoring import score_places
+from query_server.execute.starting import cheapest_start, lone_values
 from query_server.execute.totals import take_totals
 from query_server.query import node_sets
-from query_server.query.core import ENTITY, Core, Hop
+from query_server.query.core import ENTITY, Core
 from query_server.query.kinds import kind_named
 from query_server.query.model import UNBOUND, Condition, Query
 
-FEW_MATCHES = 2_048
-"""Up to here, a scan costs less than the rounds that looking for a better start takes."""
 BATCH_MATCHES = 1 << 18
 _SOME_MATCHES = 1 << 14
 """How many to keep of a batch when not all can be had."""
@@ -123,9 +122,9 @@ def _all_matches(reader: GraphReader, query: Query) -> tuple[Int32s, Floats]:
 def _batches(reader: GraphReader, query: Query) -> Iterator[Int32s]:
     """All matches that meet the conditions, each once."""
     optional = _optional_values(query)
-    some = [hop.target for hop in _lone_values(query, optional)]
+    some = [hop.target for hop in lone_values(query, optional)]
     bounds_above = any(each.at_most is not None for each in query.conditions)
-    start = reader.run(_cheapest_start(reader, query, optional))
+    start = reader.run(cheapest_start(reader, query, optional))
     count = max(1, int(BATCH_MATCHES / start.rows_per_node))
     while start.taken < start.size and not reader.out_of_time():
         pending = [reader.run(start.take_seeds(reader, query.core, count))]
@@ -149,15 +148,6 @@ def _optional_values(query: Query) -> set[int]:
     tested = {variable for each in query.conditions for variable in (each.variable, each.other)}
     values = {variable for variable, label in enumerate(query.core.labels) if label != ENTITY}
     return set() if query.limit else values - tested
-
-
-def _lone_values(query: Query, optional: set[int]) -> list[Hop]:
-    """Where a core is one entity with optional values: the hops to those of which it must have one."""
-    required = set(query.core.variables) - optional
-    if len(required) > 1:
-        return []
-    hops = query.core.hops_from[required.pop()]
-    return [hop for hop in hops if hop.target in query.key_variables()] or hops
 
 
 def matches_from(
@@ -184,38 +174,3 @@ def matches_from(
         masks = yield from check_matches(reader, matches, between, 1)
         matches = matches[masks[:, 0] == as_mask([bit for bit, _ in between], 1)[0]]
     return matches, join.complete and dropped < 0
-
-
-def _cheapest_start(reader: GraphReader, query: Query, optional: set[int]) -> Rounds[Postings]:
-    core, info = query.core, reader.info
-    starts = []
-    for variable in sorted(set(core.variables) - optional):
-        steps = [step for _, step, target in core.hops_from[variable] if target not in optional]
-        if steps:
-            step = min(steps, key=info.step_keys.__getitem__)
-            size = int(info.step_keys[step])
-            starts.append(Postings(variable, size, max(1.0, core.size / size), step))
-    if not core.paths:
-        starts.append(scan(core, 0))
-    # A scan costs as many matches from anywhere, and least from the variable with the most nodes.
-    best = max(starts, key=lambda each: (each.size, core.labels[each.variable] == ENTITY), default=None)
-    cost = best.cost if best else max(core.populations)
-    rare = [each for each in query.conditions if each.at_least]
-    if rare and cost > FEW_MATCHES:
-        rarest = min(rare, key=lambda each: estimate(info, each.pattern) * core.rows_per_node(each.variable))
-        most = cost / 2 / core.rows_per_node(rarest.variable)
-        if (listed := (yield from open_postings(reader, core, rarest, most))) and listed.cost < cost:
-            return listed
-    return best or (yield from _owners(reader, _lone_values(query, optional)))
-
-
-def _owners(reader: GraphReader, hops: list[Hop]) -> Rounds[Postings]:
-    """The entities that have any of these hops, which start at one variable."""
-    owner = hops[0].source
-    lists = [Postings(owner, int(reader.info.step_keys[step]), 1.0, step) for _, step, _ in hops]
-    if len(lists) == 1:
-        return lists[0]
-    nodes = node_sets.distinct(
-        np.concatenate((yield from together([each.take(each.size) for each in lists])))
-    )
-    return Postings(owner, len(nodes), 1.0, nodes=nodes)

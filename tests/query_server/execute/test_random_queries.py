@@ -15,6 +15,7 @@ from gqbe_common.probes.protocol import Call
 from query_server.cluster.reader import Budget
 from query_server.engine import answer
 from query_server.query.kinds import all_kinds
+from query_server.query.model import TOTALS
 from tests.query_server.execute.graphs import LABELS, draw_facts, write_facts
 from tests.query_server.execute.plain import Plain
 from tests.query_server.export.random_queries import RandomQueries
@@ -28,7 +29,7 @@ TINY_BATCHES = {
     "execute.top_k.FIRST_BATCH_ROWS": 1,
     "execute.top_k.FIRST_BEAM": 1,
     "execute.whole_table.BATCH_MATCHES": 8,
-    "execute.whole_table.FEW_MATCHES": 0,
+    "execute.starting.FEW_MATCHES": 0,
 }
 
 
@@ -141,8 +142,14 @@ def test_with_little_room_rows_are_right_or_marked_inexact(cases, rows):
     indexes, queries = cases(0)
     shards, outcomes = open_shards(indexes[1]), Counter()
     for query, expected in queries:
-        result = run(shards, query, rows)
+        try:
+            result = run(shards, query, rows)
+        except gqbe.InvalidRequestError as refusal:
+            if "totals would be too small" in str(refusal):
+                continue
+            raise
         outcomes[result.exact] += 1
+        assert result.exact or not any(node.shows in TOTALS for node in query.nodes), query
         if result.exact:
             check(result, query, expected)
         elif not query.limit and all(node.shows in ("name", "id") for node in query.nodes):
