@@ -16,7 +16,7 @@ from index_server.build.graph.reading import Staged, read_all
 from index_server.build.limits import check_shards
 from index_server.build.publish import publish, work_folder
 from index_server.build.snapshot import write_snapshot
-from index_server.build.tasks.exchange import Exchange
+from index_server.build.tasks.exchange import Exchange, task_folder
 from index_server.build.tasks.memory import MemoryWatch, plan_memory
 from index_server.build.tasks.pool import local_pool
 from index_server.build.tasks.stages import Progress, Stages, Workers
@@ -39,10 +39,12 @@ def build_snapshot(
     with explained_failures(out, memory), watch, work_folder(out) as work:
         listed = list_sources(sources, options)
         with (
-            local_pool(work, memory) as here,
-            nullcontext(here) if cluster is None else _dask(cluster, work, listed, memory_limit) as workers,
+            task_folder(work) as folder,
+            local_pool(folder, memory) as here,
+            nullcontext(here) if cluster is None else _dask(cluster, folder, listed, memory_limit) as workers,
+            explained_failures(out, workers.memory),
         ):
-            stages = Stages(workers, here, Exchange(work), progress)
+            stages = Stages(workers, here, Exchange(folder), progress)
             staged = read_all(stages, listed) if cluster is None else _read_elsewhere(stages, listed)
             manifest, summary, warnings = write_snapshot(stages, staged, shard_count, work / "snapshot")
         progress("Saving", 0)
@@ -77,10 +79,10 @@ def _read_elsewhere(stages: Stages, sources: Sources) -> Staged:
 
 
 def _dask(
-    address: str, work: Path, sources: Sources, memory_limit: int | str | None
+    address: str, folder: Path, sources: Sources, memory_limit: int | str | None
 ) -> AbstractContextManager[Workers]:
     if not find_spec("distributed"):
         raise BuildError('A build on a cluster needs Dask. Run: pip install "gqbe[cluster]"')
     from index_server.build.tasks.cluster import dask_cluster  # Only a cluster pays for the import.
 
-    return dask_cluster(address, work, sources.absolute().places, memory_limit)
+    return dask_cluster(address, folder, sources.absolute().places, memory_limit)

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -63,23 +64,23 @@ class Cluster:
 
     def run(self, title: str, jobs: Sequence[Job], report: Callable[[float], None]) -> list[Outcome]:
         name, stage = title.lower().replace(" ", "_"), secrets.token_hex(8)
-        futures = [
-            self._client.submit(
-                _Errand(job, self._release), key=(f"{name}-{stage}", job.number), retries=_RETRIES
-            )
-            for job in jobs
-        ]
+        futures: list[Future] = []
         try:
+            for job in jobs:
+                key = f"{name}-{stage}", job.number
+                futures.append(self._client.submit(_Errand(job, self._release), key=key, retries=_RETRIES))
             return [self._outcome(future, futures, report) for future in futures]
         except KilledWorker:
             raise BuildError(
                 f'Each worker that tried a task of "{title}" died. If they ran out of memory, give them '
                 "more, or give the build a lower --memory-limit."
             ) from None
-        except (OSError, RuntimeError) as error:
-            if self._client.status == "running":
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, CancelledError):
                 raise
-            raise self._lost_scheduler() from error
+            raise BuildError(
+                f"The Dask scheduler at {self._address} went away, or cancelled the build."
+            ) from None
         finally:
             for future in futures:
                 future.release()
@@ -87,8 +88,6 @@ class Cluster:
     def _outcome(self, future: Future, stage: Sequence[Future], report: Callable[[float], None]) -> Outcome:
         while True:
             report(sum(each.done() for each in stage) / len(stage))
-            if future.cancelled():
-                raise self._lost_scheduler()
             with suppress(TimeoutError):
                 outcome: Outcome | BuildError = future.result(_POLL_SECONDS)
                 if isinstance(outcome, BuildError):
@@ -107,9 +106,6 @@ class Cluster:
                     f"{WAIT_FOR_WORKERS_SECONDS} s. Start some with `dask worker {self._address}`."
                 )
             time.sleep(_POLL_SECONDS)
-
-    def _lost_scheduler(self) -> BuildError:
-        return BuildError(f"The Dask scheduler at {self._address} went away, or cancelled the build.")
 
 
 class _Errand:
@@ -137,7 +133,7 @@ def _check_worker(release: str, folder: Path, sources: Sequence[Path]) -> None:
         (folder / "shared").touch()
     except OSError as error:
         raise BuildError(
-            f"A worker cannot write to {folder.parent} ({error.strerror}). The workers must run as this "
+            f"A worker cannot write to {folder} ({error.strerror}). The workers must run as this "
             "command's user, and share the folder that holds --out, at the same path."
         ) from None
     for path in sources:

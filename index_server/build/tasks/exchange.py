@@ -6,7 +6,7 @@ task may die at any point, or run twice at once.
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from pathlib import Path
@@ -18,6 +18,18 @@ from numpy.typing import NDArray
 
 _FEW_PARTS = 4
 """Up to so many, a pass for each is faster than a sort."""
+
+
+@contextmanager
+def task_folder(parent: Path) -> Iterator[Path]:
+    """It is renamed at the end. A task that still runs on some worker then fails, and leaves no new files."""
+    folder = parent / "tasks"
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rename(parent / "ended")
 
 
 @dataclass
@@ -77,7 +89,9 @@ def write_parts(path: Path, parts: Iterable[pa.Table]) -> None:
     first = next(rest)
     with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, first.schema) as writer:
         for part in chain([first], rest):
-            writer.write_batch(pa.record_batch(list(map(whole, part.columns)), part.schema))
+            # Arrow would write an empty slice of strings with all the offsets of the whole.
+            columns = (part if len(part) else part.schema.empty_table()).columns
+            writer.write_batch(pa.record_batch(list(map(whole, columns)), part.schema))
 
 
 def read_part(path: Path, part: int) -> pa.Table:

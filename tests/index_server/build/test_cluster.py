@@ -154,6 +154,20 @@ def test_a_cluster_with_no_workers_is_refused(tmp_path, monkeypatch):
         gqbe.build([("a", "p", "b")], tmp_path / "index", cluster=empty.scheduler_address)
 
 
+def test_a_scheduler_that_goes_away_is_named(tmp_path):
+    options = {"n_workers": 1, "processes": False, "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(host="127.0.0.1", **options) as doomed:
+
+        def stop(title, share):
+            if title == "Sorting ids":
+                doomed.close()
+
+        address = doomed.scheduler_address
+        with pytest.raises(BuildError, match="went away"):
+            build_snapshot([[("a", "p", "b")]], tmp_path / "index", ReadOptions(), 1, None, address, stop)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_scheduler_that_cannot_be_reached_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(on_dask, "CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
