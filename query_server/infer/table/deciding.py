@@ -15,7 +15,7 @@ from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import Hypotheses
 
 _MOST_COMPARED = 128
-_MOST_CONSIDERED = 48
+_MOST_CONSIDERED = 16
 _WORTH_OF_EXACTNESS = 0.6
 """Beside the expected F1: an exactly right table also has a query that can be trusted."""
 _LEAST_DOUBT = 0.0002
@@ -56,24 +56,21 @@ def decide(weighed: Sequence[Hypotheses], given: Given) -> Rounds[Decision]:
     padded[:, : len(packed)] = packed.T
     firsts, groups = group_rows(padded.view(np.int32), padded.shape[1] // 4)
     chances, likeliest = sum_by(groups, posterior[order]), order[firsts]
-    holds = holds[:, likeliest].astype(np.float32)
+    holds = holds.T[likeliest].astype(np.float32, order="C")
 
+    # A matrix product would wake the threads of BLAS, which costs far more than it saves at this size.
     considered = np.argsort(-chances, kind="stable")[:_MOST_CONSIDERED]
-    sizes = weights @ holds
-    f1 = (
-        2
-        * (holds[:, considered].T * weights.astype(np.float32))
-        @ holds
-        / np.maximum(sizes[considered, None] + sizes, 1e-9)
-    )
-    best = considered[np.argmax((f1 @ chances + _WORTH_OF_EXACTNESS * chances[considered]).round(5))]
+    weighted = holds * weights.astype(np.float32)
+    sizes, shared = weighted.sum(axis=1), np.einsum("ar,br->ab", weighted[considered], holds)
+    expected_f1 = (2 * shared / np.maximum(sizes[considered, None] + sizes, 1e-9) * chances).sum(axis=1)
+    best = considered[np.argmax((expected_f1 + _WORTH_OF_EXACTNESS * chances[considered]).round(5))]
 
     def choice(table: int) -> Choice:
         own = likeliest[table]
         return Choice(int(shapes[own]), int(tables[own]), min(1.0, float(chances[table])))
 
     others = [each for each in considered.tolist() if each != best and chances[each] >= _LEAST_ALTERNATIVE]
-    belongs = holds @ (chances / chances.sum())
+    belongs = np.einsum("ar,a->r", holds, chances / chances.sum())
     doubts = np.minimum(belongs, 1 - belongs).round(6)
     question = tuple(examples[np.argmax(doubts)].tolist()) if doubts.max(initial=0) > _LEAST_DOUBT else None
     return Decision(choice(best), list(map(choice, others[:_MOST_ALTERNATIVES])), question)

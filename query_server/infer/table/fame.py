@@ -45,6 +45,6 @@ def fame_of(info: GraphInfo, found: Candidates, examples: int) -> Fame | None:
     ordered = entities[order]
     ranks = (before[ordered.searchsorted(entities)] + before[ordered.searchsorted(entities, "right")]) / 2
     weights = 2 ** -np.log2(ranks + _HEAD_ROWS + _HEAD_SHARE * size).round()
-    mean = weights @ found.weights / size
+    mean = (weights * found.weights).sum() / size
     given = np.array([weights[rows].max() if len(rows) else mean for rows in found.given[:examples]])
     return Fame(weights, given) if _ODDS_OF_FAME * (given / mean).prod() > 1 else None

@@ -61,7 +61,7 @@ def filtered_shapes(
     for row in finder.rows:
         fits = np.zeros(len(conditions), np.bool_)
         for group in locate(query, Rows(matches[firsts], {}), row, with_totals=False):
-            totals = amounts[groups == group] @ met[groups == group]
+            totals = np.einsum("m,mc->c", amounts[groups == group], met[groups == group])
             for span in row[position].spans:
                 fits |= (span.rounded_low <= totals) & (totals < span.rounded_high)
         support += fits
