@@ -22,7 +22,7 @@ _MOST_CHECKED = 58
 _MOST_KNOWN = 600
 """Where the evidence itself tells which rows pass."""
 _MOST_OF_A_SORT = 8
-"""On one path, so that thresholds do not crowd out the rest."""
+"""On one path, so that thresholds do not crowd out the rest. Those that keep nearly all rows are one sort."""
 _LOG_GAIN_OF_A_NEGATIVE = 2.5
 """A condition that leaves out a counter-example is needed, alone or with others."""
 _NEARLY_ALL, _LOG_KEEPING_ALL = 0.95, 4.0
@@ -72,15 +72,15 @@ def shortlist(
         order = (-scores).argsort(kind="stable")[:_MOST_KNOWN]
     else:
         # What no witness fails can matter only if it leaves out a few rows of very many.
-        scores -= _LOG_KEEPING_ALL * (
-            (masks | options.unread[picks] == chosen.everyone) & (shares > _NEARLY_ALL)
-        )
+        keeps_all = (masks | options.unread[picks] == chosen.everyone) & (shares > _NEARLY_ALL)
+        scores -= _LOG_KEEPING_ALL * keeps_all
         least = _LEAST_SCORE - 3 * np.log(scale) + float(scores.max(initial=0).clip(0, _STRONG_SCORE))
         costs = _check_costs(reader.info, evidence.paths, match_count)
         scores -= 2 * np.log(np.maximum(1, costs / _CHEAP_CHECK))[paths]
         order = np.flatnonzero(scores > least) if example_count else np.arange(len(scores))
         order = order[(-scores[order]).argsort(kind="stable")]
-        order = order[_ranks_within((options.sorts[picks] << 32 | paths)[order]) < _MOST_OF_A_SORT]
+        sorts = np.where(keeps_all[order], -1, options.sorts[order] << 32 | paths[order])
+        order = order[_ranks_within(sorts) < _MOST_OF_A_SORT]
         order = order[: int(_MOST_CHECKED * scale)]
     listed = picks[order].tolist()
     return Shortlist(priors[order], masks[order], shares[order], lambda i: options.make(listed[i]), is_exact)
