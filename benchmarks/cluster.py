@@ -99,12 +99,14 @@ def serve(folder: Path) -> None:
                 scale.report([each for each in trials if each.kind == trials[-1].kind])
             trials.append(trial)
         scale.report(trials)
-        rows = [
-            [name, memory.rss / 1e9, (memory.rss - memory.shared) / 1e9]
-            for name, server in [("query", servers.query_server), *enumerate(servers.index_servers)]
-            for memory in [psutil.Process(server.process.pid).memory_info()]
-        ]
-        print_table("The servers' memory", ["server", "GB", "GB beside mapped files"], rows)
+        named = [("query", servers.query_server), *enumerate(servers.index_servers)]
+        rows = [[name, _own_bytes(psutil.Process(server.process.pid)) / 1e9] for name, server in named]
+        print_table("The servers' memory, mapped files aside", ["server", "GB"], rows)
+
+
+def _own_bytes(server: psutil.Process) -> int:
+    processes = server, *server.children(recursive=True)
+    return sum(memory.rss - memory.shared for memory in map(psutil.Process.memory_info, processes))
 
 
 def _cpu_seconds(workers: list[psutil.Process]) -> float:

@@ -1,23 +1,21 @@
 """Turns the texts of a block's entities into documents, in words that are numbered for this block alone."""
 
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gqbe_common.graph import Kind
-from gqbe_common.kernels.arrays import Int32s, Int64s, int32s, sum_by, take_lists
+from gqbe_common.kernels.arrays import Int32s, Int64s, sum_by, take_lists
 from gqbe_common.text.folding import OPAQUE_PREFIXES
-from gqbe_common.text.tokens import find_words, part_identifier
+from gqbe_common.text.tokens import find_words
 from index_server.build.blocks.compounds import find_compounds
+from index_server.build.blocks.lexicon import Lexicon, spell_out
 from index_server.build.blocks.runs import Runs
 from index_server.build.bulk_folding import as_binary, as_ragged, fold_all, names_from_ids
 from index_server.build.graph.degrees import sort_distinct
-from index_server.build.graph.labels import strings
-from index_server.build.graph.partitioning import Block, Graph, type_labels
+from index_server.build.graph.partitioning import Block
 from index_server.build.graph.texts import TextKind
 from index_server.build.tasks.exchange import in_parts, whole
 from index_server.build.tasks.task import Task
@@ -38,53 +36,6 @@ WITH starts AS (
     UNION ALL SELECT left(id, 400) FROM unnamed WHERE NOT contains(id, '/'))
 {LANGUAGE_SAMPLE}
 """
-
-
-class Lexicon(NamedTuple):
-    """The texts that the schema adds to documents."""
-
-    roles: pa.Array
-    """An entity has the names of the labels that lead to it: Warsaw is a "capital"."""
-    step_roles: Int32s
-    """For each step, its place in `roles`, or -1."""
-    type_labels: list[int]
-    types: pa.Array
-    attribute_ranks: Int32s
-    """For each attribute in the order of ids, its place in the order of names."""
-    schema_names: pa.Array
-    """Of all types and attributes, in order and spelt out. The first is empty."""
-    type_names: Int32s
-    attribute_names: Int32s
-    """For each type and each rank of an attribute, its place in `schema_names`."""
-
-    @classmethod
-    def of(cls, graph: Graph) -> "Lexicon":
-        labels, label_names, attributes = graph.naming
-        types = set(graph.types)
-        # A foreign key, whose label is its table's name, a dot and its columns, gives no text.
-        told = [
-            number
-            for number, (kind, id) in enumerate(labels)
-            if kind == Kind.EDGE and types.isdisjoint(accumulate(id.split(".")[:-1], "{}.{}".format))
-        ]
-        step_roles = np.full(2 * len(labels), -1, np.int32)
-        step_roles[2 * int32s(told) + 1] = np.arange(len(told))
-        # Of a path such as /people/person/nationality, only the end describes the object.
-        names = (label_names[number] for number in told)
-        roles = [name.rpartition("/")[2] if name.startswith("/") else name for name in names]
-        places = {
-            name: place for place, name in enumerate(sorted({*types, *(name for name, _ in attributes)}))
-        }
-        return cls(
-            _spell_out(roles),
-            step_roles,
-            sorted({*told} & {*type_labels(graph.naming)}),
-            strings(graph.types),
-            int32s(sorted(range(len(attributes)), key=lambda rank: attributes[rank][1])),
-            _spell_out(list(places)),
-            int32s([places[name] for name in graph.types]),
-            int32s([places[name] for name, _ in attributes]),
-        )
 
 
 class _Section(NamedTuple):
@@ -166,7 +117,7 @@ def _classes(task: Task, runs: Runs, step: int) -> _Section:
     )
     names = known["name"].take(pc.index_in(classes.dictionary, known["number"])).to_pylist()
     return _Section(
-        _picks(runs.nodes[has_step].repeat(runs.lengths[has_step]), classes.indices), _spell_out(names)
+        _picks(runs.nodes[has_step].repeat(runs.lengths[has_step]), classes.indices), spell_out(names)
     )
 
 
@@ -219,10 +170,3 @@ def _texts_of(section: _Section) -> tuple[pa.Array, Int32s, Int64s]:
 
 def _picks(numbers: Int32s, picks: Int32s) -> pa.Table:
     return pa.table({"number": numbers, "pick": picks})
-
-
-def _spell_out(names: list[str]) -> pa.Array:
-    """A name such as InvoiceLine is found both as it is and by its parts."""
-    parted = map(part_identifier, names)
-    both = [name if name == parts else f"{name} {parts}" for name, parts in zip(names, parted, strict=True)]
-    return pa.array(both, pa.large_string())

@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from index_server.build.blocks.documents import Lexicon, index_documents, sample_language
+from index_server.build.blocks.documents import index_documents, sample_language
 from index_server.build.blocks.fields import index_entities, index_values
+from index_server.build.blocks.lexicon import Lexicon
 from index_server.build.blocks.runs import StepCounts, count_steps, sort_into_runs
 from index_server.build.graph.partitioning import Block, Graph
 from index_server.build.tasks.stages import Stages
