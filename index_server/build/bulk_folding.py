@@ -32,6 +32,11 @@ def as_binary(starts: Int64s, text: Bytes) -> pa.Array:
     return pa.Array.from_buffers(pa.large_binary(), len(starts) - 1, buffers)
 
 
+def first_uses(coded: pa.DictionaryArray) -> Int64s:
+    """Where each entry of the dictionary first occurs. Arrow numbers them in that order."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(coded.indices.to_numpy()), prepend=np.int32(-1)))
+
+
 def fold_all(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Each text folded, as large strings. A null folds to the empty text."""
     texts = _large_strings(texts)

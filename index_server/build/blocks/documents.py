@@ -13,7 +13,7 @@ from gqbe_common.text.tokens import find_words
 from index_server.build.blocks.compounds import find_compounds
 from index_server.build.blocks.lexicon import Lexicon, spell_out
 from index_server.build.blocks.runs import Runs
-from index_server.build.bulk_folding import as_binary, as_ragged, fold_all, names_from_ids
+from index_server.build.bulk_folding import as_binary, as_ragged, first_uses, fold_all, names_from_ids
 from index_server.build.graph.degrees import sort_distinct
 from index_server.build.graph.partitioning import Block
 from index_server.build.graph.texts import TextKind
@@ -132,7 +132,7 @@ def _index(sections: list[_Section], nodes: range) -> tuple[pa.Table, pa.Table, 
 
     coded = pa.array(hashes).dictionary_encode()
     tokens = coded.indices.to_numpy()
-    firsts = np.maximum.accumulate(tokens).searchsorted(np.arange(len(coded.dictionary), dtype=np.int32))
+    firsts = first_uses(coded)
     words = {
         "hash": coded.dictionary,
         "section": token_starts[text_starts[1:]].searchsorted(firsts, "right"),

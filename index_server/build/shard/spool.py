@@ -92,9 +92,17 @@ def query_rows(task: Task, query: str, tables: Iterable[pa.Table]) -> Iterator[p
 def invert(task: Task, pairs: Iterable[Int64s], count: int, dtype: DTypeLike) -> tuple[Starts, Spool]:
     """The starts and the rising items of `count` lists. A pair is `list << 32 | item`."""
     starts, items = Starts(task, np.uint32), Spool(task, dtype)
-    for rows in query_rows(task, "FROM rows ORDER BY pair", (pa.table({"pair": each}) for each in pairs)):
-        ordered = rows["pair"].to_numpy()
+    for ordered in _sorted(task, pairs):
         starts.add_items(ordered >> 32)
         items.append(ordered.astype(dtype))
     starts.close(count)
     return starts, items
+
+
+def _sorted(task: Task, pieces: Iterable[Int64s]) -> Iterator[Int64s]:
+    if task.exchange.is_in_memory:
+        numbers = np.concatenate([np.empty(0, np.int64), *pieces])
+        numbers.sort()
+        return (numbers[start : start + PIECE_ROWS] for start in range(0, len(numbers), PIECE_ROWS))
+    tables = (pa.table({"number": each}) for each in pieces)
+    return (rows["number"].to_numpy() for rows in query_rows(task, "FROM rows ORDER BY number", tables))

@@ -1,4 +1,4 @@
-"""Writes a shard's text index. Its words are numbered in the order in which they first occur."""
+"""Writes a shard's text index."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,8 @@ from gqbe_common.kernels.compiling import kernel
 from gqbe_common.text.languages import detect_language
 from index_server.build.blocks.documents import LANGUAGE_SAMPLE
 from index_server.build.bulk_folding import as_binary, as_ragged, split_all
-from index_server.build.shard.spool import PIECE_ROWS, Spool, Starts, invert, query_rows
+from index_server.build.shard.spool import Spool, Starts, invert, query_rows
+from index_server.build.shard.vocabulary import number_words
 from index_server.build.tasks.exchange import whole
 from index_server.build.tasks.task import Task
 from index_server.build.writer import PartWriter
@@ -21,24 +22,10 @@ from index_server.store.postings.variants import hash_texts, make_variants
 
 _MAX_WORDS = 1 << (31 - WORD_SHIFT)
 _MAX_TOKENS = 1 << 32
-_SECTION_SHIFT = 40
-
-# A row of `seen` is a word of one block. Its place sorts by the section of its first use, and then by row.
-# Each statement has one join or sort, since DuckDB needs the memory of all of a statement's at once.
-_NUMBER_WORDS = """
-CREATE TABLE firsts AS SELECT min(place) AS place FROM seen GROUP BY hash;
-CREATE TABLE unordered AS FROM seen SEMI JOIN firsts USING (place);
-DROP TABLE firsts;
-CREATE TABLE words AS SELECT hash, spelling FROM unordered ORDER BY place;
-DROP TABLE unordered;
-CREATE TABLE numbers AS SELECT seen.rowid AS position, words.rowid::INTEGER AS word
-    FROM seen JOIN words USING (hash);
-DROP TABLE seen
-"""
 
 
 def write_text_index(task: Task, writer: PartWriter, nodes: range) -> None:
-    hashes, numbers = _number_words(task)
+    hashes, spellings, numbers = number_words(task)
     if hashes.length >= _MAX_WORDS:
         raise _too_much_text()
     writer.write_pieces(TextIndex, "word_hashes", np.int64, hashes.pieces())
@@ -57,7 +44,7 @@ def write_text_index(task: Task, writer: PartWriter, nodes: range) -> None:
 
     def variants() -> Iterator[pa.Table]:
         """Of those with one key, words come in their order, and then compounds by their hashes."""
-        for rows in task.stream("SELECT spelling FROM words"):
+        for rows in spellings:
             first = spelling_starts.length
             text.append(spelling_starts.add_records(rows["spelling"]))
             # Only letters have stems, and looking at each word in Python costs far more than this.
@@ -76,24 +63,6 @@ def write_text_index(task: Task, writer: PartWriter, nodes: range) -> None:
     for spool, field in ((keys, "keys"), (variant_starts, "starts"), (variant_text, "text")):
         spool.move_to(writer, Variants, field)
     writer.write(Variants, language=np.frombuffer(language.encode(), np.uint8))
-
-
-def _number_words(task: Task) -> tuple[Spool, Iterator[Int32s]]:
-    """Makes the table `words`. Returns their hashes, and the numbers of each block's words."""
-    task.db.execute("CREATE TABLE seen (hash BIGINT, place BIGINT, spelling BLOB)")
-    counts, done = [], 0
-    for words in task.pieces("words"):
-        places = words["section"].to_numpy() << _SECTION_SHIFT | np.arange(done, done := done + len(words))
-        task.execute("INSERT INTO seen FROM own", own=words.set_column(1, "place", pa.array(places)))
-        counts.append(len(words))
-    task.db.execute(_NUMBER_WORDS)
-    hashes, numbers = Spool(task, np.int64), Spool(task, np.int32)
-    for rows in task.stream("SELECT hash FROM words", PIECE_ROWS):
-        hashes.append(rows["hash"].to_numpy())
-    for rows in task.stream("SELECT word FROM numbers ORDER BY position", PIECE_ROWS):
-        numbers.append(rows["word"].to_numpy())
-    task.db.execute("DROP TABLE numbers")
-    return hashes, numbers.pieces(counts)
 
 
 def _postings(task: Task, numbers: Iterator[Int32s], starts: Starts, all_tokens: Spool) -> Iterator[Int64s]:

@@ -40,6 +40,10 @@ class Exchange:
     held: dict[tuple[str, str], list[pa.Table]] | None = None
     """Takes the place of the files, where a small graph is built in one process."""
 
+    @property
+    def is_in_memory(self) -> bool:
+        return self.held is not None
+
     def write(self, name: str, attempt: str, parts: Iterable[pa.Table]) -> None:
         if self.held is None:
             write_parts(self.path(name, attempt), parts)
