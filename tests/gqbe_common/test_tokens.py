@@ -1,13 +1,12 @@
-import numpy as np
+from itertools import pairwise
+
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from index_server.build.postings.vocabulary import Vocabulary
 
-from gqbe_common.text.tokens import hash_word, split_words
-from index_server.build.bulk_folding import split_all
-from index_server.store.postings.layout import OPENS_TEXT, WORD_SHIFT
+from gqbe_common.text.tokens import find_words, hash_word, split_words
+from index_server.build.bulk_folding import as_ragged, fold_all, split_all
 from query_server.keywords.understanding.parsing import parse_query
 
 texts = st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from("aB1 _-+é東京ก"), max_size=12)
@@ -32,19 +31,14 @@ def test_words_are_folded_and_split(text, words):
     assert split_words(text) == words
 
 
-@given(st.lists(st.lists(texts, max_size=5), max_size=3))
-def test_the_index_splits_texts_as_queries_do(batches):
-    vocabulary = Vocabulary()
-    for batch in batches:
-        tokens = vocabulary.tokenise(pa.array(batch, pa.string()), np.zeros(len(batch), np.int32))
-        assert split_all(pa.array(batch, pa.string())).to_pylist() == list(map(split_words, batch))
-        starts, spellings = vocabulary.spellings()
-        for position, text in enumerate(batch):
-            expected, numbers = split_words(text), tokens.row(position) >> WORD_SHIFT
-            assert [bytes(spellings[starts[n] : starts[n + 1]]).decode() for n in numbers] == expected
-            assert vocabulary.hashes[numbers].tolist() == list(map(hash_word, expected))
-            assert np.flatnonzero(tokens.row(position) & OPENS_TEXT).tolist() == [0][: len(expected)]
-    assert len(set(vocabulary.hashes.tolist())) == vocabulary.size
+@given(st.lists(texts, max_size=5))
+def test_the_index_splits_texts_as_queries_do(batch):
+    expected, column = list(map(split_words, batch)), pa.array(batch, pa.string())
+    assert split_all(column).to_pylist() == expected
+    starts, _, hashes = find_words(*as_ragged(fold_all(column)))
+    assert [hashes[start:end].tolist() for start, end in pairwise(starts)] == [
+        list(map(hash_word, words)) for words in expected
+    ]
 
 
 @pytest.mark.parametrize(
