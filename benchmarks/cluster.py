@@ -100,13 +100,16 @@ def serve(folder: Path) -> None:
             trials.append(trial)
         scale.report(trials)
         named = [("query", servers.query_server), *enumerate(servers.index_servers)]
-        rows = [[name, _own_bytes(psutil.Process(server.process.pid)) / 1e9] for name, server in named]
-        print_table("The servers' memory, mapped files aside", ["server", "GB"], rows)
+        rows = [[name, *_memory(psutil.Process(server.process.pid))] for name, server in named]
+        print_table("The servers' memory", ["server", "processes", "GB", "GB in mapped files"], rows)
 
 
-def _own_bytes(server: psutil.Process) -> int:
+def _memory(server: psutil.Process) -> tuple[int, float, float]:
+    """A page that several processes share counts once."""
     processes = server, *server.children(recursive=True)
-    return sum(memory.rss - memory.shared for memory in map(psutil.Process.memory_info, processes))
+    maps = [each for process in processes for each in process.memory_maps()]
+    mapped = sum(each.pss for each in maps if each.path.endswith(".arrays"))
+    return len(processes), sum(each.pss for each in maps) / 1e9, mapped / 1e9
 
 
 def _cpu_seconds(workers: list[psutil.Process]) -> float:
