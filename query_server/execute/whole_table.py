@@ -125,7 +125,7 @@ def _batches(reader: GraphReader, query: Query) -> Iterator[Int32s]:
     some = [hop.target for hop in lone_values(query, optional)]
     bounds_above = any(each.at_most is not None for each in query.conditions)
     start = reader.run(cheapest_start(reader, query, optional))
-    count = max(1, int(BATCH_MATCHES / start.rows_per_node))
+    count = usual_count = max(1, int(BATCH_MATCHES / start.rows_per_node))
     while start.taken < start.size and not reader.out_of_time():
         pending = [reader.run(start.take_seeds(reader, query.core, count))]
         while pending and not reader.out_of_time():
@@ -141,6 +141,8 @@ def _batches(reader: GraphReader, query: Query) -> Iterator[Int32s]:
             if not complete:
                 reader.ran_out_of_room()
                 return
+        # Hubs come first, so the batches that they made small can grow again.
+        count = min(2 * count, usual_count)
 
 
 def _optional_values(query: Query) -> set[int]:
