@@ -25,6 +25,8 @@ from index_server.sources.tabular.start import find_start
 
 PIECE_BYTES = 64 << 20
 _COMPRESSION_RATIO = 4
+_LEAST_PIECES_OF_TRIPLES = 16
+"""Lines of RDF are read about as fast as their pieces are taken in again, so cutting needs many workers."""
 
 
 class FileList(NamedTuple):
@@ -53,7 +55,8 @@ def is_worth_cutting(files: Sequence[File], piece_bytes: int) -> bool:
     """A pipe cannot be surveyed, and a file that holds only a header belongs with those after it."""
     if any(file.size is None or is_header_name(file.path or Path()) for file in files):
         return False
-    return sum(map(_weight, files)) > piece_bytes
+    has_triples = any({".nt", ".nq"} & set((file.path or Path()).suffixes) for file in files)
+    return sum(map(_weight, files)) > piece_bytes * (_LEAST_PIECES_OF_TRIPLES if has_triples else 1)
 
 
 def survey(file: File, sink: Sink, piece_bytes: int) -> Survey:

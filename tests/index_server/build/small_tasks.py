@@ -21,4 +21,4 @@ def small_partitions(weight):
 
 
 def small_pieces(size):
-    return patch.object(pieces, "PIECE_BYTES", size)
+    return patch.multiple(pieces, PIECE_BYTES=size, _LEAST_PIECES_OF_TRIPLES=1)
