@@ -4,7 +4,7 @@
 
 TASKS/NAME.tables.jsonl.gz goes with the SQLite files in DATA/NAME, which may be in a tar archive, and
 TASKS/NAME.examples.jsonl.gz with the graph there. Every third database, by name, is reported apart: it was
-set aside while the constants were chosen. The examples, and rows with an empty cell, count on neither side.
+set aside while the priors were fitted. The examples, and rows with an empty cell, count on neither side.
 """
 
 import argparse

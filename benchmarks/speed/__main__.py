@@ -3,7 +3,7 @@
     python -m benchmarks.speed DATA/freebase DATA/genes [--tasks TASKS] [--seed 1]
     python -m benchmarks.speed --starts
 
-A folder holds edges.tsv.gz; `python -m benchmarks.generate` makes large ones. Queries are drawn from the
+A folder holds edges.tsv.gz. Queries are drawn from the
 seed. With --tasks, a graph that has a task file there is asked for rows of its tables. By default a graph
 takes about two minutes.
 
