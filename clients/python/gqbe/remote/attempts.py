@@ -26,7 +26,9 @@ class Attempts:
 
     def time_left(self) -> float | None:
         left = self._deadline - time.monotonic()
-        return max(left, 0.0) if left < _FOREVER else None
+        if left <= 0:  # gRPC would round that up to a millisecond, in which a reply can come.
+            raise DeadlineExceededError("No time was left for the call. Allow more.")
+        return left if left < _FOREVER else None
 
     def pause_after(self, failure: Any) -> float:
         """How long to wait before the next attempt. Raises the failure's error if there is to be none."""
