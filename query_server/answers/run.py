@@ -53,10 +53,12 @@ def execute(reader: GraphReader, query: Query, request: RunRequest | TableReques
         )
     reader.inexact_reason = of_inference or reader.inexact_reason
     reader.end_stage("rows")
-    return present(reader, query, rows, request)
+    return _present(reader, query, rows, request)
 
 
-def present(reader: GraphReader, query: Query, rows: Rows, request: RunRequest | TableRequest) -> TableResult:
+def _present(
+    reader: GraphReader, query: Query, rows: Rows, request: RunRequest | TableRequest
+) -> TableResult:
     """The page of a query's rows that was asked for."""
     info, page_size, page_token = reader.info, request.page_size, request.page_token
     count = len(rows.matches)

@@ -17,13 +17,13 @@ from query_server.infer.readings import Cell
 from query_server.infer.walks import CELL, END, Cells, Walks
 from query_server.query.core import ENTITY
 
-MANY_READINGS = 16
+_MANY_READINGS = 16
 _FEW_READINGS = 4
 
 
 def can_narrow(labels: Sequence[Sequence[int]]) -> bool:
     """`labels` are the readings of each column."""
-    return any(len(own) > MANY_READINGS for own in labels) and any(
+    return any(len(own) > _MANY_READINGS for own in labels) and any(
         0 < len(own) <= _FEW_READINGS for own in labels
     )
 
@@ -40,7 +40,7 @@ def near_readings(
     walks = Walks(reader, Cells.of_meanings(meanings, 1), steps)
     walks.take_first_steps(info.steps_through(Kind.LINK))
 
-    crowded = [column for column, own in enumerate(labels) if len(own) > MANY_READINGS]
+    crowded = [column for column, own in enumerate(labels) if len(own) > _MANY_READINGS]
     values = {
         (example, column, label): row[column].nodes(label)
         for example, row in enumerate(rows)

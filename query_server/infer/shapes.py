@@ -96,14 +96,9 @@ class ShapeFinder:
             return self._best([self._lone_tree(columns[0], label) for label in self.labels[columns[0]]], beam)
         assert paths
         # Columns with many readings join each other by chance, so trees grow from the one with the fewest.
-        root = min(columns, key=lambda column: len(self.labels[column]))
         is_crowded = sum(len(self.labels[column]) > _TRIES // 2 for column in columns) > 1
-        shapes = self._best(
-            list(
-                grow_trees(paths, None, columns, _TRIES, self.least, roots=[root] if is_crowded else columns)
-            ),
-            beam,
-        )
+        roots = [min(columns, key=lambda column: len(self.labels[column]))] if is_crowded else []
+        shapes = self._best(list(grow_trees(paths, None, columns, _TRIES, self.least, roots=roots)), beam)
         for _ in columns[2:]:
             trees = [
                 tree

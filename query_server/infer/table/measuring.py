@@ -74,10 +74,9 @@ def measure(
             found.weights[np.logical_or.reduceat(is_listed, found.starts[:-1])] = 1
         matches, make = transpose(masks)[: len(conditions)], conditions.__getitem__
     measured = Conditions(priors, matches, make)
-    if totals := [position for position, column in enumerate(query.columns) if column.is_total]:
-        for total in totals:
-            if total in found.rows.totals or info.value_types[query.core.labels[total]] == ValueType.NUMBER:
-                measured = measured.join((yield from _on_total(found, chosen, positives, total)))
+    for total in (position for position, column in enumerate(query.columns) if column.is_total):
+        if total in found.rows.totals or info.value_types[query.core.labels[total]] == ValueType.NUMBER:
+            measured = measured.join((yield from _on_total(found, chosen, positives, total)))
     kept, priors = merge_equal(_checksums(measured.matches), measured.priors)
     return found, measured.take(kept)._replace(priors=priors)
 

@@ -88,8 +88,10 @@ def choose_witnesses(
     is_other = found.is_drawn.copy()
     is_other[np.concatenate([np.empty(0, np.int64), *positives, *negatives])] = False
     pool = np.flatnonzero(is_other)
-    pool = pool[_spread(len(pool), MOST_WITNESSES - sum(own + refused).bit_count())]
-    first, starts = sum(own + refused).bit_count(), found.starts[pool]
+    given_bits = sum(own + refused)
+    first = given_bits.bit_count()
+    pool = pool[_spread(len(pool), MOST_WITNESSES - first)]
+    starts = found.starts[pool]
     sizes = found.starts[pool + 1] - starts
     counts, bits = np.minimum(sizes, _MATCHES_OF_ANOTHER_ROW), _BITS[first : first + len(pool)]
     rows = np.arange(len(pool)).repeat(counts)
@@ -102,7 +104,7 @@ def choose_witnesses(
         np.array(refused, np.uint64),
         np.uint64(others),
         float(found.weights.sum()) / max(1, len(pool)),
-        np.uint64(others + sum(own + refused)),
+        np.uint64(others + given_bits),
         bits[counts < sizes].sum(),
         len(found.matches) / len(found.weights),
     )
