@@ -18,7 +18,7 @@ _HANDLERS: dict[type, str] = {
     requests.LookupRequest: "query_server.resolve.lookup:lookup",
     requests.ShowRequest: "query_server.browse.show:show",
     requests.InfoRequest: "query_server.browse.info:info",
-    requests.SchemaRequest: "query_server.browse.schema:schema",
+    requests.SchemaRequest: "query_server.schema.summary:schema",
     requests.ExportRequest: "query_server.export.export:export",
 }
 _loaded: dict[type, Any] = {}

@@ -11,8 +11,8 @@ from gqbe.results import Row
 from gqbe_common.graph import GraphInfo
 from gqbe_common.text.folding import fold
 from query_server.infer.readings import Cell, Readings
+from query_server.language.english import singular, words
 from query_server.query.core import ENTITY
-from query_server.query.english import singular, words
 
 _MOST_EXAMPLES = 24
 """More add time and no certainty."""

@@ -1,10 +1,10 @@
 """A rule in words."""
 
 from gqbe_common.graph import GraphInfo, Kind
+from query_server.language.english import plural, singular, words
 from query_server.query.clauses import relation_of
 from query_server.query.core import ENTITY, Core
 from query_server.query.describing import describe, edge_sentence
-from query_server.query.english import plural, singular, words
 from query_server.query.model import Query
 from query_server.query.wording import Wording
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.values import ValueType
+from query_server.language.english import agreeing, as_noun, as_predicate, singular, so_many, words
 from query_server.query.core import ENTITY, fanout, label_after
-from query_server.query.english import agreeing, as_noun, as_predicate, singular, so_many, words
 from query_server.query.kinds import kind_named
 from query_server.query.model import Condition, Pattern, Test
 from query_server.resolve.naming import Names

@@ -4,9 +4,9 @@ from collections import Counter
 from string import ascii_uppercase
 
 from gqbe_common.graph import GraphInfo, Kind
+from query_server.language.english import capitalised, plural, singular, words
 from query_server.query.clauses import relation_of
 from query_server.query.core import ENTITY
-from query_server.query.english import capitalised, plural, singular, words
 from query_server.query.model import UNBOUND, Column, Condition, Query
 from query_server.resolve.naming import Names
 

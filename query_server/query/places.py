@@ -12,8 +12,8 @@ from gqbe_common.kernels.arrays import Int32s
 from gqbe_common.probes.adjacency import Neighbourhood
 from gqbe_common.text.folding import fold, name_from_id
 from query_server.cluster.reader import GraphReader
+from query_server.language.english import singular, words
 from query_server.query.core import ENTITY, label_after
-from query_server.query.english import singular, words
 from query_server.query.model import Numbers, Query
 from query_server.query.where import Stated
 from query_server.resolve.labels import unknown_label

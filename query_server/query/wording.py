@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from gqbe_common.graph import GraphInfo
+from query_server.language.english import agreeing, capitalised, listed, plural, singular, words
 from query_server.query.clauses import Clauses, relation_of
 from query_server.query.core import ENTITY, Hop, fanout
-from query_server.query.english import agreeing, capitalised, listed, plural, singular, words
 from query_server.query.model import UNBOUND, Column, Condition, Query
 from query_server.query.nouns import TOTAL_WORDS, Nouns
 from query_server.resolve.naming import Names

@@ -9,8 +9,8 @@ import numpy as np
 from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.kernels.arrays import Flags, Floats, Int32s, int32s
 from gqbe_common.values import ValueType
+from query_server.language.english import words
 from query_server.query.core import ENTITY, Core
-from query_server.query.english import words
 from query_server.query.evidence import Paths
 
 # How often a person goes on by each sort of step, beside one to an ordinary attribute.

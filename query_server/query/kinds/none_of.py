@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, done
+from query_server.language.english import listed
 from query_server.query import node_sets
-from query_server.query.english import listed
 from query_server.query.evidence import Evidence, Proposals
 from query_server.query.kind import Placed, domain
 from query_server.query.kinds.one_of import OneOf, single_values

@@ -11,9 +11,9 @@ from gqbe_common.kernels.arrays import int32s
 from gqbe_common.values import ValueType
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, done
+from query_server.language.english import listed
 from query_server.query import node_sets
 from query_server.query.core import ENTITY
-from query_server.query.english import listed
 from query_server.query.evidence import Evidence, Proposals, run_starts
 from query_server.query.kind import Kind, Placed
 from query_server.query.model import Test, is_node

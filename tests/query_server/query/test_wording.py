@@ -2,7 +2,7 @@
 
 import pytest
 
-from query_server.query.english import agreeing, as_noun, as_predicate
+from query_server.language.english import agreeing, as_noun, as_predicate
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,12 @@ from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.kernels.arrays import Int32s, int32s
 from gqbe_common.probes.adjacency import Join
 from gqbe_common.probes.names import ReadFacts
-from query_server.browse.census import UNTYPED, Census, Held
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import together
 from query_server.resolve.entities import fetch_entities, read_facts
 from query_server.resolve.labels import describe_label
 from query_server.resolve.naming import name_nodes
+from query_server.schema.census import UNTYPED, Census, Held
 
 MOST_TYPES = 500
 MOST_LABELS = 2000

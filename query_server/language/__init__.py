@@ -1,0 +1,1 @@
+"""One set of English rules: for reading questions, for wording queries and for keyword search."""
