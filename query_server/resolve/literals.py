@@ -1,4 +1,4 @@
-"""Numbers, dates and booleans as people type them, and as gqbe writes them."""
+"""The codes that a typed number, date or boolean may stand for, and how gqbe writes a code."""
 
 import math
 import re
@@ -6,21 +6,23 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
-from gqbe_common.values import TIME_ZONE, WALL_CLOCK, ValueType
+import numpy as np
+
+from gqbe_common.values import ValueType
+from gqbe_common.written.dates import read_compact_date, read_date, read_serial_date, read_time
+from gqbe_common.written.marks import read_truth
+from gqbe_common.written.numbers import DECIMAL_MARKS, read_number
 
 DAY = 86_400
 _EPOCH = datetime(1970, 1, 1)
 
-_PLAIN_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
-_ADORNMENTS = re.compile(r"^[$€£¥] ?|(?<=^[-+])[$€£¥]| ?[$€£¥%]$")
-# Thousands in groups and a decimal point, then the same with the signs swapped.
-_GROUPED = (
-    (re.compile(r"[-+]?[1-9][0-9]{0,2}(?:[, '\u00a0\u202f][0-9]{3})+(?:\.[0-9]+)?"), ", '\u00a0\u202f"),
-    (re.compile(r"[-+]?(?:[1-9][0-9]{0,2}(?:[. \u00a0\u202f][0-9]{3})+|[0-9]+),[0-9]+"), ". \u00a0\u202f"),
-)
-_ISO_MOMENT = re.compile(f"({WALL_CLOCK})(?:{TIME_ZONE})?")
-_MAY_BE_DATE = re.compile(r"(?=.*[0-9]{2})(?=.*(?:[A-Za-z]{3}|[-/.].*[-/.]|^[0-9]{4}-))[\w ,:./+-]{6,40}")
-_BOOLEANS = {"true": 1.0, "yes": 1.0, "1": 1.0, "false": 0.0, "no": 0.0, "0": 0.0}
+_SCALES = {"k": 3, "K": 3, "thousand": 3, "M": 6, "mn": 6, "million": 6, "bn": 9, "B": 9, "billion": 9}
+_SCALE = re.compile(rf"(?<=\d) ?({'|'.join(_SCALES)})\b")
+_ROUGHLY = re.compile(r"^(?:[~≈]|about |around |roughly ) ?")
+_NOISE = 1e-11
+"""By this share of their size, two programs' sums of the same fractions may differ."""
+_NOISY_DIGITS = 14
+_LEAST_ROUND_NUMBER = 10_000
 
 
 class Span(NamedTuple):
@@ -36,12 +38,45 @@ def read_spans(text: str, value_type: int) -> list[Span]:
     """The ways to read a text as a value of a type. 1,234 has two, and so has 03/04/2021."""
     text = text.strip()
     if value_type == ValueType.NUMBER:
-        return list(map(_number_span, _plain_numbers(text)))
+        return number_spans(text)
     if value_type == ValueType.DATE:
-        return [Span(low, high, low, high) for low, high in _periods(text)]
-    if value_type == ValueType.BOOLEAN and (code := _BOOLEANS.get(text.lower())) is not None:
-        return [Span(code, code + 1, code, code + 1)]
+        found = [read_date(text, "day first"), read_date(text, "month first")]
+        periods = dict.fromkeys(filter(None, [*found, read_compact_date(text), read_serial_date(text)]))
+        return [Span(*(_code(period.start), _code(period.end)) * 2) for period in periods]
+    truth = {"1": True, "0": False}.get(text, read_truth(text))
+    if value_type == ValueType.BOOLEAN and truth is not None:
+        return [Span(*(float(truth), truth + 1.0) * 2)]
     return []
+
+
+def number_spans(text: str) -> list[Span]:
+    """The numbers that a cell may stand for, likeliest first: each from `rounded_low` up to `rounded_high`.
+
+    It may be rounded, as 18.4, 12,000 and $1.2M are, or have a float's noise, as 1000.3000000000011 has.
+    12.5% is 0.125 or else, in a column of percentages, 12.5.
+    """
+    text = _ROUGHLY.sub("", text.strip())
+    scale = _SCALE.search(text)
+    digits = _SCALE.sub("", text, count=1)
+    point, comma = (read_number(digits, mark) for mark in DECIMAL_MARKS)
+    # A number that a program could have written has no second reading, or 1.250 could be no bound.
+    is_plain = point and not point.unit and "," not in digits
+    numbers = []
+    for plain, unit in dict.fromkeys(filter(None, [point] if is_plain else [point, comma])):
+        number = Decimal(plain).scaleb(_SCALES[scale[1]]) if scale else Decimal(plain)
+        numbers += [number, number.scaleb(2)] if unit == "%" and number else [number]
+    return [_number_span(number) for number in numbers if math.isfinite(number)]
+
+
+def time_spellings(text: str) -> list[str]:
+    """How else a source may spell the time of day that a text gives. Times are stored as texts."""
+    clock = read_time(text.strip())
+    if clock is None:
+        return []
+    full = clock.isoformat()
+    spellings = [full, full.removesuffix(":00")]
+    spellings += [each.removeprefix("0") for each in spellings]
+    return [each for each in dict.fromkeys(spellings) if each != text.strip()]
 
 
 def write_code(code: float, value_type: int) -> str:
@@ -57,54 +92,21 @@ def to_moment(code: float) -> datetime:
     return _EPOCH + timedelta(seconds=code)
 
 
-def _plain_numbers(text: str) -> list[str]:
-    text = _ADORNMENTS.sub("", text.replace("−", "-"))
-    if _PLAIN_NUMBER.fullmatch(text):
-        return [text] if math.isfinite(float(text)) else []
-    return [
-        text.translate(dict.fromkeys(map(ord, separators))).replace(",", ".")
-        for pattern, separators in _GROUPED
-        if pattern.fullmatch(text)
-    ]
-
-
-def _number_span(text: str) -> Span:
-    number = float(text)
+def _number_span(written: Decimal) -> Span:
+    number, (_, digits, exponent) = float(written), written.as_tuple()
+    last_place = min(int(exponent), written.adjusted() - 1) if int(exponent) > 0 else int(exponent)
+    if not exponent and abs(number) >= _LEAST_ROUND_NUMBER and number % 1000 == 0:
+        last_place = min(int(written.normalize().as_tuple().exponent), written.adjusted() - 1)
     # A little more than half of the last digit, since a float may have been rounded either way.
-    margin = 0.5000001 * 10.0 ** min(0, int(Decimal(text).as_tuple().exponent))
+    margin = 0.5000001 * 10.0 ** (last_place if number else min(last_place, 0))
+    if last_place < 0:
+        margin = max(margin, _NOISE * abs(number))
+    if last_place < 0 and len(digits) >= _NOISY_DIGITS and abs(number) < 1 << 24:
+        single = np.float32(number)  # Some databases keep four bytes, and show 18.4 as 18.399999618530273.
+        if abs(float(single) - number) <= 10.0**last_place:
+            margin = max(margin, abs(float(np.spacing(single))) / 2)
     above = math.nextafter(number, math.inf)
     return Span(number, above, number - margin, max(above, number + margin))
-
-
-def _periods(text: str) -> list[tuple[float, float]]:
-    """A date means its whole day, and so on from the year to the second."""
-    try:
-        if iso := _ISO_MOMENT.fullmatch(text):
-            start = _code(datetime.fromisoformat(iso[1]))
-            return [(start, start + {10: DAY, 16: 60, 19: 1}.get(len(iso[1]), 1e-5))]
-        if re.fullmatch("[0-9]{4}", text):
-            return [(_code(datetime(int(text), 1, 1)), _code(datetime(int(text) + 1, 1, 1)))]
-        if _MAY_BE_DATE.fullmatch(text):
-            orders = (False,) if text[:4].isdecimal() else (False, True)
-            return list(dict.fromkeys(_period(text, day_first) for day_first in orders))
-    except (ValueError, OverflowError):
-        pass
-    return []
-
-
-def _period(text: str, day_first: bool) -> tuple[float, float]:
-    from dateutil import parser, relativedelta  # Only a date in words pays for the import.
-
-    # What the text leaves open differs between two readings with different defaults.
-    start, other = (
-        parser.parse(text, default=default, dayfirst=day_first, ignoretz=True)
-        for default in (datetime(2000, 1, 1), datetime(2004, 3, 2, 1, 1, 1))
-    )
-    units = ("year", "month", "day", "hour", "minute", "second")
-    given = [unit for unit in units if getattr(start, unit) == getattr(other, unit)]
-    if len(given) < 2 or given != list(units[: len(given)]):
-        raise ValueError(text)
-    return _code(start), _code(start + relativedelta.relativedelta(**{f"{given[-1]}s": 1}))  # type: ignore[arg-type]
 
 
 def _code(moment: datetime) -> float:

@@ -12,7 +12,7 @@ from gqbe_common.probes.values import NODE_BITS, FindTexts, LocateValues
 from gqbe_common.text.folding import fold
 from gqbe_common.values import ValueType, text_code
 from query_server.cluster.rounds import Rounds
-from query_server.resolve.literals import read_spans
+from query_server.resolve.literals import read_spans, time_spellings
 
 _TYPED = (ValueType.NUMBER, ValueType.DATE, ValueType.BOOLEAN)
 MOST_VALUES = 100_000
@@ -38,8 +38,11 @@ def find_values(info: GraphInfo, texts: Sequence[str], labels: Int32s) -> Rounds
         for span in read_spans(text, value_type)
         for label in typed_labels
     ]
+    spelt = [
+        (position, each) for position, text in enumerate(texts) for each in (text, *time_spellings(text))
+    ]
     (matches,), (located,) = yield [
-        FindTexts(np.array([text_code(fold(text)) for text in texts], np.float64)),
+        FindTexts(np.array([text_code(fold(text)) for _, text in spelt], np.float64)),
         LocateValues(
             int32s([label for _, label, _ in asked]).repeat(4),
             np.array([span for _, _, span in asked], np.float64).ravel(),
@@ -53,7 +56,7 @@ def find_values(info: GraphInfo, texts: Sequence[str], labels: Int32s) -> Rounds
             exact, rounded = found[position].get(label, Found([], range(first, end)))
             found[position][label] = Found([*exact, *range(low, min(high, low + MOST_VALUES))], rounded)
     nodes, wanted = int32s(matches & (1 << NODE_BITS) - 1), set(labels.tolist())
-    positions = (matches >> NODE_BITS).tolist()
+    positions = [spelt[place][0] for place in (matches >> NODE_BITS).tolist()]
     for position, node, label in zip(positions, nodes.tolist(), info.labels_of(nodes).tolist(), strict=True):
         if label in wanted:
             found[position].setdefault(label, Found([])).exact.append(node)
