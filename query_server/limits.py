@@ -5,13 +5,17 @@ from typing import get_args
 
 from gqbe import requests
 from gqbe.errors import InvalidRequestError
-from gqbe.requests import Row
+from gqbe.requests import UNKNOWN, Row
 
 MAX_ANSWERS = 100_000
 MAX_TREES = 1_000
 MAX_LOOKUPS = 100
 MAX_EXAMPLES = 100
 MAX_COLUMNS = 8
+MAX_REPORT_ROWS = 10_000
+MAX_WIDE_COLUMNS = 32
+MAX_QUESTION_LENGTH = 1_000
+MAX_SQL_LENGTH = 100_000
 MAX_TEXT_LENGTH = 4_096
 MAX_LIST_LENGTH = 100
 MAX_WHERE = 15
@@ -31,14 +35,9 @@ def check_request(request: requests.Request) -> None:
         case requests.QueryRequest():
             _check_query(request)
         case requests.TableRequest():
-            _check_given_rows(
-                request.examples, confirmed=request.confirmed, counter_examples=request.counter_examples
-            )
-            _check_texts("where", request.where, MAX_WHERE)
-            _check_texts("ignore_labels", request.ignore_labels)
-            _check_page(request)
+            _check_table(request)
         case requests.RunRequest():
-            _check_page(request)
+            _check_run(request)
         case requests.ExportRequest():
             _check_length("answers", request.answers, MAX_ANSWERS)
         case requests.FillRequest():
@@ -57,8 +56,46 @@ def check_request(request: requests.Request) -> None:
             _check_texts("the request", (request.entity, request.label, request.page_token))
 
 
+def _check_table(request: requests.TableRequest) -> None:
+    _check_characters("The question", request.words, MAX_QUESTION_LENGTH)
+    _check_texts("the header", request.header, MAX_WIDE_COLUMNS)
+    has_words = any(map(str.strip, (request.words, *request.header)))
+    if request.examples or request.whole:
+        most_rows = MAX_REPORT_ROWS if request.whole else MAX_EXAMPLES
+        is_wide = request.whole or request.words
+        _check_examples(request.examples, most_rows, MAX_WIDE_COLUMNS if is_wide else MAX_COLUMNS)
+    if not has_words and all(cell.strip() == UNKNOWN for row in request.examples for cell in row):
+        raise InvalidRequestError(
+            "Ask a question, or give a header or at least one example, such as ('Jerry Yang', 'Yahoo!')."
+        )
+    if not request.whole:
+        _check_filled(request.examples, f"Put a name or a value in each, or {UNKNOWN} if you do not know it.")
+    if rows := request.examples or request.confirmed or request.counter_examples:
+        width = len(rows[0])
+        _check_rows("confirmed", request.confirmed, MAX_EXAMPLES, width)
+        _check_rows("counter-examples", request.counter_examples, MAX_EXAMPLES, width)
+        if request.header and len(request.header) != width:
+            raise InvalidRequestError(
+                f"The header has {_cells(request.header)}, but each row has {width}. Give both as many."
+            )
+    _check_texts("where", request.where, MAX_WHERE)
+    _check_texts("ignore_labels", request.ignore_labels)
+    _check_page(request)
+
+
+def _check_run(request: requests.RunRequest) -> None:
+    if sum(map(bool, (request.query, request.saved, request.sql.strip()))) != 1:
+        raise InvalidRequestError(
+            "Give the query to run in one form: as a record, as it was saved, or as SQL."
+        )
+    _check_characters("The SQL", request.sql, MAX_SQL_LENGTH)
+    _check_page(request)
+
+
 def _check_query(request: requests.QueryRequest) -> None:
-    _check_given_rows(request.examples, counter_examples=request.counter_examples)
+    _check_examples(request.examples, MAX_EXAMPLES, MAX_COLUMNS)
+    _check_rows("counter-examples", request.counter_examples, MAX_EXAMPLES, len(request.examples[0]))
+    _check_filled((*request.examples, *request.counter_examples), "Put a name or a value in each.")
     _check_texts("where", request.where, MAX_WHERE)
     _check_number("k", request.k, MAX_ANSWERS)
     _check_number("path_length", request.path_length, MAX_PATH_LENGTH)
@@ -77,16 +114,10 @@ def _check_query(request: requests.QueryRequest) -> None:
         )
 
 
-def _check_given_rows(examples: Sequence[Row], **others: Sequence[Row]) -> None:
-    _check_examples(examples, MAX_EXAMPLES, MAX_COLUMNS)
-    for name, rows in others.items():
-        _check_rows(name.replace("_", "-"), rows, MAX_EXAMPLES, len(examples[0]))
-    for rows in (examples, *others.values()):
-        for row in rows:
-            if not all(map(str.strip, row)):
-                raise InvalidRequestError(
-                    f"The example {row!r} has an empty cell. Put a name or a value in each."
-                )
+def _check_filled(rows: Sequence[Row], advice: str) -> None:
+    for row in rows:
+        if not all(map(str.strip, row)):
+            raise InvalidRequestError(f"The example {row!r} has an empty cell. {advice}")
 
 
 def _check_page(request: requests.TableRequest | requests.RunRequest) -> None:
@@ -108,7 +139,7 @@ def _check_rows(name: str, rows: Sequence[Row], most: int, width: int) -> None:
     for number, row in enumerate(rows, 1):
         if len(row) != width:
             raise InvalidRequestError(
-                f"Row {number} of the {name} has {len(row)} cell{'s' * (len(row) != 1)}, "
+                f"Row {number} of the {name} has {_cells(row)}, "
                 f"but the first example has {width}. Give every row the same columns."
             )
         _check_texts(name, row)
@@ -117,10 +148,12 @@ def _check_rows(name: str, rows: Sequence[Row], most: int, width: int) -> None:
 def _check_texts(name: str, texts: Sequence[str], most: int = MAX_LIST_LENGTH) -> None:
     _check_length(name, texts, most)
     for text in texts:
-        if len(text) > MAX_TEXT_LENGTH:
-            raise InvalidRequestError(
-                f"A text in {name} has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}."
-            )
+        _check_characters(f"A text in {name}", text, MAX_TEXT_LENGTH)
+
+
+def _check_characters(name: str, text: str, most: int) -> None:
+    if len(text) > most:
+        raise InvalidRequestError(f"{name} has {len(text):,} characters; the limit is {most:,}.")
 
 
 def _check_length(name: str, items: Sequence[object], most: int) -> None:
@@ -131,3 +164,7 @@ def _check_length(name: str, items: Sequence[object], most: int) -> None:
 def _check_number(name: str, value: int, most: int) -> None:
     if not 1 <= value <= most:
         raise InvalidRequestError(f"{name} must be from 1 to {most:,}, not {value}.")
+
+
+def _cells(row: Row) -> str:
+    return f"{len(row)} cell{'s' * (len(row) != 1)}"

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gqbe.arguments import BLANK, split_row
+from gqbe.arguments import split_row
 from gqbe.errors import InvalidRequestError
-from gqbe.requests import Ranking, Row
+from gqbe.requests import UNKNOWN, Ranking, Row
 from gqbe_app.cli import answers, csv_output, exporting, json_output, terminal
 from gqbe_app.cli.exporting import Export, Save
 from gqbe_app.cli.options import IgnoreLabels, K, Session, Where, asks_a_graph, hint_at_bars, repeatable
@@ -53,10 +53,10 @@ def query(
     gqbe query "France | Paris" "Japan | ?"     fills in the question marks
     """
     rows = [split_row(example) for example in examples]
-    if any(BLANK in row for row in rows):
+    if any(UNKNOWN in row for row in rows):
         if any((not_like, where, require, exclude, attribute, export, save, ranking != "default")):
             raise InvalidRequestError(
-                f"Of the options that shape a query, only --ignore-label works with {BLANK}."
+                f"Of the options that shape a query, only --ignore-label works with {UNKNOWN}."
             )
         _fill(session, rows, ignore_label or [])
         return
@@ -94,7 +94,7 @@ def query(
 
 
 def _fill(session: Session, rows: list[Row], ignore_labels: list[str]) -> None:
-    examples, wanted = [row for row in rows if BLANK not in row], [row for row in rows if BLANK in row]
+    examples, wanted = [row for row in rows if UNKNOWN not in row], [row for row in rows if UNKNOWN in row]
     result = session.graph.fill(examples, wanted, ignore_labels=ignore_labels, timeout=session.timeout)
     if not result.understood and result.exact:
         # Filling passes over examples that it cannot use; a query says what is wrong with them.

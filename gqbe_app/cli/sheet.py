@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gqbe.arguments import BLANK
 from gqbe.errors import InvalidRequestError
+from gqbe.requests import UNKNOWN
 from gqbe.results import csv_text
 from index_server.sources.dialect import recognise
 
@@ -100,7 +100,7 @@ class Sheet:
         # Spreadsheets quote some cells even between tabs.
         if not self._dialect.is_quoted and re.fullmatch(_QUOTED, cell):
             cell = cell[1:-1].replace('""', '"')
-        return "" if cell == BLANK else csv_text.unmarked(cell)
+        return "" if cell == UNKNOWN else csv_text.unmarked(cell)
 
     def _cell(self, value: str) -> str:
         if self._dialect.is_quoted or value.startswith('"'):

@@ -38,7 +38,7 @@ def test_blanks_come_in_many_shapes():
     table = pd.DataFrame(
         {"film": ["Up", "Jaws", "Rocky"], "year": [2009, None, None], "by": ["?", " ", None]}
     )
-    assert arguments.rows(table, "rows", blanks=True) == (
+    assert arguments.rows_to_fill(table, "rows") == (
         ("Up", "2009", ""),
         ("Jaws", "", ""),
         ("Rocky", "", ""),

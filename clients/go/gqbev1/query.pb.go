@@ -1,4 +1,4 @@
-// The public interface of gqbe: search a knowledge graph by example or by keyword.
+// The public interface of gqbe: ask a database or a knowledge graph in words, by example or by keyword.
 //
 // Naming an entity. A string that is exactly an entity's id means that entity. Any other string
 // is a name, in which letter case, accents and underscores do not matter.
@@ -1596,11 +1596,12 @@ func (x *Binding) GetEntity() *Entity {
 // A query: what examples were understood to mean, or what a person wrote. Run executes one, and
 // Export writes it in another language. It rests on ids, so it outlives the index that gave it.
 //
-// The edges of the core conditions form a tree, whose matches give the rows. Every other condition
-// hangs on one variable of that tree, or is a path between two.
+// A table's query is in `json`. A ranking's is in the nodes and conditions: the edges of the core
+// conditions form a tree, whose matches give the rows, and every other condition hangs on one
+// variable of that tree, or is a path between two.
 type QueryGraph struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// How many of the first nodes are columns.
+	// How many columns there are. Of a ranking, they are the first nodes.
 	Columns int32 `protobuf:"varint,1,opt,name=columns,proto3" json:"columns,omitempty"`
 	// The columns in order, then the other nodes.
 	Nodes []*QueryNode `protobuf:"bytes,2,rep,name=nodes,proto3" json:"nodes,omitempty"`
@@ -1610,7 +1611,9 @@ type QueryGraph struct {
 	Excluded []*Row `protobuf:"bytes,4,rep,name=excluded,proto3" json:"excluded,omitempty"`
 	// 0 for a whole table. Otherwise the query ranks its rows by the weights of the conditions that
 	// they meet, and returns this many at most.
-	Limit         int32 `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
+	Limit int32 `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
+	// A table's query, as EXPORT_FORMAT_JSON writes it. Pass it back as it is.
+	Json          string `protobuf:"bytes,6,opt,name=json,proto3" json:"json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1678,6 +1681,13 @@ func (x *QueryGraph) GetLimit() int32 {
 		return x.Limit
 	}
 	return 0
+}
+
+func (x *QueryGraph) GetJson() string {
+	if x != nil {
+		return x.Json
+	}
+	return ""
 }
 
 // A node of a query graph.
@@ -2080,11 +2090,11 @@ func (x *Example) GetRole() ExampleRole {
 	return ExampleRole_EXAMPLE_ROLE_UNSPECIFIED
 }
 
-// Some rows of a table, and what else is known of it.
+// What is known of a table. Give at least one of `words`, `header` and `examples`.
 type TableRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// From 1 to 100 rows, all with the same number of cells, from 1 to 8. A cell is an id, a name, a
-	// value or a total. No cell may be empty.
+	// At most 100 rows, all with the same number of cells: at most 8, or 32 with `words`. A cell is an
+	// id, a name, a value, a total, or "?" where it is not known. No cell may be empty.
 	Examples []*Row `protobuf:"bytes,1,rep,name=examples,proto3" json:"examples,omitempty"`
 	// Rows that were asked about, and that belong. Default none; at most 100.
 	Confirmed []*Row `protobuf:"bytes,2,rep,name=confirmed,proto3" json:"confirmed,omitempty"`
@@ -2100,7 +2110,14 @@ type TableRequest struct {
 	// The next_page_token of the page before. Default: the first page.
 	PageToken string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Asks for `blocks` in place of `rows`, as in RunRequest.
-	Packed        bool `protobuf:"varint,8,opt,name=packed,proto3" json:"packed,omitempty"`
+	Packed bool `protobuf:"varint,8,opt,name=packed,proto3" json:"packed,omitempty"`
+	// A question, such as "sales by region". At most 1,000 characters.
+	Words string `protobuf:"bytes,9,opt,name=words,proto3" json:"words,omitempty"`
+	// Words for each column, such as "region" and "total sales". Default none; at most 32.
+	Header []string `protobuf:"bytes,10,rep,name=header,proto3" json:"header,omitempty"`
+	// The examples are all of the table's rows. There may then be 10,000 of them, with 32 cells each,
+	// and a cell may be empty.
+	Whole         bool `protobuf:"varint,11,opt,name=whole,proto3" json:"whole,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2191,7 +2208,28 @@ func (x *TableRequest) GetPacked() bool {
 	return false
 }
 
-// A query to run. Give either `query` or `saved`.
+func (x *TableRequest) GetWords() string {
+	if x != nil {
+		return x.Words
+	}
+	return ""
+}
+
+func (x *TableRequest) GetHeader() []string {
+	if x != nil {
+		return x.Header
+	}
+	return nil
+}
+
+func (x *TableRequest) GetWhole() bool {
+	if x != nil {
+		return x.Whole
+	}
+	return false
+}
+
+// A query to run. Give one of `query`, `saved` and `sql`.
 type RunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The query of an earlier response, as it was or edited.
@@ -2204,7 +2242,9 @@ type RunRequest struct {
 	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Asks for `blocks` in place of `rows`. They are many times quicker to write and to read, and more
 	// rows fit in one reply. A block is never cut, so lift the client's limit on a message's size.
-	Packed        bool `protobuf:"varint,5,opt,name=packed,proto3" json:"packed,omitempty"`
+	Packed bool `protobuf:"varint,5,opt,name=packed,proto3" json:"packed,omitempty"`
+	// One SELECT, in the dialect and the names of the graph's source. At most 100,000 characters.
+	Sql           string `protobuf:"bytes,6,opt,name=sql,proto3" json:"sql,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2274,6 +2314,13 @@ func (x *RunRequest) GetPacked() bool {
 	return false
 }
 
+func (x *RunRequest) GetSql() string {
+	if x != nil {
+		return x.Sql
+	}
+	return ""
+}
+
 // The rows of one query.
 type TableResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2304,7 +2351,11 @@ type TableResponse struct {
 	// What the request cost.
 	Stats *Stats `protobuf:"bytes,13,opt,name=stats,proto3" json:"stats,omitempty"`
 	// The rows, where the request asked for them packed.
-	Blocks        []*RowBlock `protobuf:"bytes,14,rep,name=blocks,proto3" json:"blocks,omitempty"`
+	Blocks []*RowBlock `protobuf:"bytes,14,rep,name=blocks,proto3" json:"blocks,omitempty"`
+	// Which of the request's words became which part of the query, in the order of the words.
+	Phrases []*Phrase `protobuf:"bytes,15,rep,name=phrases,proto3" json:"phrases,omitempty"`
+	// The request's words that no part of the query used.
+	Unused        []string `protobuf:"bytes,16,rep,name=unused,proto3" json:"unused,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2437,6 +2488,84 @@ func (x *TableResponse) GetBlocks() []*RowBlock {
 	return nil
 }
 
+func (x *TableResponse) GetPhrases() []*Phrase {
+	if x != nil {
+		return x.Phrases
+	}
+	return nil
+}
+
+func (x *TableResponse) GetUnused() []string {
+	if x != nil {
+		return x.Unused
+	}
+	return nil
+}
+
+// Some words of a question, and what they became.
+type Phrase struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Where they start in TableRequest.words, in Unicode code points from 0.
+	Start int32 `protobuf:"varint,1,opt,name=start,proto3" json:"start,omitempty"`
+	// Where the text after them starts.
+	End int32 `protobuf:"varint,2,opt,name=end,proto3" json:"end,omitempty"`
+	// The part of the query, for people, such as "total of sales".
+	Part          string `protobuf:"bytes,3,opt,name=part,proto3" json:"part,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Phrase) Reset() {
+	*x = Phrase{}
+	mi := &file_gqbe_v1_query_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Phrase) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Phrase) ProtoMessage() {}
+
+func (x *Phrase) ProtoReflect() protoreflect.Message {
+	mi := &file_gqbe_v1_query_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Phrase.ProtoReflect.Descriptor instead.
+func (*Phrase) Descriptor() ([]byte, []int) {
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *Phrase) GetStart() int32 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *Phrase) GetEnd() int32 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
+func (x *Phrase) GetPart() string {
+	if x != nil {
+		return x.Part
+	}
+	return ""
+}
+
 // Consecutive rows of a table, by column.
 type RowBlock struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2452,7 +2581,7 @@ type RowBlock struct {
 
 func (x *RowBlock) Reset() {
 	*x = RowBlock{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[24]
+	mi := &file_gqbe_v1_query_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2464,7 +2593,7 @@ func (x *RowBlock) String() string {
 func (*RowBlock) ProtoMessage() {}
 
 func (x *RowBlock) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[24]
+	mi := &file_gqbe_v1_query_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2477,7 +2606,7 @@ func (x *RowBlock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RowBlock.ProtoReflect.Descriptor instead.
 func (*RowBlock) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{24}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *RowBlock) GetSize() int32 {
@@ -2522,7 +2651,7 @@ type ColumnBlock struct {
 
 func (x *ColumnBlock) Reset() {
 	*x = ColumnBlock{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[25]
+	mi := &file_gqbe_v1_query_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2534,7 +2663,7 @@ func (x *ColumnBlock) String() string {
 func (*ColumnBlock) ProtoMessage() {}
 
 func (x *ColumnBlock) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[25]
+	mi := &file_gqbe_v1_query_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2547,7 +2676,7 @@ func (x *ColumnBlock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ColumnBlock.ProtoReflect.Descriptor instead.
 func (*ColumnBlock) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{25}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ColumnBlock) GetType() ValueType {
@@ -2598,7 +2727,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[26]
+	mi := &file_gqbe_v1_query_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2610,7 +2739,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[26]
+	mi := &file_gqbe_v1_query_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2623,7 +2752,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{26}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Column) GetTitle() string {
@@ -2653,7 +2782,7 @@ type TableRow struct {
 
 func (x *TableRow) Reset() {
 	*x = TableRow{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[27]
+	mi := &file_gqbe_v1_query_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2665,7 +2794,7 @@ func (x *TableRow) String() string {
 func (*TableRow) ProtoMessage() {}
 
 func (x *TableRow) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[27]
+	mi := &file_gqbe_v1_query_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2678,7 +2807,7 @@ func (x *TableRow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TableRow.ProtoReflect.Descriptor instead.
 func (*TableRow) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{27}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *TableRow) GetCells() []*Cell {
@@ -2712,7 +2841,7 @@ type Alternative struct {
 
 func (x *Alternative) Reset() {
 	*x = Alternative{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[28]
+	mi := &file_gqbe_v1_query_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2724,7 +2853,7 @@ func (x *Alternative) String() string {
 func (*Alternative) ProtoMessage() {}
 
 func (x *Alternative) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[28]
+	mi := &file_gqbe_v1_query_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2737,7 +2866,7 @@ func (x *Alternative) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alternative.ProtoReflect.Descriptor instead.
 func (*Alternative) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{28}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Alternative) GetText() string {
@@ -2784,7 +2913,7 @@ type FillRequest struct {
 
 func (x *FillRequest) Reset() {
 	*x = FillRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[29]
+	mi := &file_gqbe_v1_query_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2796,7 +2925,7 @@ func (x *FillRequest) String() string {
 func (*FillRequest) ProtoMessage() {}
 
 func (x *FillRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[29]
+	mi := &file_gqbe_v1_query_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2809,7 +2938,7 @@ func (x *FillRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FillRequest.ProtoReflect.Descriptor instead.
 func (*FillRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{29}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *FillRequest) GetExamples() []*Row {
@@ -2854,7 +2983,7 @@ type FillResponse struct {
 
 func (x *FillResponse) Reset() {
 	*x = FillResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[30]
+	mi := &file_gqbe_v1_query_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2866,7 +2995,7 @@ func (x *FillResponse) String() string {
 func (*FillResponse) ProtoMessage() {}
 
 func (x *FillResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[30]
+	mi := &file_gqbe_v1_query_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2879,7 +3008,7 @@ func (x *FillResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FillResponse.ProtoReflect.Descriptor instead.
 func (*FillResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{30}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *FillResponse) GetRows() []*FilledRow {
@@ -2937,7 +3066,7 @@ type FilledRow struct {
 
 func (x *FilledRow) Reset() {
 	*x = FilledRow{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[31]
+	mi := &file_gqbe_v1_query_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2949,7 +3078,7 @@ func (x *FilledRow) String() string {
 func (*FilledRow) ProtoMessage() {}
 
 func (x *FilledRow) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[31]
+	mi := &file_gqbe_v1_query_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2962,7 +3091,7 @@ func (x *FilledRow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilledRow.ProtoReflect.Descriptor instead.
 func (*FilledRow) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{31}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *FilledRow) GetCells() []*Cell {
@@ -3000,7 +3129,7 @@ type Cell struct {
 
 func (x *Cell) Reset() {
 	*x = Cell{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[32]
+	mi := &file_gqbe_v1_query_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3012,7 +3141,7 @@ func (x *Cell) String() string {
 func (*Cell) ProtoMessage() {}
 
 func (x *Cell) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[32]
+	mi := &file_gqbe_v1_query_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3025,7 +3154,7 @@ func (x *Cell) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cell.ProtoReflect.Descriptor instead.
 func (*Cell) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{32}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Cell) GetText() string {
@@ -3085,7 +3214,7 @@ type SearchRequest struct {
 
 func (x *SearchRequest) Reset() {
 	*x = SearchRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[33]
+	mi := &file_gqbe_v1_query_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3097,7 +3226,7 @@ func (x *SearchRequest) String() string {
 func (*SearchRequest) ProtoMessage() {}
 
 func (x *SearchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[33]
+	mi := &file_gqbe_v1_query_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3110,7 +3239,7 @@ func (x *SearchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchRequest.ProtoReflect.Descriptor instead.
 func (*SearchRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{33}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *SearchRequest) GetText() string {
@@ -3161,7 +3290,7 @@ type SearchResponse struct {
 
 func (x *SearchResponse) Reset() {
 	*x = SearchResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[34]
+	mi := &file_gqbe_v1_query_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3173,7 +3302,7 @@ func (x *SearchResponse) String() string {
 func (*SearchResponse) ProtoMessage() {}
 
 func (x *SearchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[34]
+	mi := &file_gqbe_v1_query_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3186,7 +3315,7 @@ func (x *SearchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchResponse.ProtoReflect.Descriptor instead.
 func (*SearchResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{34}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *SearchResponse) GetAnswers() []*Tree {
@@ -3273,7 +3402,7 @@ type Tree struct {
 
 func (x *Tree) Reset() {
 	*x = Tree{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[35]
+	mi := &file_gqbe_v1_query_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3285,7 +3414,7 @@ func (x *Tree) String() string {
 func (*Tree) ProtoMessage() {}
 
 func (x *Tree) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[35]
+	mi := &file_gqbe_v1_query_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3298,7 +3427,7 @@ func (x *Tree) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tree.ProtoReflect.Descriptor instead.
 func (*Tree) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{35}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Tree) GetEntities() []*Entity {
@@ -3358,7 +3487,7 @@ type TreeEdge struct {
 
 func (x *TreeEdge) Reset() {
 	*x = TreeEdge{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[36]
+	mi := &file_gqbe_v1_query_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3370,7 +3499,7 @@ func (x *TreeEdge) String() string {
 func (*TreeEdge) ProtoMessage() {}
 
 func (x *TreeEdge) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[36]
+	mi := &file_gqbe_v1_query_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3383,7 +3512,7 @@ func (x *TreeEdge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TreeEdge.ProtoReflect.Descriptor instead.
 func (*TreeEdge) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{36}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *TreeEdge) GetSubject() int32 {
@@ -3428,7 +3557,7 @@ type TermMatch struct {
 
 func (x *TermMatch) Reset() {
 	*x = TermMatch{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[37]
+	mi := &file_gqbe_v1_query_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3440,7 +3569,7 @@ func (x *TermMatch) String() string {
 func (*TermMatch) ProtoMessage() {}
 
 func (x *TermMatch) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[37]
+	mi := &file_gqbe_v1_query_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3453,7 +3582,7 @@ func (x *TermMatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TermMatch.ProtoReflect.Descriptor instead.
 func (*TermMatch) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{37}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *TermMatch) GetTerm() string {
@@ -3511,7 +3640,7 @@ type LookupRequest struct {
 
 func (x *LookupRequest) Reset() {
 	*x = LookupRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[38]
+	mi := &file_gqbe_v1_query_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3523,7 +3652,7 @@ func (x *LookupRequest) String() string {
 func (*LookupRequest) ProtoMessage() {}
 
 func (x *LookupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[38]
+	mi := &file_gqbe_v1_query_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3536,7 +3665,7 @@ func (x *LookupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupRequest.ProtoReflect.Descriptor instead.
 func (*LookupRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{38}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *LookupRequest) GetText() string {
@@ -3564,7 +3693,7 @@ type LookupResponse struct {
 
 func (x *LookupResponse) Reset() {
 	*x = LookupResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[39]
+	mi := &file_gqbe_v1_query_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3576,7 +3705,7 @@ func (x *LookupResponse) String() string {
 func (*LookupResponse) ProtoMessage() {}
 
 func (x *LookupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[39]
+	mi := &file_gqbe_v1_query_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3589,7 +3718,7 @@ func (x *LookupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupResponse.ProtoReflect.Descriptor instead.
 func (*LookupResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{39}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *LookupResponse) GetEntities() []*Entity {
@@ -3616,7 +3745,7 @@ type ShowRequest struct {
 
 func (x *ShowRequest) Reset() {
 	*x = ShowRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[40]
+	mi := &file_gqbe_v1_query_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3628,7 +3757,7 @@ func (x *ShowRequest) String() string {
 func (*ShowRequest) ProtoMessage() {}
 
 func (x *ShowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[40]
+	mi := &file_gqbe_v1_query_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3641,7 +3770,7 @@ func (x *ShowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShowRequest.ProtoReflect.Descriptor instead.
 func (*ShowRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{40}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ShowRequest) GetEntity() string {
@@ -3693,7 +3822,7 @@ type ShowResponse struct {
 
 func (x *ShowResponse) Reset() {
 	*x = ShowResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[41]
+	mi := &file_gqbe_v1_query_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3705,7 +3834,7 @@ func (x *ShowResponse) String() string {
 func (*ShowResponse) ProtoMessage() {}
 
 func (x *ShowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[41]
+	mi := &file_gqbe_v1_query_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3718,7 +3847,7 @@ func (x *ShowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShowResponse.ProtoReflect.Descriptor instead.
 func (*ShowResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{41}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ShowResponse) GetEntity() *Entity {
@@ -3772,7 +3901,7 @@ type InfoRequest struct {
 
 func (x *InfoRequest) Reset() {
 	*x = InfoRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[42]
+	mi := &file_gqbe_v1_query_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3784,7 +3913,7 @@ func (x *InfoRequest) String() string {
 func (*InfoRequest) ProtoMessage() {}
 
 func (x *InfoRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[42]
+	mi := &file_gqbe_v1_query_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3797,7 +3926,7 @@ func (x *InfoRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InfoRequest.ProtoReflect.Descriptor instead.
 func (*InfoRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{42}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{43}
 }
 
 // What the graph holds.
@@ -3827,7 +3956,7 @@ type InfoResponse struct {
 
 func (x *InfoResponse) Reset() {
 	*x = InfoResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[43]
+	mi := &file_gqbe_v1_query_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3839,7 +3968,7 @@ func (x *InfoResponse) String() string {
 func (*InfoResponse) ProtoMessage() {}
 
 func (x *InfoResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[43]
+	mi := &file_gqbe_v1_query_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3852,7 +3981,7 @@ func (x *InfoResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InfoResponse.ProtoReflect.Descriptor instead.
 func (*InfoResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{43}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *InfoResponse) GetSnapshotId() string {
@@ -3931,7 +4060,7 @@ type Suggestion struct {
 
 func (x *Suggestion) Reset() {
 	*x = Suggestion{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[44]
+	mi := &file_gqbe_v1_query_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3943,7 +4072,7 @@ func (x *Suggestion) String() string {
 func (*Suggestion) ProtoMessage() {}
 
 func (x *Suggestion) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[44]
+	mi := &file_gqbe_v1_query_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3956,7 +4085,7 @@ func (x *Suggestion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suggestion.ProtoReflect.Descriptor instead.
 func (*Suggestion) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{44}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *Suggestion) GetText() string {
@@ -3982,7 +4111,7 @@ type SchemaRequest struct {
 
 func (x *SchemaRequest) Reset() {
 	*x = SchemaRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[45]
+	mi := &file_gqbe_v1_query_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3994,7 +4123,7 @@ func (x *SchemaRequest) String() string {
 func (*SchemaRequest) ProtoMessage() {}
 
 func (x *SchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[45]
+	mi := &file_gqbe_v1_query_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4007,7 +4136,7 @@ func (x *SchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaRequest.ProtoReflect.Descriptor instead.
 func (*SchemaRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{45}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{46}
 }
 
 // How the graph is laid out.
@@ -4025,7 +4154,7 @@ type SchemaResponse struct {
 
 func (x *SchemaResponse) Reset() {
 	*x = SchemaResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[46]
+	mi := &file_gqbe_v1_query_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4037,7 +4166,7 @@ func (x *SchemaResponse) String() string {
 func (*SchemaResponse) ProtoMessage() {}
 
 func (x *SchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[46]
+	mi := &file_gqbe_v1_query_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4050,7 +4179,7 @@ func (x *SchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaResponse.ProtoReflect.Descriptor instead.
 func (*SchemaResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{46}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *SchemaResponse) GetTypes() []*TypeSummary {
@@ -4091,7 +4220,7 @@ type TypeSummary struct {
 
 func (x *TypeSummary) Reset() {
 	*x = TypeSummary{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[47]
+	mi := &file_gqbe_v1_query_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4103,7 +4232,7 @@ func (x *TypeSummary) String() string {
 func (*TypeSummary) ProtoMessage() {}
 
 func (x *TypeSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[47]
+	mi := &file_gqbe_v1_query_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4116,7 +4245,7 @@ func (x *TypeSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypeSummary.ProtoReflect.Descriptor instead.
 func (*TypeSummary) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{47}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *TypeSummary) GetName() string {
@@ -4164,7 +4293,7 @@ type AttributeSummary struct {
 
 func (x *AttributeSummary) Reset() {
 	*x = AttributeSummary{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[48]
+	mi := &file_gqbe_v1_query_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4176,7 +4305,7 @@ func (x *AttributeSummary) String() string {
 func (*AttributeSummary) ProtoMessage() {}
 
 func (x *AttributeSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[48]
+	mi := &file_gqbe_v1_query_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4189,7 +4318,7 @@ func (x *AttributeSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttributeSummary.ProtoReflect.Descriptor instead.
 func (*AttributeSummary) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{48}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *AttributeSummary) GetLabel() *Label {
@@ -4237,7 +4366,7 @@ type LabelSummary struct {
 
 func (x *LabelSummary) Reset() {
 	*x = LabelSummary{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[49]
+	mi := &file_gqbe_v1_query_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4249,7 +4378,7 @@ func (x *LabelSummary) String() string {
 func (*LabelSummary) ProtoMessage() {}
 
 func (x *LabelSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[49]
+	mi := &file_gqbe_v1_query_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4262,7 +4391,7 @@ func (x *LabelSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LabelSummary.ProtoReflect.Descriptor instead.
 func (*LabelSummary) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{49}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *LabelSummary) GetLabel() *Label {
@@ -4309,7 +4438,7 @@ type ExportRequest struct {
 
 func (x *ExportRequest) Reset() {
 	*x = ExportRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[50]
+	mi := &file_gqbe_v1_query_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4321,7 +4450,7 @@ func (x *ExportRequest) String() string {
 func (*ExportRequest) ProtoMessage() {}
 
 func (x *ExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[50]
+	mi := &file_gqbe_v1_query_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4334,7 +4463,7 @@ func (x *ExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportRequest.ProtoReflect.Descriptor instead.
 func (*ExportRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{50}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *ExportRequest) GetQuery() *QueryGraph {
@@ -4369,7 +4498,7 @@ type ExportResponse struct {
 
 func (x *ExportResponse) Reset() {
 	*x = ExportResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[51]
+	mi := &file_gqbe_v1_query_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4381,7 +4510,7 @@ func (x *ExportResponse) String() string {
 func (*ExportResponse) ProtoMessage() {}
 
 func (x *ExportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[51]
+	mi := &file_gqbe_v1_query_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4394,7 +4523,7 @@ func (x *ExportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportResponse.ProtoReflect.Descriptor instead.
 func (*ExportResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{51}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *ExportResponse) GetText() string {
@@ -4435,7 +4564,7 @@ type ErrorDetail struct {
 
 func (x *ErrorDetail) Reset() {
 	*x = ErrorDetail{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[52]
+	mi := &file_gqbe_v1_query_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4447,7 +4576,7 @@ func (x *ErrorDetail) String() string {
 func (*ErrorDetail) ProtoMessage() {}
 
 func (x *ErrorDetail) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[52]
+	mi := &file_gqbe_v1_query_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4460,7 +4589,7 @@ func (x *ErrorDetail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorDetail.ProtoReflect.Descriptor instead.
 func (*ErrorDetail) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{52}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *ErrorDetail) GetReason() string {
@@ -4507,7 +4636,7 @@ type ErrorStatus struct {
 
 func (x *ErrorStatus) Reset() {
 	*x = ErrorStatus{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[53]
+	mi := &file_gqbe_v1_query_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4519,7 +4648,7 @@ func (x *ErrorStatus) String() string {
 func (*ErrorStatus) ProtoMessage() {}
 
 func (x *ErrorStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[53]
+	mi := &file_gqbe_v1_query_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4532,7 +4661,7 @@ func (x *ErrorStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorStatus.ProtoReflect.Descriptor instead.
 func (*ErrorStatus) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{53}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *ErrorStatus) GetCode() int32 {
@@ -4569,7 +4698,7 @@ type ErrorStatus_Detail struct {
 
 func (x *ErrorStatus_Detail) Reset() {
 	*x = ErrorStatus_Detail{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[54]
+	mi := &file_gqbe_v1_query_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4581,7 +4710,7 @@ func (x *ErrorStatus_Detail) String() string {
 func (*ErrorStatus_Detail) ProtoMessage() {}
 
 func (x *ErrorStatus_Detail) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[54]
+	mi := &file_gqbe_v1_query_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4594,7 +4723,7 @@ func (x *ErrorStatus_Detail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorStatus_Detail.ProtoReflect.Descriptor instead.
 func (*ErrorStatus_Detail) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{53, 0}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{54, 0}
 }
 
 func (x *ErrorStatus_Detail) GetTypeUrl() string {
@@ -4699,7 +4828,7 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\bbindings\x18\x04 \x03(\v2\x10.gqbe.v1.BindingR\bbindings\"F\n" +
 	"\aBinding\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\x05R\x04node\x12'\n" +
-	"\x06entity\x18\x02 \x01(\v2\x0f.gqbe.v1.EntityR\x06entity\"\xc4\x01\n" +
+	"\x06entity\x18\x02 \x01(\v2\x0f.gqbe.v1.EntityR\x06entity\"\xd8\x01\n" +
 	"\n" +
 	"QueryGraph\x12\x18\n" +
 	"\acolumns\x18\x01 \x01(\x05R\acolumns\x12(\n" +
@@ -4708,7 +4837,8 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"conditions\x18\x03 \x03(\v2\x12.gqbe.v1.ConditionR\n" +
 	"conditions\x12(\n" +
 	"\bexcluded\x18\x04 \x03(\v2\f.gqbe.v1.RowR\bexcluded\x12\x14\n" +
-	"\x05limit\x18\x05 \x01(\x05R\x05limit\"\xa5\x01\n" +
+	"\x05limit\x18\x05 \x01(\x05R\x05limit\x12\x12\n" +
+	"\x04json\x18\x06 \x01(\tR\x04json\"\xa5\x01\n" +
 	"\tQueryNode\x12\x1a\n" +
 	"\bvariable\x18\x01 \x01(\tR\bvariable\x12'\n" +
 	"\x06entity\x18\x02 \x01(\v2\x0f.gqbe.v1.EntityR\x06entity\x12$\n" +
@@ -4740,7 +4870,7 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\boperands\x18\x03 \x03(\tR\boperands\"[\n" +
 	"\aExample\x12&\n" +
 	"\x05cells\x18\x01 \x03(\v2\x10.gqbe.v1.ReadingR\x05cells\x12(\n" +
-	"\x04role\x18\x02 \x01(\x0e2\x14.gqbe.v1.ExampleRoleR\x04role\"\xbf\x02\n" +
+	"\x04role\x18\x02 \x01(\x0e2\x14.gqbe.v1.ExampleRoleR\x04role\"\x83\x03\n" +
 	"\fTableRequest\x12(\n" +
 	"\bexamples\x18\x01 \x03(\v2\f.gqbe.v1.RowR\bexamples\x12*\n" +
 	"\tconfirmed\x18\x02 \x03(\v2\f.gqbe.v1.RowR\tconfirmed\x127\n" +
@@ -4750,9 +4880,13 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\tpage_size\x18\x06 \x01(\x05H\x00R\bpageSize\x88\x01\x01\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\a \x01(\tR\tpageToken\x12\x16\n" +
-	"\x06packed\x18\b \x01(\bR\x06packedB\f\n" +
+	"\x06packed\x18\b \x01(\bR\x06packed\x12\x14\n" +
+	"\x05words\x18\t \x01(\tR\x05words\x12\x16\n" +
+	"\x06header\x18\n" +
+	" \x03(\tR\x06header\x12\x14\n" +
+	"\x05whole\x18\v \x01(\bR\x05wholeB\f\n" +
 	"\n" +
-	"_page_size\"\xb4\x01\n" +
+	"_page_size\"\xc6\x01\n" +
 	"\n" +
 	"RunRequest\x12)\n" +
 	"\x05query\x18\x01 \x01(\v2\x13.gqbe.v1.QueryGraphR\x05query\x12\x14\n" +
@@ -4760,9 +4894,10 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\tpage_size\x18\x03 \x01(\x05H\x00R\bpageSize\x88\x01\x01\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x16\n" +
-	"\x06packed\x18\x05 \x01(\bR\x06packedB\f\n" +
+	"\x06packed\x18\x05 \x01(\bR\x06packed\x12\x10\n" +
+	"\x03sql\x18\x06 \x01(\tR\x03sqlB\f\n" +
 	"\n" +
-	"_page_size\"\x97\x04\n" +
+	"_page_size\"\xda\x04\n" +
 	"\rTableResponse\x12%\n" +
 	"\x04rows\x18\x01 \x03(\v2\x11.gqbe.v1.TableRowR\x04rows\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\x03R\x05count\x12)\n" +
@@ -4782,7 +4917,13 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\x05exact\x18\v \x01(\bR\x05exact\x12%\n" +
 	"\x0einexact_reason\x18\f \x01(\tR\rinexactReason\x12$\n" +
 	"\x05stats\x18\r \x01(\v2\x0e.gqbe.v1.StatsR\x05stats\x12)\n" +
-	"\x06blocks\x18\x0e \x03(\v2\x11.gqbe.v1.RowBlockR\x06blocks\"f\n" +
+	"\x06blocks\x18\x0e \x03(\v2\x11.gqbe.v1.RowBlockR\x06blocks\x12)\n" +
+	"\aphrases\x18\x0f \x03(\v2\x0f.gqbe.v1.PhraseR\aphrases\x12\x16\n" +
+	"\x06unused\x18\x10 \x03(\tR\x06unused\"D\n" +
+	"\x06Phrase\x12\x14\n" +
+	"\x05start\x18\x01 \x01(\x05R\x05start\x12\x10\n" +
+	"\x03end\x18\x02 \x01(\x05R\x03end\x12\x12\n" +
+	"\x04part\x18\x03 \x01(\tR\x04part\"f\n" +
 	"\bRowBlock\x12\x12\n" +
 	"\x04size\x18\x01 \x01(\x05R\x04size\x12.\n" +
 	"\acolumns\x18\x02 \x03(\v2\x14.gqbe.v1.ColumnBlockR\acolumns\x12\x16\n" +
@@ -5034,7 +5175,7 @@ func file_gqbe_v1_query_proto_rawDescGZIP() []byte {
 }
 
 var file_gqbe_v1_query_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
-var file_gqbe_v1_query_proto_msgTypes = make([]protoimpl.MessageInfo, 55)
+var file_gqbe_v1_query_proto_msgTypes = make([]protoimpl.MessageInfo, 56)
 var file_gqbe_v1_query_proto_goTypes = []any{
 	(ValueType)(0),              // 0: gqbe.v1.ValueType
 	(LabelKind)(0),              // 1: gqbe.v1.LabelKind
@@ -5068,37 +5209,38 @@ var file_gqbe_v1_query_proto_goTypes = []any{
 	(*TableRequest)(nil),        // 29: gqbe.v1.TableRequest
 	(*RunRequest)(nil),          // 30: gqbe.v1.RunRequest
 	(*TableResponse)(nil),       // 31: gqbe.v1.TableResponse
-	(*RowBlock)(nil),            // 32: gqbe.v1.RowBlock
-	(*ColumnBlock)(nil),         // 33: gqbe.v1.ColumnBlock
-	(*Column)(nil),              // 34: gqbe.v1.Column
-	(*TableRow)(nil),            // 35: gqbe.v1.TableRow
-	(*Alternative)(nil),         // 36: gqbe.v1.Alternative
-	(*FillRequest)(nil),         // 37: gqbe.v1.FillRequest
-	(*FillResponse)(nil),        // 38: gqbe.v1.FillResponse
-	(*FilledRow)(nil),           // 39: gqbe.v1.FilledRow
-	(*Cell)(nil),                // 40: gqbe.v1.Cell
-	(*SearchRequest)(nil),       // 41: gqbe.v1.SearchRequest
-	(*SearchResponse)(nil),      // 42: gqbe.v1.SearchResponse
-	(*Tree)(nil),                // 43: gqbe.v1.Tree
-	(*TreeEdge)(nil),            // 44: gqbe.v1.TreeEdge
-	(*TermMatch)(nil),           // 45: gqbe.v1.TermMatch
-	(*LookupRequest)(nil),       // 46: gqbe.v1.LookupRequest
-	(*LookupResponse)(nil),      // 47: gqbe.v1.LookupResponse
-	(*ShowRequest)(nil),         // 48: gqbe.v1.ShowRequest
-	(*ShowResponse)(nil),        // 49: gqbe.v1.ShowResponse
-	(*InfoRequest)(nil),         // 50: gqbe.v1.InfoRequest
-	(*InfoResponse)(nil),        // 51: gqbe.v1.InfoResponse
-	(*Suggestion)(nil),          // 52: gqbe.v1.Suggestion
-	(*SchemaRequest)(nil),       // 53: gqbe.v1.SchemaRequest
-	(*SchemaResponse)(nil),      // 54: gqbe.v1.SchemaResponse
-	(*TypeSummary)(nil),         // 55: gqbe.v1.TypeSummary
-	(*AttributeSummary)(nil),    // 56: gqbe.v1.AttributeSummary
-	(*LabelSummary)(nil),        // 57: gqbe.v1.LabelSummary
-	(*ExportRequest)(nil),       // 58: gqbe.v1.ExportRequest
-	(*ExportResponse)(nil),      // 59: gqbe.v1.ExportResponse
-	(*ErrorDetail)(nil),         // 60: gqbe.v1.ErrorDetail
-	(*ErrorStatus)(nil),         // 61: gqbe.v1.ErrorStatus
-	(*ErrorStatus_Detail)(nil),  // 62: gqbe.v1.ErrorStatus.Detail
+	(*Phrase)(nil),              // 32: gqbe.v1.Phrase
+	(*RowBlock)(nil),            // 33: gqbe.v1.RowBlock
+	(*ColumnBlock)(nil),         // 34: gqbe.v1.ColumnBlock
+	(*Column)(nil),              // 35: gqbe.v1.Column
+	(*TableRow)(nil),            // 36: gqbe.v1.TableRow
+	(*Alternative)(nil),         // 37: gqbe.v1.Alternative
+	(*FillRequest)(nil),         // 38: gqbe.v1.FillRequest
+	(*FillResponse)(nil),        // 39: gqbe.v1.FillResponse
+	(*FilledRow)(nil),           // 40: gqbe.v1.FilledRow
+	(*Cell)(nil),                // 41: gqbe.v1.Cell
+	(*SearchRequest)(nil),       // 42: gqbe.v1.SearchRequest
+	(*SearchResponse)(nil),      // 43: gqbe.v1.SearchResponse
+	(*Tree)(nil),                // 44: gqbe.v1.Tree
+	(*TreeEdge)(nil),            // 45: gqbe.v1.TreeEdge
+	(*TermMatch)(nil),           // 46: gqbe.v1.TermMatch
+	(*LookupRequest)(nil),       // 47: gqbe.v1.LookupRequest
+	(*LookupResponse)(nil),      // 48: gqbe.v1.LookupResponse
+	(*ShowRequest)(nil),         // 49: gqbe.v1.ShowRequest
+	(*ShowResponse)(nil),        // 50: gqbe.v1.ShowResponse
+	(*InfoRequest)(nil),         // 51: gqbe.v1.InfoRequest
+	(*InfoResponse)(nil),        // 52: gqbe.v1.InfoResponse
+	(*Suggestion)(nil),          // 53: gqbe.v1.Suggestion
+	(*SchemaRequest)(nil),       // 54: gqbe.v1.SchemaRequest
+	(*SchemaResponse)(nil),      // 55: gqbe.v1.SchemaResponse
+	(*TypeSummary)(nil),         // 56: gqbe.v1.TypeSummary
+	(*AttributeSummary)(nil),    // 57: gqbe.v1.AttributeSummary
+	(*LabelSummary)(nil),        // 58: gqbe.v1.LabelSummary
+	(*ExportRequest)(nil),       // 59: gqbe.v1.ExportRequest
+	(*ExportResponse)(nil),      // 60: gqbe.v1.ExportResponse
+	(*ErrorDetail)(nil),         // 61: gqbe.v1.ErrorDetail
+	(*ErrorStatus)(nil),         // 62: gqbe.v1.ErrorStatus
+	(*ErrorStatus_Detail)(nil),  // 63: gqbe.v1.ErrorStatus.Detail
 }
 var file_gqbe_v1_query_proto_depIdxs = []int32{
 	9,  // 0: gqbe.v1.Entity.attributes:type_name -> gqbe.v1.Attribute
@@ -5117,7 +5259,7 @@ var file_gqbe_v1_query_proto_depIdxs = []int32{
 	23, // 13: gqbe.v1.QueryResponse.query:type_name -> gqbe.v1.QueryGraph
 	28, // 14: gqbe.v1.QueryResponse.examples:type_name -> gqbe.v1.Example
 	15, // 15: gqbe.v1.QueryResponse.stats:type_name -> gqbe.v1.Stats
-	34, // 16: gqbe.v1.QueryResponse.value_types:type_name -> gqbe.v1.Column
+	35, // 16: gqbe.v1.QueryResponse.value_types:type_name -> gqbe.v1.Column
 	17, // 17: gqbe.v1.StreamQueryRequest.request:type_name -> gqbe.v1.QueryRequest
 	18, // 18: gqbe.v1.StreamQueryResponse.part:type_name -> gqbe.v1.QueryResponse
 	8,  // 19: gqbe.v1.Answer.entities:type_name -> gqbe.v1.Entity
@@ -5137,83 +5279,84 @@ var file_gqbe_v1_query_proto_depIdxs = []int32{
 	13, // 33: gqbe.v1.TableRequest.confirmed:type_name -> gqbe.v1.Row
 	13, // 34: gqbe.v1.TableRequest.counter_examples:type_name -> gqbe.v1.Row
 	23, // 35: gqbe.v1.RunRequest.query:type_name -> gqbe.v1.QueryGraph
-	35, // 36: gqbe.v1.TableResponse.rows:type_name -> gqbe.v1.TableRow
-	34, // 37: gqbe.v1.TableResponse.columns:type_name -> gqbe.v1.Column
+	36, // 36: gqbe.v1.TableResponse.rows:type_name -> gqbe.v1.TableRow
+	35, // 37: gqbe.v1.TableResponse.columns:type_name -> gqbe.v1.Column
 	23, // 38: gqbe.v1.TableResponse.query:type_name -> gqbe.v1.QueryGraph
-	35, // 39: gqbe.v1.TableResponse.question:type_name -> gqbe.v1.TableRow
-	36, // 40: gqbe.v1.TableResponse.alternatives:type_name -> gqbe.v1.Alternative
+	36, // 39: gqbe.v1.TableResponse.question:type_name -> gqbe.v1.TableRow
+	37, // 40: gqbe.v1.TableResponse.alternatives:type_name -> gqbe.v1.Alternative
 	15, // 41: gqbe.v1.TableResponse.stats:type_name -> gqbe.v1.Stats
-	32, // 42: gqbe.v1.TableResponse.blocks:type_name -> gqbe.v1.RowBlock
-	33, // 43: gqbe.v1.RowBlock.columns:type_name -> gqbe.v1.ColumnBlock
-	0,  // 44: gqbe.v1.ColumnBlock.type:type_name -> gqbe.v1.ValueType
-	0,  // 45: gqbe.v1.Column.type:type_name -> gqbe.v1.ValueType
-	40, // 46: gqbe.v1.TableRow.cells:type_name -> gqbe.v1.Cell
-	23, // 47: gqbe.v1.Alternative.query:type_name -> gqbe.v1.QueryGraph
-	13, // 48: gqbe.v1.FillRequest.examples:type_name -> gqbe.v1.Row
-	13, // 49: gqbe.v1.FillRequest.rows:type_name -> gqbe.v1.Row
-	39, // 50: gqbe.v1.FillResponse.rows:type_name -> gqbe.v1.FilledRow
-	15, // 51: gqbe.v1.FillResponse.stats:type_name -> gqbe.v1.Stats
-	40, // 52: gqbe.v1.FilledRow.cells:type_name -> gqbe.v1.Cell
-	8,  // 53: gqbe.v1.Cell.entity:type_name -> gqbe.v1.Entity
-	0,  // 54: gqbe.v1.Cell.type:type_name -> gqbe.v1.ValueType
-	43, // 55: gqbe.v1.SearchResponse.answers:type_name -> gqbe.v1.Tree
-	14, // 56: gqbe.v1.SearchResponse.readings:type_name -> gqbe.v1.Reading
-	15, // 57: gqbe.v1.SearchResponse.stats:type_name -> gqbe.v1.Stats
-	8,  // 58: gqbe.v1.Tree.entities:type_name -> gqbe.v1.Entity
-	44, // 59: gqbe.v1.Tree.edges:type_name -> gqbe.v1.TreeEdge
-	45, // 60: gqbe.v1.Tree.matches:type_name -> gqbe.v1.TermMatch
-	10, // 61: gqbe.v1.TreeEdge.label:type_name -> gqbe.v1.Label
-	6,  // 62: gqbe.v1.TermMatch.field:type_name -> gqbe.v1.MatchField
-	8,  // 63: gqbe.v1.LookupResponse.entities:type_name -> gqbe.v1.Entity
-	8,  // 64: gqbe.v1.ShowResponse.entity:type_name -> gqbe.v1.Entity
-	12, // 65: gqbe.v1.ShowResponse.labels:type_name -> gqbe.v1.LabelCount
-	11, // 66: gqbe.v1.ShowResponse.edges:type_name -> gqbe.v1.Edge
-	12, // 67: gqbe.v1.InfoResponse.commonest_labels:type_name -> gqbe.v1.LabelCount
-	52, // 68: gqbe.v1.InfoResponse.suggestions:type_name -> gqbe.v1.Suggestion
-	13, // 69: gqbe.v1.Suggestion.examples:type_name -> gqbe.v1.Row
-	55, // 70: gqbe.v1.SchemaResponse.types:type_name -> gqbe.v1.TypeSummary
-	57, // 71: gqbe.v1.SchemaResponse.labels:type_name -> gqbe.v1.LabelSummary
-	56, // 72: gqbe.v1.TypeSummary.attributes:type_name -> gqbe.v1.AttributeSummary
-	8,  // 73: gqbe.v1.TypeSummary.samples:type_name -> gqbe.v1.Entity
-	10, // 74: gqbe.v1.AttributeSummary.label:type_name -> gqbe.v1.Label
-	0,  // 75: gqbe.v1.AttributeSummary.type:type_name -> gqbe.v1.ValueType
-	10, // 76: gqbe.v1.LabelSummary.label:type_name -> gqbe.v1.Label
-	23, // 77: gqbe.v1.ExportRequest.query:type_name -> gqbe.v1.QueryGraph
-	7,  // 78: gqbe.v1.ExportRequest.format:type_name -> gqbe.v1.ExportFormat
-	13, // 79: gqbe.v1.ExportRequest.answers:type_name -> gqbe.v1.Row
-	8,  // 80: gqbe.v1.ErrorDetail.candidates:type_name -> gqbe.v1.Entity
-	62, // 81: gqbe.v1.ErrorStatus.details:type_name -> gqbe.v1.ErrorStatus.Detail
-	17, // 82: gqbe.v1.QueryService.Query:input_type -> gqbe.v1.QueryRequest
-	19, // 83: gqbe.v1.QueryService.StreamQuery:input_type -> gqbe.v1.StreamQueryRequest
-	29, // 84: gqbe.v1.QueryService.Table:input_type -> gqbe.v1.TableRequest
-	29, // 85: gqbe.v1.QueryService.StreamTable:input_type -> gqbe.v1.TableRequest
-	30, // 86: gqbe.v1.QueryService.Run:input_type -> gqbe.v1.RunRequest
-	30, // 87: gqbe.v1.QueryService.StreamRun:input_type -> gqbe.v1.RunRequest
-	37, // 88: gqbe.v1.QueryService.Fill:input_type -> gqbe.v1.FillRequest
-	41, // 89: gqbe.v1.QueryService.Search:input_type -> gqbe.v1.SearchRequest
-	46, // 90: gqbe.v1.QueryService.Lookup:input_type -> gqbe.v1.LookupRequest
-	48, // 91: gqbe.v1.QueryService.Show:input_type -> gqbe.v1.ShowRequest
-	50, // 92: gqbe.v1.QueryService.Info:input_type -> gqbe.v1.InfoRequest
-	53, // 93: gqbe.v1.QueryService.Schema:input_type -> gqbe.v1.SchemaRequest
-	58, // 94: gqbe.v1.QueryService.Export:input_type -> gqbe.v1.ExportRequest
-	18, // 95: gqbe.v1.QueryService.Query:output_type -> gqbe.v1.QueryResponse
-	20, // 96: gqbe.v1.QueryService.StreamQuery:output_type -> gqbe.v1.StreamQueryResponse
-	31, // 97: gqbe.v1.QueryService.Table:output_type -> gqbe.v1.TableResponse
-	31, // 98: gqbe.v1.QueryService.StreamTable:output_type -> gqbe.v1.TableResponse
-	31, // 99: gqbe.v1.QueryService.Run:output_type -> gqbe.v1.TableResponse
-	31, // 100: gqbe.v1.QueryService.StreamRun:output_type -> gqbe.v1.TableResponse
-	38, // 101: gqbe.v1.QueryService.Fill:output_type -> gqbe.v1.FillResponse
-	42, // 102: gqbe.v1.QueryService.Search:output_type -> gqbe.v1.SearchResponse
-	47, // 103: gqbe.v1.QueryService.Lookup:output_type -> gqbe.v1.LookupResponse
-	49, // 104: gqbe.v1.QueryService.Show:output_type -> gqbe.v1.ShowResponse
-	51, // 105: gqbe.v1.QueryService.Info:output_type -> gqbe.v1.InfoResponse
-	54, // 106: gqbe.v1.QueryService.Schema:output_type -> gqbe.v1.SchemaResponse
-	59, // 107: gqbe.v1.QueryService.Export:output_type -> gqbe.v1.ExportResponse
-	95, // [95:108] is the sub-list for method output_type
-	82, // [82:95] is the sub-list for method input_type
-	82, // [82:82] is the sub-list for extension type_name
-	82, // [82:82] is the sub-list for extension extendee
-	0,  // [0:82] is the sub-list for field type_name
+	33, // 42: gqbe.v1.TableResponse.blocks:type_name -> gqbe.v1.RowBlock
+	32, // 43: gqbe.v1.TableResponse.phrases:type_name -> gqbe.v1.Phrase
+	34, // 44: gqbe.v1.RowBlock.columns:type_name -> gqbe.v1.ColumnBlock
+	0,  // 45: gqbe.v1.ColumnBlock.type:type_name -> gqbe.v1.ValueType
+	0,  // 46: gqbe.v1.Column.type:type_name -> gqbe.v1.ValueType
+	41, // 47: gqbe.v1.TableRow.cells:type_name -> gqbe.v1.Cell
+	23, // 48: gqbe.v1.Alternative.query:type_name -> gqbe.v1.QueryGraph
+	13, // 49: gqbe.v1.FillRequest.examples:type_name -> gqbe.v1.Row
+	13, // 50: gqbe.v1.FillRequest.rows:type_name -> gqbe.v1.Row
+	40, // 51: gqbe.v1.FillResponse.rows:type_name -> gqbe.v1.FilledRow
+	15, // 52: gqbe.v1.FillResponse.stats:type_name -> gqbe.v1.Stats
+	41, // 53: gqbe.v1.FilledRow.cells:type_name -> gqbe.v1.Cell
+	8,  // 54: gqbe.v1.Cell.entity:type_name -> gqbe.v1.Entity
+	0,  // 55: gqbe.v1.Cell.type:type_name -> gqbe.v1.ValueType
+	44, // 56: gqbe.v1.SearchResponse.answers:type_name -> gqbe.v1.Tree
+	14, // 57: gqbe.v1.SearchResponse.readings:type_name -> gqbe.v1.Reading
+	15, // 58: gqbe.v1.SearchResponse.stats:type_name -> gqbe.v1.Stats
+	8,  // 59: gqbe.v1.Tree.entities:type_name -> gqbe.v1.Entity
+	45, // 60: gqbe.v1.Tree.edges:type_name -> gqbe.v1.TreeEdge
+	46, // 61: gqbe.v1.Tree.matches:type_name -> gqbe.v1.TermMatch
+	10, // 62: gqbe.v1.TreeEdge.label:type_name -> gqbe.v1.Label
+	6,  // 63: gqbe.v1.TermMatch.field:type_name -> gqbe.v1.MatchField
+	8,  // 64: gqbe.v1.LookupResponse.entities:type_name -> gqbe.v1.Entity
+	8,  // 65: gqbe.v1.ShowResponse.entity:type_name -> gqbe.v1.Entity
+	12, // 66: gqbe.v1.ShowResponse.labels:type_name -> gqbe.v1.LabelCount
+	11, // 67: gqbe.v1.ShowResponse.edges:type_name -> gqbe.v1.Edge
+	12, // 68: gqbe.v1.InfoResponse.commonest_labels:type_name -> gqbe.v1.LabelCount
+	53, // 69: gqbe.v1.InfoResponse.suggestions:type_name -> gqbe.v1.Suggestion
+	13, // 70: gqbe.v1.Suggestion.examples:type_name -> gqbe.v1.Row
+	56, // 71: gqbe.v1.SchemaResponse.types:type_name -> gqbe.v1.TypeSummary
+	58, // 72: gqbe.v1.SchemaResponse.labels:type_name -> gqbe.v1.LabelSummary
+	57, // 73: gqbe.v1.TypeSummary.attributes:type_name -> gqbe.v1.AttributeSummary
+	8,  // 74: gqbe.v1.TypeSummary.samples:type_name -> gqbe.v1.Entity
+	10, // 75: gqbe.v1.AttributeSummary.label:type_name -> gqbe.v1.Label
+	0,  // 76: gqbe.v1.AttributeSummary.type:type_name -> gqbe.v1.ValueType
+	10, // 77: gqbe.v1.LabelSummary.label:type_name -> gqbe.v1.Label
+	23, // 78: gqbe.v1.ExportRequest.query:type_name -> gqbe.v1.QueryGraph
+	7,  // 79: gqbe.v1.ExportRequest.format:type_name -> gqbe.v1.ExportFormat
+	13, // 80: gqbe.v1.ExportRequest.answers:type_name -> gqbe.v1.Row
+	8,  // 81: gqbe.v1.ErrorDetail.candidates:type_name -> gqbe.v1.Entity
+	63, // 82: gqbe.v1.ErrorStatus.details:type_name -> gqbe.v1.ErrorStatus.Detail
+	17, // 83: gqbe.v1.QueryService.Query:input_type -> gqbe.v1.QueryRequest
+	19, // 84: gqbe.v1.QueryService.StreamQuery:input_type -> gqbe.v1.StreamQueryRequest
+	29, // 85: gqbe.v1.QueryService.Table:input_type -> gqbe.v1.TableRequest
+	29, // 86: gqbe.v1.QueryService.StreamTable:input_type -> gqbe.v1.TableRequest
+	30, // 87: gqbe.v1.QueryService.Run:input_type -> gqbe.v1.RunRequest
+	30, // 88: gqbe.v1.QueryService.StreamRun:input_type -> gqbe.v1.RunRequest
+	38, // 89: gqbe.v1.QueryService.Fill:input_type -> gqbe.v1.FillRequest
+	42, // 90: gqbe.v1.QueryService.Search:input_type -> gqbe.v1.SearchRequest
+	47, // 91: gqbe.v1.QueryService.Lookup:input_type -> gqbe.v1.LookupRequest
+	49, // 92: gqbe.v1.QueryService.Show:input_type -> gqbe.v1.ShowRequest
+	51, // 93: gqbe.v1.QueryService.Info:input_type -> gqbe.v1.InfoRequest
+	54, // 94: gqbe.v1.QueryService.Schema:input_type -> gqbe.v1.SchemaRequest
+	59, // 95: gqbe.v1.QueryService.Export:input_type -> gqbe.v1.ExportRequest
+	18, // 96: gqbe.v1.QueryService.Query:output_type -> gqbe.v1.QueryResponse
+	20, // 97: gqbe.v1.QueryService.StreamQuery:output_type -> gqbe.v1.StreamQueryResponse
+	31, // 98: gqbe.v1.QueryService.Table:output_type -> gqbe.v1.TableResponse
+	31, // 99: gqbe.v1.QueryService.StreamTable:output_type -> gqbe.v1.TableResponse
+	31, // 100: gqbe.v1.QueryService.Run:output_type -> gqbe.v1.TableResponse
+	31, // 101: gqbe.v1.QueryService.StreamRun:output_type -> gqbe.v1.TableResponse
+	39, // 102: gqbe.v1.QueryService.Fill:output_type -> gqbe.v1.FillResponse
+	43, // 103: gqbe.v1.QueryService.Search:output_type -> gqbe.v1.SearchResponse
+	48, // 104: gqbe.v1.QueryService.Lookup:output_type -> gqbe.v1.LookupResponse
+	50, // 105: gqbe.v1.QueryService.Show:output_type -> gqbe.v1.ShowResponse
+	52, // 106: gqbe.v1.QueryService.Info:output_type -> gqbe.v1.InfoResponse
+	55, // 107: gqbe.v1.QueryService.Schema:output_type -> gqbe.v1.SchemaResponse
+	60, // 108: gqbe.v1.QueryService.Export:output_type -> gqbe.v1.ExportResponse
+	96, // [96:109] is the sub-list for method output_type
+	83, // [83:96] is the sub-list for method input_type
+	83, // [83:83] is the sub-list for extension type_name
+	83, // [83:83] is the sub-list for extension extendee
+	0,  // [0:83] is the sub-list for field type_name
 }
 
 func init() { file_gqbe_v1_query_proto_init() }
@@ -5225,18 +5368,18 @@ func file_gqbe_v1_query_proto_init() {
 	file_gqbe_v1_query_proto_msgTypes[18].OneofWrappers = []any{}
 	file_gqbe_v1_query_proto_msgTypes[21].OneofWrappers = []any{}
 	file_gqbe_v1_query_proto_msgTypes[22].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[32].OneofWrappers = []any{}
 	file_gqbe_v1_query_proto_msgTypes[33].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[37].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[34].OneofWrappers = []any{}
 	file_gqbe_v1_query_proto_msgTypes[38].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[40].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[39].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[41].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_gqbe_v1_query_proto_rawDesc), len(file_gqbe_v1_query_proto_rawDesc)),
 			NumEnums:      8,
-			NumMessages:   55,
+			NumMessages:   56,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -1,4 +1,4 @@
-// The public interface of gqbe: search a knowledge graph by example or by keyword.
+// The public interface of gqbe: ask a database or a knowledge graph in words, by example or by keyword.
 //
 // Naming an entity. A string that is exactly an entity's id means that entity. Any other string
 // is a name, in which letter case, accents and underscores do not matter.
@@ -61,7 +61,7 @@ type QueryServiceClient interface {
 	Query(ctx context.Context, in *QueryRequest, opts ...grpc.CallOption) (*QueryResponse, error)
 	// Query, with the response cut into parts of about 1 MiB.
 	StreamQuery(ctx context.Context, in *StreamQueryRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[StreamQueryResponse], error)
-	// Finds the whole table that some rows were taken from, and the query that gives it.
+	// Finds the table that a question in words, some of its rows or both describe, and its query.
 	// Use StreamTable, or ask for a page, where the response may pass 4 MiB.
 	Table(ctx context.Context, in *TableRequest, opts ...grpc.CallOption) (*TableResponse, error)
 	// Table, with the response cut into parts of about 1 MiB. There is always at least one. The first
@@ -263,7 +263,7 @@ type QueryServiceServer interface {
 	Query(context.Context, *QueryRequest) (*QueryResponse, error)
 	// Query, with the response cut into parts of about 1 MiB.
 	StreamQuery(*StreamQueryRequest, grpc.ServerStreamingServer[StreamQueryResponse]) error
-	// Finds the whole table that some rows were taken from, and the query that gives it.
+	// Finds the table that a question in words, some of its rows or both describe, and its query.
 	// Use StreamTable, or ask for a page, where the response may pass 4 MiB.
 	Table(context.Context, *TableRequest) (*TableResponse, error)
 	// Table, with the response cut into parts of about 1 MiB. There is always at least one. The first

@@ -16,7 +16,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from gqbe.errors import InvalidRequestError
-from gqbe.requests import Row
+from gqbe.requests import UNKNOWN, Row
 from gqbe.results import Answer, Cell, Condition, Entity, Label, QueryGraph, TableRow
 
 Name = str | Entity
@@ -27,8 +27,6 @@ Saved = str | Mapping[str, Any] | os.PathLike[str]
 Texts = Iterable[str | Entity | Label | Condition] | str
 
 Word = TypeVar("Word", bound=str)
-
-BLANK = "?"
 
 
 def text(value: object, argument: str) -> str:
@@ -53,7 +51,7 @@ def texts(values: object, argument: str) -> tuple[str, ...]:
 
 
 def rows(values: Any, argument: str, *, blanks: bool = False) -> tuple[Row, ...]:
-    """A list of rows, a DataFrame, or one row by itself."""
+    """A list of rows, a DataFrame, or one row by itself. With `blanks`, a missing cell is an empty text."""
     if values is None:
         return ()
     if isinstance(values, str | Entity | Answer | TableRow) or _is_one_tuple(values):
@@ -61,6 +59,25 @@ def rows(values: Any, argument: str, *, blanks: bool = False) -> tuple[Row, ...]
     elif hasattr(values, "itertuples"):
         values = values.astype(object).where(values.notna(), None).itertuples(index=False, name=None)
     return tuple([_row(row, argument, blanks) for row in _entries(values, argument)])
+
+
+def rows_to_fill(values: Any, argument: str) -> tuple[Row, ...]:
+    """Rows in which a cell that is not known is empty, however it was marked."""
+    given = rows(values, argument, blanks=True)
+    return tuple([tuple(["" if cell.strip() == UNKNOWN else cell for cell in row]) for row in given])
+
+
+def header(titles: object) -> Row:
+    """Words for each column, as a list or as "region | sales"."""
+    if isinstance(titles, str):
+        return split_row(text(titles, "header")) if titles else ()
+    return texts(titles, "header")
+
+
+def flag(value: object, argument: str) -> bool:
+    if not isinstance(value, bool):
+        raise _wrong_type(argument, "True or False", value)
+    return value
 
 
 def split_row(line: str) -> Row:
@@ -151,7 +168,7 @@ def _row(row: object, argument: str, blanks: bool) -> Row:
 
 def _cell(cell: Any, argument: str, blanks: bool) -> str:
     if isinstance(cell, str):
-        return "" if blanks and cell.strip() in ("", BLANK) else text(cell, argument)
+        return "" if blanks and not cell.strip() else text(cell, argument)
     if blanks and (cell is None or (isinstance(cell, float) and math.isnan(cell))):
         return ""
     if isinstance(cell, Cell):

@@ -87,9 +87,43 @@ def query(
     return result
 
 
-def table(
-    examples: Rows,
+def ask(
+    words: str,
+    examples: Rows = (),
     *,
+    header: Texts = (),
+    whole: bool = False,
+    confirmed: Rows = (),
+    counter_examples: Rows = (),
+    where: Texts = (),
+    ignore_labels: Texts = (),
+    page_size: int | None = None,
+    page_token: str = "",
+    timeout: float | None = None,
+) -> Steps[TableResult]:
+    """Answer a question in words, such as "the five dearest products".
+
+    Any rows of the answer that you know prove which reading is right. The options are those of `table`.
+    """
+    request = TableRequest(
+        arguments.rows(examples, "examples", blanks=arguments.flag(whole, "whole")),
+        arguments.rows(confirmed, "confirmed"),
+        arguments.rows(counter_examples, "counter_examples"),
+        arguments.texts(where, "where"),
+        arguments.texts(ignore_labels, "ignore_labels"),
+        *arguments.page(page_size, page_token),
+        words=arguments.text(words, "words"),
+        header=arguments.header(header),
+        whole=whole,
+    )
+    return (yield from _page_or_all(request, timeout))
+
+
+def table(
+    examples: Rows = (),
+    *,
+    header: Texts = (),
+    whole: bool = False,
     confirmed: Rows = (),
     counter_examples: Rows = (),
     where: Texts = (),
@@ -100,35 +134,41 @@ def table(
 ) -> Steps[TableResult]:
     """Find the whole table that some rows were taken from, such as `[("Chai", 18), ("Chang", 19)]`.
 
-    A cell is an id, a name, a value or a total. Answer a result's `question` by passing it among
-    `confirmed` or `counter_examples`. `where` states conditions outright, such as "B < 20".
+    A cell is an id, a name, a value, a total, or "?" if you do not know it. `header` has words for each
+    column, and `whole` says that there are no other rows. Answer a result's `question` by passing it
+    among `confirmed` or `counter_examples`. `where` states conditions outright, such as "B < 20".
     """
-    request = TableRequest(
-        arguments.rows(examples, "examples"),
-        arguments.rows(confirmed, "confirmed"),
-        arguments.rows(counter_examples, "counter_examples"),
-        arguments.texts(where, "where"),
-        arguments.texts(ignore_labels, "ignore_labels"),
-        *arguments.page(page_size, page_token),
+    return ask(
+        "",
+        examples,
+        header=header,
+        whole=whole,
+        confirmed=confirmed,
+        counter_examples=counter_examples,
+        where=where,
+        ignore_labels=ignore_labels,
+        page_size=page_size,
+        page_token=page_token,
+        timeout=timeout,
     )
-    return (yield from _page_or_all(request, timeout))
 
 
 def run(
-    query: QueryGraph | TableResult | QueryResult | Saved,
+    query: QueryGraph | TableResult | QueryResult | Saved | None = None,
     *,
+    sql: str = "",
     page_size: int | None = None,
     page_token: str = "",
     timeout: float | None = None,
 ) -> Steps[TableResult]:
-    """Run a result's query, as it was or edited. A saved one is its JSON as text or as a dict, or a path."""
-    page = arguments.page(page_size, page_token)
+    """Run a result's query, or a SELECT. A saved query is its JSON as text or as a dict, or a path."""
+    request = RunRequest(None, "", *arguments.page(page_size, page_token), sql=arguments.text(sql, "sql"))
     if isinstance(query, TableResult | QueryResult):
         query = query.query
     if isinstance(query, QueryGraph):
-        request = RunRequest(arguments.query_graph(query), "", *page)
-    else:
-        request = RunRequest(None, arguments.saved_query(query), *page)
+        request = replace(request, query=arguments.query_graph(query))
+    elif query is not None:
+        request = replace(request, saved=arguments.saved_query(query))
     return (yield from _page_or_all(request, timeout))
 
 
@@ -160,13 +200,13 @@ def fill(
     Given one table, learn from its full rows and return all of its rows. A long table goes in
     several calls, each with its own `timeout`.
     """
-    full = arguments.rows(examples, "examples", blanks=True)
+    full = arguments.rows_to_fill(examples, "examples")
     labels = arguments.texts(ignore_labels, "ignore_labels")
     if rows is None:
         table = full
         full, wanted = batches.split_table(table)
     else:
-        wanted = arguments.rows(rows, "rows", blanks=True)
+        wanted = arguments.rows_to_fill(rows, "rows")
     parts = []
     for batch in batches.cut(wanted):
         parts.append((yield FillRequest(full, batch, labels), timeout))

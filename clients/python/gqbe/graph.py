@@ -76,6 +76,7 @@ class Graph:
     def __init__(self, transport: Transport) -> None:
         self._transport: Transport | None = transport
 
+    ask = _blocking(calls.ask)
     query = _blocking(calls.query)
     table = _blocking(calls.table)
     run = _blocking(calls.run)
@@ -106,6 +107,7 @@ class AsyncGraph:
     def __init__(self, transport: AsyncTransport) -> None:
         self._transport: AsyncTransport | None = transport
 
+    ask = _awaitable(calls.ask)
     query = _awaitable(calls.query)
     table = _awaitable(calls.table)
     run = _awaitable(calls.run)

@@ -9,6 +9,9 @@ from gqbe.results import Row as Row
 Ranking = Literal["default", "paper"]
 ExportFormat = Literal["sparql", "cypher", "dot", "mermaid", "sql", "json"]
 
+UNKNOWN = "?"
+"""Stands for a cell that the user does not know."""
+
 
 @dataclass(frozen=True, slots=True)
 class QueryRequest:
@@ -38,9 +41,10 @@ class QueryRequest:
 
 @dataclass(frozen=True, slots=True)
 class TableRequest:
-    """Find the whole table that `examples` were taken from."""
+    """Find the table that `words`, a `header` and `examples` describe. Any one of them is enough."""
 
-    examples: tuple[Row, ...]
+    examples: tuple[Row, ...] = ()
+    """A cell that the user does not know is `UNKNOWN`."""
     confirmed: tuple[Row, ...] = ()
     """Rows that were asked about, and that belong."""
     counter_examples: tuple[Row, ...] = ()
@@ -50,17 +54,23 @@ class TableRequest:
     page_token: str = ""
     packed: bool = False
     """The reply's message holds the rows in blocks, by column."""
+    words: str = ""
+    header: tuple[str, ...] = ()
+    """Words for each column."""
+    whole: bool = False
+    """The examples are all of the table's rows, and their cells may be empty."""
 
 
 @dataclass(frozen=True, slots=True)
 class RunRequest:
-    """Run a query, given either as a record or in its JSON form."""
+    """Run a query, given as a record, in its JSON form or as a SELECT."""
 
     query: QueryGraph | None = None
     saved: str = ""
     page_size: int | None = None
     page_token: str = ""
     packed: bool = False
+    sql: str = ""
 
 
 @dataclass(frozen=True, slots=True)

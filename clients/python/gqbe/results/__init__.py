@@ -30,7 +30,7 @@ from gqbe.results.query_graph import (
     Shows,
 )
 from gqbe.results.ranked import Answer, Binding, Example, QueryResult
-from gqbe.results.rows import Alternative, FilledRow, FillResult, TableResult
+from gqbe.results.rows import Alternative, FilledRow, FillResult, Phrase, TableResult
 from gqbe.results.trees import SearchResult, TermMatch, Tree, TreeEdge
 
 __all__ = [
@@ -56,6 +56,7 @@ __all__ = [
     "LabelKind",
     "LabelSummary",
     "LookupResult",
+    "Phrase",
     "QueryEdge",
     "QueryGraph",
     "QueryNode",

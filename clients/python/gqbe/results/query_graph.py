@@ -69,6 +69,8 @@ class QueryGraph(NamedTuple):
     """Rows that are left out: an id or a value for each column that is no total."""
     limit: int = 0
     """0 for a whole table. Otherwise the rows are ranked by weight, and this many are returned."""
+    json: str = ""
+    """A table's query, in its saved form."""
 
 
 @dataclass(frozen=True, slots=True)

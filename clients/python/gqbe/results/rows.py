@@ -27,6 +27,14 @@ class Alternative(NamedTuple):
     query: QueryGraph
 
 
+class Phrase(NamedTuple):
+    """The part of the query that `words[start:end]` became."""
+
+    start: int
+    end: int
+    part: str
+
+
 @dataclass(frozen=True, slots=True)
 class TableResult(Tabular, Deferred):
     rows: Sequence[TableRow]
@@ -47,6 +55,9 @@ class TableResult(Tabular, Deferred):
     exact: bool = True
     inexact_reason: str = ""
     stats: Stats = Stats()  # noqa: RUF009 - it is immutable
+    phrases: tuple[Phrase, ...] = ()
+    unused: tuple[str, ...] = ()
+    """The words of the question that no part of the query used."""
 
     def explain(self) -> str:
         """What was understood, and what to know before trusting it."""

@@ -122,7 +122,7 @@ class QueryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Table(self, request, context):
-        """Finds the whole table that some rows were taken from, and the query that gives it.
+        """Finds the table that a question in words, some of its rows or both describe, and its query.
         Use StreamTable, or ask for a page, where the response may pass 4 MiB.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

@@ -26,7 +26,7 @@ export const protobufPackage = "gqbe.v1";
 export const protobufFileName = "gqbe/v1/query.proto";
 
 /**
- * The public interface of gqbe: search a knowledge graph by example or by keyword.
+ * The public interface of gqbe: ask a database or a knowledge graph in words, by example or by keyword.
  *
  * Naming an entity. A string that is exactly an entity's id means that entity. Any other string
  * is a name, in which letter case, accents and underscores do not matter.
@@ -841,11 +841,12 @@ export interface Binding {
  * A query: what examples were understood to mean, or what a person wrote. Run executes one, and
  * Export writes it in another language. It rests on ids, so it outlives the index that gave it.
  *
- * The edges of the core conditions form a tree, whose matches give the rows. Every other condition
- * hangs on one variable of that tree, or is a path between two.
+ * A table's query is in `json`. A ranking's is in the nodes and conditions: the edges of the core
+ * conditions form a tree, whose matches give the rows, and every other condition hangs on one
+ * variable of that tree, or is a path between two.
  */
 export interface QueryGraph {
-  /** How many of the first nodes are columns. */
+  /** How many columns there are. Of a ranking, they are the first nodes. */
   columns: number;
   /** The columns in order, then the other nodes. */
   nodes: QueryNode[];
@@ -858,6 +859,8 @@ export interface QueryGraph {
    * they meet, and returns this many at most.
    */
   limit: number;
+  /** A table's query, as EXPORT_FORMAT_JSON writes it. Pass it back as it is. */
+  json: string;
 }
 
 /** A node of a query graph. */
@@ -942,11 +945,11 @@ export interface Example {
   role: ExampleRole;
 }
 
-/** Some rows of a table, and what else is known of it. */
+/** What is known of a table. Give at least one of `words`, `header` and `examples`. */
 export interface TableRequest {
   /**
-   * From 1 to 100 rows, all with the same number of cells, from 1 to 8. A cell is an id, a name, a
-   * value or a total. No cell may be empty.
+   * At most 100 rows, all with the same number of cells: at most 8, or 32 with `words`. A cell is an
+   * id, a name, a value, a total, or "?" where it is not known. No cell may be empty.
    */
   examples: Row[];
   /** Rows that were asked about, and that belong. Default none; at most 100. */
@@ -968,9 +971,18 @@ export interface TableRequest {
   pageToken: string;
   /** Asks for `blocks` in place of `rows`, as in RunRequest. */
   packed: boolean;
+  /** A question, such as "sales by region". At most 1,000 characters. */
+  words: string;
+  /** Words for each column, such as "region" and "total sales". Default none; at most 32. */
+  header: string[];
+  /**
+   * The examples are all of the table's rows. There may then be 10,000 of them, with 32 cells each,
+   * and a cell may be empty.
+   */
+  whole: boolean;
 }
 
-/** A query to run. Give either `query` or `saved`. */
+/** A query to run. Give one of `query`, `saved` and `sql`. */
 export interface RunRequest {
   /** The query of an earlier response, as it was or edited. */
   query:
@@ -989,6 +1001,8 @@ export interface RunRequest {
    * rows fit in one reply. A block is never cut, so lift the client's limit on a message's size.
    */
   packed: boolean;
+  /** One SELECT, in the dialect and the names of the graph's source. At most 100,000 characters. */
+  sql: string;
 }
 
 /** The rows of one query. */
@@ -1027,6 +1041,20 @@ export interface TableResponse {
     | undefined;
   /** The rows, where the request asked for them packed. */
   blocks: RowBlock[];
+  /** Which of the request's words became which part of the query, in the order of the words. */
+  phrases: Phrase[];
+  /** The request's words that no part of the query used. */
+  unused: string[];
+}
+
+/** Some words of a question, and what they became. */
+export interface Phrase {
+  /** Where they start in TableRequest.words, in Unicode code points from 0. */
+  start: number;
+  /** Where the text after them starts. */
+  end: number;
+  /** The part of the query, for people, such as "total of sales". */
+  part: string;
 }
 
 /** Consecutive rows of a table, by column. */
@@ -2782,7 +2810,7 @@ export const Binding: MessageFns<Binding> = {
 };
 
 function createBaseQueryGraph(): QueryGraph {
-  return { columns: 0, nodes: [], conditions: [], excluded: [], limit: 0 };
+  return { columns: 0, nodes: [], conditions: [], excluded: [], limit: 0, json: "" };
 }
 
 export const QueryGraph: MessageFns<QueryGraph> = {
@@ -2801,6 +2829,9 @@ export const QueryGraph: MessageFns<QueryGraph> = {
     }
     if (message.limit !== 0) {
       writer.uint32(40).int32(message.limit);
+    }
+    if (message.json !== "") {
+      writer.uint32(50).string(message.json);
     }
     return writer;
   },
@@ -2858,6 +2889,14 @@ export const QueryGraph: MessageFns<QueryGraph> = {
             message.limit = reader.int32();
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.json = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2880,6 +2919,7 @@ export const QueryGraph: MessageFns<QueryGraph> = {
     message.conditions = object.conditions?.map((e) => Condition.fromPartial(e)) || [];
     message.excluded = object.excluded?.map((e) => Row.fromPartial(e)) || [];
     message.limit = object.limit ?? 0;
+    message.json = object.json ?? "";
     return message;
   },
 };
@@ -3398,6 +3438,9 @@ function createBaseTableRequest(): TableRequest {
     pageSize: undefined,
     pageToken: "",
     packed: false,
+    words: "",
+    header: [],
+    whole: false,
   };
 }
 
@@ -3426,6 +3469,15 @@ export const TableRequest: MessageFns<TableRequest> = {
     }
     if (message.packed !== false) {
       writer.uint32(64).bool(message.packed);
+    }
+    if (message.words !== "") {
+      writer.uint32(74).string(message.words);
+    }
+    for (const v of message.header) {
+      writer.uint32(82).string(v!);
+    }
+    if (message.whole !== false) {
+      writer.uint32(88).bool(message.whole);
     }
     return writer;
   },
@@ -3507,6 +3559,30 @@ export const TableRequest: MessageFns<TableRequest> = {
             message.packed = reader.bool();
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.words = reader.string();
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.header.push(reader.string());
+            continue;
+          }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.whole = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3532,12 +3608,15 @@ export const TableRequest: MessageFns<TableRequest> = {
     message.pageSize = object.pageSize ?? undefined;
     message.pageToken = object.pageToken ?? "";
     message.packed = object.packed ?? false;
+    message.words = object.words ?? "";
+    message.header = object.header?.map((e) => e) || [];
+    message.whole = object.whole ?? false;
     return message;
   },
 };
 
 function createBaseRunRequest(): RunRequest {
-  return { query: undefined, saved: "", pageSize: undefined, pageToken: "", packed: false };
+  return { query: undefined, saved: "", pageSize: undefined, pageToken: "", packed: false, sql: "" };
 }
 
 export const RunRequest: MessageFns<RunRequest> = {
@@ -3556,6 +3635,9 @@ export const RunRequest: MessageFns<RunRequest> = {
     }
     if (message.packed !== false) {
       writer.uint32(40).bool(message.packed);
+    }
+    if (message.sql !== "") {
+      writer.uint32(50).string(message.sql);
     }
     return writer;
   },
@@ -3613,6 +3695,14 @@ export const RunRequest: MessageFns<RunRequest> = {
             message.packed = reader.bool();
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.sql = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3637,6 +3727,7 @@ export const RunRequest: MessageFns<RunRequest> = {
     message.pageSize = object.pageSize ?? undefined;
     message.pageToken = object.pageToken ?? "";
     message.packed = object.packed ?? false;
+    message.sql = object.sql ?? "";
     return message;
   },
 };
@@ -3657,6 +3748,8 @@ function createBaseTableResponse(): TableResponse {
     inexactReason: "",
     stats: undefined,
     blocks: [],
+    phrases: [],
+    unused: [],
   };
 }
 
@@ -3703,6 +3796,12 @@ export const TableResponse: MessageFns<TableResponse> = {
     }
     for (const v of message.blocks) {
       RowBlock.encode(v!, writer.uint32(114).fork()).join();
+    }
+    for (const v of message.phrases) {
+      Phrase.encode(v!, writer.uint32(122).fork()).join();
+    }
+    for (const v of message.unused) {
+      writer.uint32(130).string(v!);
     }
     return writer;
   },
@@ -3832,6 +3931,22 @@ export const TableResponse: MessageFns<TableResponse> = {
             message.blocks.push(RowBlock.decode(reader, reader.uint32()));
             continue;
           }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.phrases.push(Phrase.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            message.unused.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3867,6 +3982,87 @@ export const TableResponse: MessageFns<TableResponse> = {
     message.inexactReason = object.inexactReason ?? "";
     message.stats = (object.stats !== undefined && object.stats !== null) ? Stats.fromPartial(object.stats) : undefined;
     message.blocks = object.blocks?.map((e) => RowBlock.fromPartial(e)) || [];
+    message.phrases = object.phrases?.map((e) => Phrase.fromPartial(e)) || [];
+    message.unused = object.unused?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBasePhrase(): Phrase {
+  return { start: 0, end: 0, part: "" };
+}
+
+export const Phrase: MessageFns<Phrase> = {
+  encode(message: Phrase, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.start !== 0) {
+      writer.uint32(8).int32(message.start);
+    }
+    if (message.end !== 0) {
+      writer.uint32(16).int32(message.end);
+    }
+    if (message.part !== "") {
+      writer.uint32(26).string(message.part);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Phrase {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePhrase();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.start = reader.int32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.end = reader.int32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.part = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Phrase>): Phrase {
+    return Phrase.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Phrase>): Phrase {
+    const message = createBasePhrase();
+    message.start = object.start ?? 0;
+    message.end = object.end ?? 0;
+    message.part = object.part ?? "";
     return message;
   },
 };
@@ -6616,7 +6812,7 @@ export const QueryServiceService = {
     responseDeserialize: (value: Buffer): StreamQueryResponse => StreamQueryResponse.decode(value),
   },
   /**
-   * Finds the whole table that some rows were taken from, and the query that gives it.
+   * Finds the table that a question in words, some of its rows or both describe, and its query.
    * Use StreamTable, or ask for a page, where the response may pass 4 MiB.
    */
   table: {
@@ -6742,7 +6938,7 @@ export interface QueryServiceServer extends UntypedServiceImplementation {
   /** Query, with the response cut into parts of about 1 MiB. */
   streamQuery: handleServerStreamingCall<StreamQueryRequest, StreamQueryResponse>;
   /**
-   * Finds the whole table that some rows were taken from, and the query that gives it.
+   * Finds the table that a question in words, some of its rows or both describe, and its query.
    * Use StreamTable, or ask for a page, where the response may pass 4 MiB.
    */
   table: handleUnaryCall<TableRequest, TableResponse>;
@@ -6799,7 +6995,7 @@ export interface QueryServiceClient extends Client {
     options?: Partial<CallOptions>,
   ): ClientReadableStream<StreamQueryResponse>;
   /**
-   * Finds the whole table that some rows were taken from, and the query that gives it.
+   * Finds the table that a question in words, some of its rows or both describe, and its query.
    * Use StreamTable, or ask for a page, where the response may pass 4 MiB.
    */
   table(
