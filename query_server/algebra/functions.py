@@ -31,7 +31,7 @@ DATE_FIELDS = "YmdHMSjw"
 """What may follow a % in the pattern of `format_date`, as in C's strftime."""
 
 FUNCTIONS: dict[str, Signature] = {
-    # Texts compare by their code points. Entities are only equal or not.
+    # Texts compare by their code points. Entities are only equal or not, and so is a text among numbers.
     **_all("= <> < <= > >=", Signature(("alike", "alike"), "boolean")),
     "in": Signature(("alike", "alike"), "boolean", repeats=True),
     # Never empty itself.

@@ -148,9 +148,7 @@ def _match_columns(catalog: Catalog, match: nodes.Match, outer: Scope) -> dict[s
         if not is_value or backwards:
             columns[target] = Type("entity", info.step_types[step ^ 1])
         else:
-            columns[target] = Type(
-                catalog.column(id).type if info.kind_of(label) == Kind.VALUE else "text", id
-            )
+            columns[target] = Type(catalog.value_type(label), id)
     if match.related:
         del columns[match.start]
     return columns

@@ -9,6 +9,9 @@ from gqbe.requests import RunRequest, TableRequest
 from gqbe.results import Column, QueryGraph, RowBlock, TableResult, TableRows
 from gqbe_common.graph import GraphInfo
 from query_server import notes
+from query_server.algebra.json_form import parse_document, read_query
+from query_server.algebra.types import columns_of, expect
+from query_server.answers.presenting import present
 from query_server.cluster.reader import CELL_BYTES, GraphReader
 from query_server.cluster.rounds import Rounds, together
 from query_server.execute.cells import column_type, read_block
@@ -24,6 +27,7 @@ from query_server.query.model import Pattern, Query
 from query_server.query.saving import read_json
 from query_server.query.wording import Wording
 from query_server.resolve.naming import name_nodes
+from query_server.schema.catalog import Catalog
 
 CELLS_AT_ONCE = 1 << 14
 """Those of a page's first block, which shows how long the texts are."""
@@ -35,8 +39,16 @@ _COPIES_OF_BLOCKS = 3
 
 
 def run(reader: GraphReader, request: RunRequest) -> TableResult:
-    if (request.query is None) == (not request.saved):
-        raise InvalidRequestError("Give the query to run: either as a record, or in its saved form.")
+    if sum(map(bool, (request.query, request.saved, request.sql))) != 1:
+        raise InvalidRequestError(
+            "Give the query to run in one way: as a record, in its saved form, or as SQL."
+        )
+    saved = request.query.json if request.query else request.saved
+    if saved and "query" in (document := parse_document(saved)):
+        catalog, relation = Catalog(reader), read_query(document)
+        expect(columns_of(catalog, relation, {}), "it has no columns")
+        reader.end_stage("query")
+        return present(catalog, relation, request)
     query = bind(reader, request.query or read_json(request.saved))
     reader.end_stage("query")
     return execute(reader, query, request)

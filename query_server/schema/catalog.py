@@ -89,6 +89,9 @@ class Catalog:
             return column
         return self._columns[self.info.label_ids[find_label(self.info, text, [Kind.VALUE], Kind.VALUE)]]
 
+    def value_type(self, label: int) -> ValueType:
+        return _VALUE_TYPES[self.info.value_types.item(label)]
+
     def type_node(self, name: str) -> tuple[int, int]:
         """The node of a type, and how many entities have it. An empty table has the node -1."""
         types = CACHE.recall(

@@ -1,0 +1,53 @@
+"""Which columns a relation has, and which names it takes from the rows that enclose it."""
+
+from query_server.algebra import nodes
+from query_server.algebra.nodes import Node, Relation
+
+_NONE: frozenset[str] = frozenset()
+
+
+def names_of(relation: Relation) -> list[str]:
+    """Those of its columns, in order."""
+    match relation:
+        case nodes.Match(start, _, steps, related):
+            return [start] * (not related) + [step.target for step in steps]
+        case nodes.Project(_, columns):
+            return [name for name, _ in columns]
+        case nodes.Aggregate(_, keys, totals):
+            return [name for name, _ in keys] + [name for name, _ in totals]
+        case nodes.Window(input, columns):
+            return names_of(input) + [name for name, _ in columns]
+        case nodes.Join(left, right):
+            return names_of(left) + names_of(right)
+        case nodes.Combine(_, left):
+            return names_of(left)
+        case nodes.OneRow() | nodes.Rank():
+            return []
+    return names_of(relation.input)
+
+
+def free_names(node: Node) -> frozenset[str]:
+    """The names that it uses and does not define."""
+    match node:
+        case nodes.Name(name) | nodes.Attribute(_, name):
+            return frozenset((name,))
+        case nodes.Constant():
+            return _NONE
+        case nodes.Call(_, arguments):
+            return _NONE.union(*map(free_names, arguments))
+        case nodes.Match(start, _, _, related):
+            return frozenset((start,)) if related else _NONE
+    inputs = [getattr(node, side) for side in ("input", "left", "right") if hasattr(node, side)]
+    used = _NONE.union(*[free_names(each) for each in nodes.children(node) if not _is_among(each, inputs)])
+    return used.difference(*map(names_of, inputs)).union(*map(free_names, inputs))
+
+
+def is_ordered(relation: Relation) -> bool:
+    """Whether it says in what order its rows come."""
+    while isinstance(relation, nodes.Filter | nodes.Project | nodes.Distinct | nodes.Limit):
+        relation = relation.input
+    return isinstance(relation, nodes.Sort | nodes.Rank)
+
+
+def _is_among(node: Node, others: list[Node]) -> bool:
+    return any(node is other for other in others)
