@@ -31,8 +31,22 @@ def bind(reader: GraphReader, graph: QueryGraph) -> Query:
     searches = [
         _bind_condition(reader, graph, query, variables, each) for each in graph.conditions if not each.core
     ]
-    *conditions, excluded = reader.run(together([*searches, _bind_rows(reader, query, graph.excluded)]))
+    *conditions, excluded = reader.run(together([*searches, bind_rows(reader, query, graph.excluded)]))
     return query._replace(conditions=tuple(conditions), excluded=excluded)
+
+
+def with_all_required(graph: QueryGraph) -> QueryGraph:
+    """The paper's core is any connected graph, so there the edges that close a cycle become conditions."""
+    check_query_graph(graph)
+    parts = list(range(len(graph.nodes)))
+    conditions = []
+    for each in graph.conditions:
+        is_core = each.core
+        if is_core and not each.required:
+            one, other = parts[each.edges[0].subject], parts[each.edges[0].object]
+            is_core, parts = one != other, [one if part == other else part for part in parts]
+        conditions.append(each._replace(required=True, core=is_core))
+    return graph._replace(conditions=tuple(conditions))
 
 
 def bare_condition(condition: results.Condition, variable: int = UNBOUND) -> Condition:
@@ -167,7 +181,7 @@ def _steps(draft: Draft) -> Iterator[int]:
         yield step
 
 
-def _bind_rows(
+def bind_rows(
     reader: GraphReader, query: Query, rows: Sequence[Sequence[str]]
 ) -> Rounds[tuple[Numbers, ...]]:
     """The rows that this snapshot has."""

@@ -1,6 +1,7 @@
 """The core of a query: a tree of steps over variables. Its matches are the candidates for rows."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from gqbe_common.graph import GraphInfo
@@ -28,7 +29,7 @@ Path = tuple[Hop, ...]
 class Core:
     """The first variables are the columns. Paths may share hops, and one column alone needs no path.
 
-    A match puts different entities at different variables.
+    A match puts different entities at the pairs of variables in `apart`.
     """
 
     def __init__(self, info: GraphInfo, columns: int, paths: Sequence[Path]) -> None:
@@ -58,6 +59,12 @@ class Core:
         ]
         self.variables = [variable for variable, hops in enumerate(self.hops_from) if hops] or [0]
         """All but the columns that show more of another column's variable."""
+        self.entities = [variable for variable in self.variables if self.labels[variable] == ENTITY]
+        self.types = [
+            next(filter(None, [info.step_types[hop.step] for hop in hops]), "") for hops in self.hops_from
+        ]
+        """For each variable, the type of all its entities. Empty if there is none."""
+        self.apart = list(combinations(self.entities, 2))
         shown = [variable for variable in self.variables if variable < columns]
         self.anchor = max(shown or self.variables, key=self.populations.__getitem__)
         """The column with the fewest rows to a node. Scans follow it, and so it breaks ties first."""

@@ -1,6 +1,6 @@
 """Turns a query into the public `QueryGraph`, which rests on ids and so outlives its snapshot."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from zlib import crc32
 
 from gqbe import results
@@ -15,11 +15,7 @@ from query_server.resolve.naming import Names, name_nodes
 
 
 def mentioned_nodes(query: Query) -> set[int]:
-    """Those whose names `describe` needs."""
-    nodes = {node for row in query.excluded for node in row}
-    for condition in query.conditions:
-        nodes.update(_mentions(condition.pattern))
-    return nodes
+    return query.mentions()
 
 
 def describe(info: GraphInfo, query: Query, names: Names, example: Sequence[int] = ()) -> QueryGraph:
@@ -54,7 +50,7 @@ def describe(info: GraphInfo, query: Query, names: Names, example: Sequence[int]
 
 def condition_keys(info: GraphInfo, columns: int, conditions: Sequence[Condition]) -> Rounds[list[str]]:
     """The keys that `describe` would give these conditions, in any query with so many columns."""
-    names = yield from name_nodes(node for condition in conditions for node in _mentions(condition.pattern))
+    names = yield from name_nodes(node for condition in conditions for node in condition.pattern.mentions())
     drawing = _Drawing(info, names)
     width = max([columns, *(condition.variable + 1 for condition in conditions)])
     drawing.nodes += [QueryNode(variable_name(variable, columns)) for variable in range(width)]
@@ -129,13 +125,6 @@ class _Drawing:
             edges.append(self.edge(node, step, target))
             if pinned == UNBOUND:
                 self._draw(target, end, last, edges, tests)
-
-
-def _mentions(pattern: Pattern) -> Iterator[int]:
-    for test in pattern.tests:
-        yield from test.mentions
-    for _, end in pattern.branches:
-        yield from _mentions(end)
 
 
 def _verb(label: Label) -> str:

@@ -8,12 +8,14 @@ from collections.abc import Sequence
 
 from gqbe.errors import InvalidRequestError
 from gqbe_common.graph import GraphInfo
+from query_server.algebra.nodes import Expression
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, done
 from query_server.query.core import ENTITY
 from query_server.query.evidence import Evidence, Proposals
 from query_server.query.model import Test
 from query_server.query.node_sets import NodeSet
+from query_server.query.operands import Operands, Tested
 
 Placed = tuple[int, Test]
 """A test, after the label of the values that it is applied to, or `ENTITY`."""
@@ -31,6 +33,10 @@ class Kind:
 
     def passing(self, reader: GraphReader, tests: Sequence[Placed]) -> Rounds[list[NodeSet]]:
         """The nodes that pass each test."""
+        raise NotImplementedError
+
+    def expression(self, test: Test, tested: Tested, operands: Operands) -> Expression:
+        """The test in the algebra. It is true of just the cells that pass."""
         raise NotImplementedError
 
     def phrase(self, operands: Sequence[str], value_type: int) -> str:

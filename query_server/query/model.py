@@ -3,7 +3,7 @@
 `binding` makes it from the public `QueryGraph`, which rests on ids, and `describing` goes the other way.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gqbe.results import Shows
@@ -57,6 +57,12 @@ class Pattern(NamedTuple):
             return UNBOUND
         kind, _, mentions, texts = self.tests[0]
         return mentions[0] if kind == "one_of" and len(mentions) == 1 and not texts else UNBOUND
+
+    def mentions(self) -> Iterator[int]:
+        for test in self.tests:
+            yield from test.mentions
+        for _, end in self.branches:
+            yield from end.mentions()
 
     def steps(self) -> Numbers:
         """Those of the first branch at each level: all of them, if the pattern is a path."""
@@ -130,6 +136,11 @@ class Query(NamedTuple):
     @property
     def has_totals(self) -> bool:
         return any(column.is_total for column in self.columns)
+
+    def mentions(self) -> set[int]:
+        """The nodes that it names."""
+        nodes = {node for row in self.excluded for node in row}
+        return nodes.union(*(condition.pattern.mentions() for condition in self.conditions))
 
     def key_variables(self) -> list[int]:
         """The variables that tell rows apart."""

@@ -8,6 +8,7 @@ from gqbe.errors import InvalidRequestError
 from gqbe_common.graph import GraphInfo
 from gqbe_common.graph import Kind as LabelKind
 from gqbe_common.kernels.arrays import int32s
+from query_server.algebra.nodes import Constant, Expression, call
 from query_server.cluster.following import follow
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, together
@@ -17,6 +18,7 @@ from query_server.query.evidence import Evidence, Proposals
 from query_server.query.kind import Kind, Placed
 from query_server.query.model import Test
 from query_server.query.node_sets import NodeSet
+from query_server.query.operands import Operands, Tested
 from query_server.resolve.labels import find_label
 from query_server.resolve.resolve import find_entities
 
@@ -46,6 +48,12 @@ class Below(Kind):
 
     def passing(self, reader: GraphReader, tests: Sequence[Placed]) -> Rounds[list[NodeSet]]:
         return together([_descendants(reader, test) for _, test in tests])
+
+    def expression(self, test: Test, tested: Tested, operands: Operands) -> Expression:
+        top = operands.constant(test.mentions[0]) if test.mentions else Constant(test.texts[0], "entity")
+        step = upward_step(operands.info, test.texts[-1])
+        label, leads_down = Constant(operands.info.label_ids[step >> 1]), Constant(bool(step & 1), "boolean")
+        return call("below", tested.cell, top, label, leads_down)
 
     def phrase(self, operands: Sequence[str], value_type: int) -> str:
         return f"lies below {operands[0]}"

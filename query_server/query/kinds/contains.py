@@ -10,6 +10,7 @@ import numpy as np
 from gqbe.errors import InvalidRequestError
 from gqbe_common.kernels.arrays import int32s
 from gqbe_common.probes.values import ScanTexts
+from query_server.algebra.nodes import Constant, Expression, call
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, done
 from query_server.query import node_sets
@@ -18,6 +19,7 @@ from query_server.query.evidence import Evidence, Proposals
 from query_server.query.kind import Kind, Placed, domain
 from query_server.query.model import Test
 from query_server.query.node_sets import NodeSet
+from query_server.query.operands import Operands, Tested
 from query_server.resolve.values import demand_all_values
 
 _PRIOR = 0.1
@@ -41,6 +43,9 @@ class Contains(Kind):
             ScanTexts(*domain(reader.info, label), test.texts[0], self.at_start) for label, test in tests
         ]
         return [node_sets.of_nodes(reply.keys.tolist()) for reply in (yield list(scans))]
+
+    def expression(self, test: Test, tested: Tested, operands: Operands) -> Expression:
+        return call(self.name, tested.text, Constant(test.texts[0]))
 
     def phrase(self, operands: Sequence[str], value_type: int) -> str:
         return f'contains "{operands[0]}"'

@@ -11,6 +11,7 @@ from gqbe.errors import InvalidRequestError
 from gqbe_common.kernels.arrays import int32s
 from gqbe_common.probes.values import LocateValues
 from gqbe_common.values import ValueType
+from query_server.algebra.nodes import Expression, all_of, call
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, ask, done
 from query_server.query import node_sets
@@ -19,6 +20,7 @@ from query_server.query.evidence import Evidence, Proposals
 from query_server.query.kind import Kind, Placed
 from query_server.query.model import Test
 from query_server.query.node_sets import NodeSet
+from query_server.query.operands import Operands, Tested, typed_constant
 from query_server.query.thresholds import Ranges, likely_ranges
 from query_server.resolve.literals import DAY, read_spans, write_code
 from query_server.resolve.values import demand_all_values
@@ -49,6 +51,18 @@ class InRange(Kind):
         labels = int32s([label for label, _ in tests]).repeat(2)
         (bounds,) = yield from ask(LocateValues(labels, np.array(codes, np.float64).ravel()))
         return [node_sets.between(*pair) for pair in bounds.reshape(-1, 2).tolist()]
+
+    def expression(self, test: Test, tested: Tested, operands: Operands) -> Expression:
+        assert tested.value_type is not None
+        bounds = []
+        for operand in test.texts:
+            sign, text = split_bound(operand)
+            code = read_spans(text, tested.value_type)[0].low
+            if tested.value_type == ValueType.DATE:
+                low, high = interval((operand,), ValueType.DATE)
+                sign, code = (">=", low) if sign[0] == ">" else ("<", high)
+            bounds.append(call(sign, tested.cell, typed_constant(code, tested.value_type)))
+        return all_of(bounds)
 
     def phrase(self, operands: Sequence[str], value_type: int) -> str:
         bounds = dict(map(split_bound, operands))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from query_server.algebra.nodes import Expression
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, done
 from query_server.language.english import listed
@@ -11,6 +12,7 @@ from query_server.query.kind import Placed, domain
 from query_server.query.kinds.one_of import OneOf, single_values
 from query_server.query.model import Test
 from query_server.query.node_sets import NodeSet
+from query_server.query.operands import Operands, Tested
 
 _PRIOR_BESIDE_EQUALITY = 0.08
 
@@ -19,12 +21,14 @@ class NoneOf(OneOf):
     name = "none_of"
 
     def passing(self, reader: GraphReader, tests: Sequence[Placed]) -> Rounds[list[NodeSet]]:
-        return done(
-            [
-                node_sets.without(domain(reader.info, label), node_sets.of_nodes(test.mentions))
-                for label, test in tests
-            ]
-        )
+        named = yield from super().passing(reader, tests)
+        return [
+            node_sets.without(domain(reader.info, label), nodes)
+            for (label, _), nodes in zip(tests, named, strict=True)
+        ]
+
+    def expression(self, test: Test, tested: Tested, operands: Operands) -> Expression:
+        return tested.fails(super().expression(test, tested, operands))
 
     def phrase(self, operands: Sequence[str], value_type: int) -> str:
         return f"is not {listed(operands, 'or')}"

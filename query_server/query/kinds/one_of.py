@@ -9,8 +9,9 @@ from gqbe.errors import InvalidRequestError
 from gqbe_common.graph import Kind as LabelKind
 from gqbe_common.kernels.arrays import int32s
 from gqbe_common.values import ValueType
+from query_server.algebra.nodes import Constant, Expression, all_of, any_of, call
 from query_server.cluster.reader import GraphReader
-from query_server.cluster.rounds import Rounds, done
+from query_server.cluster.rounds import Rounds, done, together
 from query_server.language.english import listed
 from query_server.query import node_sets
 from query_server.query.core import ENTITY
@@ -18,6 +19,7 @@ from query_server.query.evidence import Evidence, Proposals, run_starts
 from query_server.query.kind import Kind, Placed
 from query_server.query.model import Test, is_node
 from query_server.query.node_sets import NodeSet
+from query_server.query.operands import Operands, Tested, typed_constant
 from query_server.resolve.literals import read_spans
 from query_server.resolve.naming import name_nodes
 from query_server.resolve.resolve import find_entities
@@ -31,7 +33,7 @@ _ORDERS = np.array([0, 0, *map(math.factorial, range(2, _MOST_PROPOSED + 1)), 0]
 
 
 class OneOf(Kind):
-    """Operands that name nothing in this snapshot stay among the texts."""
+    """Among the texts stay the operands that name nothing in this snapshot, and periods such as a day."""
 
     name = "one_of"
 
@@ -39,18 +41,48 @@ class OneOf(Kind):
         if not operands:
             raise InvalidRequestError(f"The test {self.name} needs at least one id or value.")
         meant = yield from find_nodes(reader, label, operands)
+        if label != ENTITY and reader.info.value_types[label] == ValueType.DATE:
+            # Newer data may have more moments in a period.
+            names = yield from name_nodes(nodes[0] for nodes in meant if nodes)
+            meant = [
+                nodes if nodes and (names[nodes[0]].name == text or not _periods([text])) else []
+                for text, nodes in zip(operands, meant, strict=True)
+            ]
         mentions = tuple(dict.fromkeys(node for nodes in meant for node in nodes))
         unknown = tuple(text for text, nodes in zip(operands, meant, strict=True) if not nodes)
         return Test(self.name, (), mentions, unknown)
 
     def passing(self, reader: GraphReader, tests: Sequence[Placed]) -> Rounds[list[NodeSet]]:
-        return done([node_sets.of_nodes(test.mentions) for _, test in tests])
+        return together([_named(reader, *each) for each in tests])
+
+    def expression(self, test: Test, tested: Tested, operands: Operands) -> Expression:
+        constants, periods = list(map(operands.constant, test.mentions)), []
+        for text in test.texts:
+            if tested.value_type == ValueType.DATE and (own := _periods([text])):
+                periods += own
+            elif tested.value_type is None:
+                constants.append(Constant(text, "entity"))
+            else:
+                spans = read_spans(text, tested.value_type)
+                constants += [typed_constant(span.low, tested.value_type) for span in spans] or [
+                    Constant(text)
+                ]
+        within = [
+            all_of(
+                [
+                    call(sign, tested.cell, typed_constant(code, ValueType.DATE))
+                    for sign, code in zip((">=", "<"), period, strict=True)
+                ]
+            )
+            for period in periods
+        ]
+        return any_of([tested.is_among(list(dict.fromkeys(constants))), *within] if constants else within)
 
     def phrase(self, operands: Sequence[str], value_type: int) -> str:
         return f"is {listed(operands, 'or')}"
 
     def unknown(self, test: Test) -> Sequence[str]:
-        return test.texts
+        return [text for text in test.texts if not _periods([text])]
 
     def accepts_total(self, test: Test, total: float) -> bool:
         spans = (span for text in test.texts for span in read_spans(text, ValueType.NUMBER))
@@ -58,6 +90,18 @@ class OneOf(Kind):
 
     def propose(self, reader: GraphReader, evidence: Evidence) -> Rounds[list[Proposals]]:
         return done([single_values(evidence), _values_of_the_examples(evidence)])
+
+
+def _periods(texts: Sequence[str]) -> list[tuple[float, float]]:
+    return [(span.low, span.high) for text in texts for span in read_spans(text, ValueType.DATE)]
+
+
+def _named(reader: GraphReader, label: int, test: Test) -> Rounds[NodeSet]:
+    nodes = list(test.mentions)
+    if test.texts and label != ENTITY and reader.info.value_types[label] == ValueType.DATE:
+        for moments in (yield from find_nodes(reader, label, test.texts)):
+            nodes += moments
+    return node_sets.of_nodes(nodes)
 
 
 def find_nodes(reader: GraphReader, label: int, texts: Sequence[str]) -> Rounds[list[list[int]]]:
