@@ -1,11 +1,31 @@
 """Where a graph's types, labels and attributes came from.
 
-Only exports read this, so that they can speak the source's names. Nothing that finds or runs a query does.
+Exports read this, so that they can speak the source's names. The build reads the types of the columns.
 """
 
 import json
 from dataclasses import asdict, dataclass, field
 from typing import Any, get_args, get_type_hints
+
+
+@dataclass(frozen=True)
+class PartOrigin:
+    """Where some of a table's rows lie, in a file or on a sheet. Rows and columns count from 1."""
+
+    file: str
+    """Its name, without the folder."""
+    sheet: str = ""
+    separator: str = ""
+    """Between the cells of a text file."""
+    columns: list[str] = field(default_factory=list)
+    """What the table calls the columns from `first_column` on. An empty name is that of none."""
+    first_column: int = 1
+    first_row: int = 2
+    """Below any title, header and units."""
+    last_row: int = 0
+    """0 where the rows go on to the end."""
+    label: str = ""
+    """What its rows have in the table's `part_column`, such as the month in the sheet's name."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +46,15 @@ class TableOrigin:
     """For each key column, as `ColumnOrigin.storage`, or "binary". One that needs a cast is "mixed"."""
     has_null_keys: bool = False
     """Some rows lack a part of the key, as SQLite allows. They have only their position."""
+    parts: list[PartOrigin] = field(default_factory=list)
+    """The files or sheets whose rows it has, in order. Empty for a database's table."""
+    part_column: str = ""
+    """A column that no file has, and that tells the parts apart."""
+    skipped_rows: list[dict[str, str]] = field(default_factory=list)
+    """Totals and notes. A row of a part is none of the table's if it has these trimmed texts, by column."""
+
+    def __post_init__(self) -> None:
+        self.parts[:] = [PartOrigin(**part) if isinstance(part, dict) else part for part in self.parts]
 
 
 @dataclass(frozen=True)
@@ -47,6 +76,17 @@ class ColumnOrigin:
     """Its collation takes some of its different values for equal."""
     is_single: bool = False
     """It holds floats of four bytes, which differ from the numbers that they are spelt as."""
+    reading: str = ""
+    """Where a file's cells were respelt, DuckDB's SQL that makes the value of a text called `cell`.
+
+    It also takes the text of a value that DuckDB has typed by itself. `storage` describes its result.
+    """
+    value_type: str = ""
+    """The name of the attribute's `ValueType` in lower case, where its spellings alone would mislead."""
+    json_column: str = ""
+    """For a field of a JSON column, that column. No column of the source is then called `name`."""
+    json_path: list[str] = field(default_factory=list)
+    """The keys that lead to the field."""
 
 
 @dataclass(frozen=True)
