@@ -61,7 +61,7 @@ def describe() -> Schema:
     row = schemas["Row"]
     schemas["Row"] = {
         "description": f"{row.pop('description')} A request may give the list of cells alone.",
-        "oneOf": [{"type": "array", "items": {"type": "string"}}, row],
+        "oneOf": [{"type": "array", "items": {"type": ["string", "number", "boolean"]}}, row],
     }
     return {
         "openapi": "3.1.0",

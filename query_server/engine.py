@@ -12,6 +12,7 @@ from query_server.limits import check_request
 _HANDLERS: dict[type, str] = {
     requests.QueryRequest: "query_server.answers.ranked:query",
     requests.TableRequest: "query_server.answers.table:table",
+    requests.ReportRequest: "query_server.browse.report:report",
     requests.RunRequest: "query_server.answers.run:run",
     requests.FillRequest: "query_server.fill.fill:fill",
     requests.SearchRequest: "query_server.keywords.search:search",

@@ -27,6 +27,7 @@ MAX_FILL_COLUMNS = 64
 MAX_PAGE_SIZE = 1_000
 MAX_RELATED_ENTITIES = 8
 
+_TITLES_AND_TOTALS = 1_000
 _RANKINGS = get_args(requests.Ranking)
 
 
@@ -36,6 +37,10 @@ def check_request(request: requests.Request) -> None:
             _check_query(request)
         case requests.TableRequest():
             _check_table(request)
+        case requests.ReportRequest():
+            _check_length("the report's rows", request.rows, MAX_REPORT_ROWS + _TITLES_AND_TOTALS)
+            for row in request.rows:
+                _check_texts("a row of the report", row)
         case requests.RunRequest():
             _check_run(request)
         case requests.ExportRequest():
@@ -61,9 +66,13 @@ def _check_table(request: requests.TableRequest) -> None:
     _check_texts("the header", request.header, MAX_WIDE_COLUMNS)
     has_words = any(map(str.strip, (request.words, *request.header)))
     if request.examples or request.whole:
-        most_rows = MAX_REPORT_ROWS if request.whole else MAX_EXAMPLES
+        if len(request.examples) > MAX_EXAMPLES and not request.whole:
+            raise InvalidRequestError(
+                f"There are {len(request.examples):,} examples; the limit is {MAX_EXAMPLES}. Give a few, "
+                "or say that they are the whole result (--whole)."
+            )
         is_wide = request.whole or request.words
-        _check_examples(request.examples, most_rows, MAX_WIDE_COLUMNS if is_wide else MAX_COLUMNS)
+        _check_examples(request.examples, MAX_REPORT_ROWS, MAX_WIDE_COLUMNS if is_wide else MAX_COLUMNS)
     if not has_words and all(cell.strip() == UNKNOWN for row in request.examples for cell in row):
         raise InvalidRequestError(
             "Ask a question, or give a header or at least one example, such as ('Jerry Yang', 'Yahoo!')."

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 from google.protobuf.json_format import MessageToDict, ParseDict
+from google.protobuf.message_factory import GetMessageClass
 
 from clients.conformance.driver import Driver
 from clients.conformance.projects import BUILDERS
@@ -15,6 +16,7 @@ from clients.conformance.stage import TOKEN
 from gqbe.v1 import query_pb2
 
 CASES = yaml.safe_load(Path(__file__).with_name("cases.yaml").read_text(encoding="utf-8"))
+METHODS = query_pb2.DESCRIPTOR.services_by_name["QueryService"].methods_by_name
 RESTARTS = [case for case in CASES if case.get("server") == "restarted"]
 USUAL_CONNECTION = {"address": "localhost:$port", "caCert": "$ca", "token": "$token"}
 
@@ -77,7 +79,7 @@ def check(reply, case, stage):
         return
     assert "response" in reply, reply["error"]
     method = case["call"].title()
-    response = ParseDict(reply["response"], getattr(query_pb2, f"{method.replace('Run', 'Table')}Response")())
+    response = ParseDict(reply["response"], GetMessageClass(METHODS[method].output_type)())
     fields = fields_of(response)
     assert_holds(fields, case.get("response", {}))
     assert {name: len(fields[name]) for name in case.get("count", {})} == case.get("count", {})
@@ -91,7 +93,7 @@ def request_of(case):
     fields = case.get("request", {})
     tables = {"examples", "confirmed", "counterExamples", "rows"} & fields.keys()
     fields = fields | {name: [{"cells": row} for row in fields[name]] for name in tables}
-    return ParseDict(fields, getattr(query_pb2, f"{case['call'].title()}Request")())
+    return ParseDict(fields, GetMessageClass(METHODS[case["call"].title()].input_type)())
 
 
 def fields_of(response):

@@ -12,9 +12,12 @@ import (
 
 const largestPage = math.MaxInt32
 
-// Table asks for the whole table that some rows were taken from. See [gqbev1.TableRequest].
+// Table says what is known of a table. Words, a Header or Examples are enough. See [gqbev1.TableRequest].
 type Table struct {
-	Examples        [][]string // Rows of ids, names, values or totals, such as {"Chai", "18"}.
+	Words           string     // A question, such as "sales by region".
+	Header          []string   // Words for each column.
+	Examples        [][]string // Rows of ids, names, values or totals, such as {"Chai", "18"}; "?" is unknown.
+	Whole           bool       // The examples are all of the rows.
 	Confirmed       [][]string // Rows that were asked about, and that belong.
 	CounterExamples [][]string // Rows that do not belong.
 	Where           []string   // Conditions in SQL's spelling, such as "B < 20".
@@ -23,19 +26,28 @@ type Table struct {
 	PageToken       string     // The NextPageToken of the page before.
 }
 
-// Run asks for the rows of a query. Set either Query or Saved. See [gqbev1.RunRequest].
+// Run asks for the rows of a query. Set one of Query, Saved and SQL. See [gqbev1.RunRequest].
 type Run struct {
 	Query     *gqbev1.QueryGraph // From an earlier result, as it was or edited.
 	Saved     string             // A query that was exported as JSON.
+	SQL       string             // A SELECT, in the dialect and the names of the source.
 	PageSize  int32              // How many rows to return at most; 0 returns all.
 	PageToken string             // The NextPageToken of the page before.
+}
+
+// Ask answers a question in words. To give rows of the answer too, use Table.
+func (c *Client) Ask(ctx context.Context, words string) (*gqbev1.TableResponse, error) {
+	return c.Table(ctx, Table{Words: words})
 }
 
 // Table finds every row of the most probable table, and the query that gives it.
 // Without a PageSize, a very long table takes several calls, each with its own time limit.
 func (c *Client) Table(ctx context.Context, table Table) (*gqbev1.TableResponse, error) {
 	first, err := call(ctx, c, inParts(c.stub.StreamTable, joinRows), &gqbev1.TableRequest{
+		Words:           table.Words,
+		Header:          table.Header,
 		Examples:        rows(table.Examples),
+		Whole:           table.Whole,
 		Confirmed:       rows(table.Confirmed),
 		CounterExamples: rows(table.CounterExamples),
 		Where:           table.Where,
@@ -54,6 +66,7 @@ func (c *Client) Run(ctx context.Context, run Run) (*gqbev1.TableResponse, error
 	first, err := call(ctx, c, inParts(c.stub.StreamRun, joinRows), &gqbev1.RunRequest{
 		Query:     run.Query,
 		Saved:     run.Saved,
+		Sql:       run.SQL,
 		PageSize:  unlessZero(cmp.Or(run.PageSize, largestPage)),
 		PageToken: run.PageToken,
 	})

@@ -5,17 +5,20 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from gqbe import Graph
+from gqbe import AsyncGraph
 from gqbe.errors import InvalidRequestError
 from gqbe.results import TableResult
 from gqbe_app.agents import replies
-
-_SCHEMA_LINES = 150
+from gqbe_app.agents.replies import Reply
 
 Rows = list[list[Annotated[str, Field(coerce_numbers_to_str=True)]]]
 Examples = Annotated[
-    Rows, Field(description='Rows of names, ids or values: [["Chai", "18"], ["Chang", "19"]].')
+    Rows, Field(description='Rows of names, ids or values: [["Chai", "18"], ["Chang", "?"]]. ? is unknown.')
 ]
+Header = Annotated[list[str] | None, Field(description='Words for each column: ["region", "total sales"].')]
+Whole = Annotated[bool, Field(description="The examples are the entire result, as in a report.")]
+Confirmed = Annotated[Rows | None, Field(description="Rows that were in question, and belong.")]
+CounterExamples = Annotated[Rows | None, Field(description="Rows that do not belong.")]
 Where = Annotated[
     list[str] | None,
     Field(
@@ -28,54 +31,51 @@ PageSize = Annotated[int, Field(ge=1, le=500)]
 PageToken = Annotated[str, Field(description="From the page before. Keep the other arguments as they were.")]
 Language = Annotated[Literal["sql", "sparql", "cypher"], Field(description="To write the query in.")]
 
+_NO_ROWS: Rows = []
+
 
 class Tools:
-    def __init__(self, graph: Graph, timeout: float | None) -> None:
+    def __init__(self, graph: AsyncGraph, timeout: float | None) -> None:
         self._graph, self._timeout = graph, timeout
 
-    def schema(
+    async def schema(
         self,
         type: Annotated[str | None, Field(description="The only type to list.")] = None,
+        page_size: PageSize = 150,
         page_token: PageToken = "",
-    ) -> list[str]:
+    ) -> Reply:
         """List the types or tables with counts, attributes, sample values and the labels between them.
 
         Start here. The type "" stands for entities that have none.
         """
-        result = self._graph.schema(timeout=self._timeout)
-        lines = replies.of_schema(result, type)
-        names = replies.compact([each.name for each in result.types[:_SCHEMA_LINES]])
-        if not lines:
-            raise InvalidRequestError(f"There is no such type. The largest are {names}.")
         if page_token and not page_token.isdecimal():
             raise InvalidRequestError("The page token is not from this tool. Leave it out to start again.")
         start = int(page_token[:9] or 0)
-        end = start + _SCHEMA_LINES
-        heading = (
-            [f"Types ({len(result.types)}): {names}", *result.notes] if type is None and not start else []
-        )
-        return [*heading, *lines[start:end], *replies.next_page(str(end) if end < len(lines) else "")]
+        return replies.of_schema(await self._graph.schema(timeout=self._timeout), type, start, page_size)
 
-    def table(
+    async def ask(
         self,
-        examples: Examples,
+        words: Annotated[str, Field(description='Such as "top 10 customers by sales in 2019".')],
+        examples: Examples = _NO_ROWS,
+        header: Header = None,
+        whole: Whole = False,
         where: Where = None,
-        confirmed: Annotated[
-            Rows | None, Field(description="Rows that were in question, and belong.")
-        ] = None,
-        counter_examples: Annotated[Rows | None, Field(description="Rows that do not belong.")] = None,
+        confirmed: Confirmed = None,
+        counter_examples: CounterExamples = None,
         language: Language = "sql",
         page_size: PageSize = 20,
         page_token: PageToken = "",
-    ) -> list[str]:
-        """From a few rows of a table, get all of its rows, its count and its query, with no need for joins.
+    ) -> Reply:
+        """Answer a question in words with a table and its query, with no need for joins.
 
-        The rows are a guess at what was meant, so read what was understood and its confidence. State the
-        conditions that you know in `where`. Where the confidence is low, answer the reply's question.
-        A cell may also be a total, such as a customer's number of orders.
+        The rows are a guess at what was meant, so read what was understood, its confidence and the unused
+        words. Use the schema's names. Any rows of the answer that you know prove the reading.
         """
-        result = self._graph.table(
+        result = await self._graph.ask(
+            words,
             examples,
+            header=header or (),
+            whole=whole,
             confirmed=confirmed or (),
             counter_examples=counter_examples or (),
             where=where or (),
@@ -83,75 +83,92 @@ class Tools:
             page_token=page_token,
             timeout=self._timeout,
         )
+        reply = replies.of_table(result)
         if page_token:
-            return replies.of_table(result)
-        saved = json.loads(self._graph.export(result, "json", timeout=self._timeout))
-        return [
-            *replies.of_table(result),
-            *replies.of_doubts(result),
-            f"Query for run: {replies.compact(saved)}",
-            self._written_in(language, result),
-        ]
+            return reply
+        return replies.joined(reply, replies.of_doubts(result), await self._query_of(result, language))
 
-    def run(
+    async def table(
         self,
-        # Never a text, which the SDK would take for the path of a file.
-        query: Annotated[
-            dict[str, Any], Field(description="As `table` gave it or gqbe saved it, or edited.")
-        ],
+        examples: Examples = _NO_ROWS,
+        header: Header = None,
+        whole: Whole = False,
+        where: Where = None,
+        confirmed: Confirmed = None,
+        counter_examples: CounterExamples = None,
         language: Language = "sql",
         page_size: PageSize = 20,
         page_token: PageToken = "",
-    ) -> list[str]:
-        """Get the rows of a query, with no guessing.
+    ) -> Reply:
+        """From a few rows of a table, get all of its rows, its count and its query, with no need for joins.
 
-        An edge is [subject, label, object], with "value" after it for an attribute. A condition has "edges",
-        "tests" and perhaps "negated", "at_least" or "at_most". A test is like {"variable": "B", "in_range":
-        [">= 5", "< 10"]}; the others are one_of, none_of, contains and starts_with. A column's "shows" may
-        be count, distinct_count, sum, mean, least or greatest.
+        The rows are a guess at what was meant, so read what was understood and its confidence. State the
+        conditions that you know in `where`. Where the confidence is low, answer the reply's question.
+        A cell may also be a total, such as a customer's number of orders.
         """
-        result = self._graph.run(query, page_size=page_size, page_token=page_token, timeout=self._timeout)
-        return replies.of_table(result) + ([] if page_token else [self._written_in(language, result)])
+        answers = confirmed, counter_examples
+        return await self.ask("", examples, header, whole, where, *answers, language, page_size, page_token)
 
-    def similar(self, examples: Examples, where: Where = None, k: K = 10) -> list[str]:
+    async def run(
+        self,
+        sql: Annotated[str, Field(description="One SELECT, with the names that schema lists.")] = "",
+        # Never a text, which the SDK would take for the path of a file.
+        query: Annotated[
+            dict[str, Any] | None, Field(description="As `ask` or `table` gave it, or gqbe saved it.")
+        ] = None,
+        language: Language = "sql",
+        page_size: PageSize = 20,
+        page_token: PageToken = "",
+    ) -> Reply:
+        """Get the rows of a SELECT or of a query, with no guessing. To change a table, edit its SQL."""
+        result = await self._graph.run(
+            query, sql=sql, page_size=page_size, page_token=page_token, timeout=self._timeout
+        )
+        reply = replies.of_table(result)
+        return reply if page_token else replies.joined(reply, await self._query_of(result, language))
+
+    async def similar(self, examples: Examples, where: Where = None, k: K = 10) -> Reply:
         """Rank the rows that are most like some examples, near misses included. One example is enough."""
-        return replies.of_answers(self._graph.query(examples, k, where=where or (), timeout=self._timeout))
+        result = await self._graph.query(examples, k, where=where or (), timeout=self._timeout)
+        return replies.of_answers(result)
 
-    def search(
+    async def search(
         self,
         text: Annotated[str, Field(description='Keywords, "quoted phrases", type:word or column:value.')],
         k: K = 5,
-    ) -> list[str]:
+    ) -> Reply:
         """Find the small trees of connected entities that hold all of some words. Raise k for more."""
-        return replies.of_trees(self._graph.search(text, k, timeout=self._timeout))
+        return replies.of_trees(await self._graph.search(text, k, timeout=self._timeout))
 
-    def relate(
+    async def relate(
         self, entities: Annotated[list[str], Field(description="From 2 to 8 names or ids.")], k: K = 5
-    ) -> list[str]:
+    ) -> Reply:
         """Find how some entities are connected. Raise k for more ways."""
-        return replies.of_trees(self._graph.relate(entities, k=k, timeout=self._timeout))
+        return replies.of_trees(await self._graph.relate(entities, k=k, timeout=self._timeout))
 
-    def lookup(self, text: str, k: K = 10) -> list[str]:
+    async def lookup(self, text: str, k: K = 10) -> Reply:
         """Find entities and their ids by a name, its start, or a misspelling."""
-        entities = self._graph.lookup(text, k, timeout=self._timeout)
-        return [f"Entities: {len(entities)}", *replies.of_entities(entities)]
+        return replies.of_entities(await self._graph.lookup(text, k, timeout=self._timeout))
 
-    def show(
+    async def show(
         self,
         entity: Annotated[str, Field(description="A name or an id.")],
         label: Annotated[str, Field(description="The only label whose edges to list.")] = "",
         page_size: PageSize = 20,
         page_token: PageToken = "",
-    ) -> list[str]:
+    ) -> Reply:
         """Describe one entity: its type, its attributes, its number of edges by label, and those edges."""
-        result = self._graph.show(
+        result = await self._graph.show(
             entity, label=label, page_size=page_size, page_token=page_token, timeout=self._timeout
         )
         return replies.of_entity(result, is_first_page=not page_token)
 
-    def _written_in(self, language: Language, result: TableResult) -> str:
+    async def _query_of(self, result: TableResult, language: Language) -> Reply:
         """The rows are still worth having where a language does not fit the source."""
+        saved = json.loads(await self._graph.export(result, "json", timeout=self._timeout))
+        reply = Reply([f"Query for run: {replies.compact(saved)}"], {"query": saved})
         try:
-            return f"In {language}:\n{self._graph.export(result, language, timeout=self._timeout).strip()}"
+            code = (await self._graph.export(result, language, timeout=self._timeout)).strip()
         except InvalidRequestError as error:
-            return f"Not in {language}: {error}"
+            return replies.joined(reply, Reply([f"Not in {language}: {error}"], {"refusal": str(error)}))
+        return replies.joined(reply, Reply([f"In {language}:\n{code}"], {language: code}))

@@ -14,6 +14,7 @@ from gqbe.errors import Error, UnauthenticatedError
 from gqbe_app.cli import terminal
 
 COMMANDS = {
+    "ask": "table:ask",
     "table": "table:table",
     "run": "table:run",
     "schema": "schema:schema",
@@ -100,10 +101,11 @@ def _gqbe(
         ),
     ] = False,
 ) -> None:
-    """Get answers from a knowledge graph or a database, by example or by keyword.
+    """Get answers from a database or a knowledge graph, in words or by example.
 
     \b
     Try it on the sample graph:
+      gqbe ask the five longest films
       gqbe table "Titanic | 1997" "Parasite | 2019" "Casablanca | 1942" --ask
       gqbe query "Jerry Yang | Yahoo!"
 

@@ -119,9 +119,11 @@ def _print_info(result: InfoResult, source: tuple[str, ...]) -> None:
     terminal.say(*terminal.columns(facts), "")
     labels = [[f"{each.edges:,}", each.label.name] for each in result.commonest_labels]
     terminal.table(["Edges", "Commonest labels"], labels, right=(0,))
-    if result.suggestions:
+    if result.questions or result.suggestions:
         terminal.say("")
         terminal.heading("Try")
+    for question in result.questions:
+        terminal.say("  " + shlex.join(["gqbe", "ask", *source, question]))
     for text, examples in result.suggestions:
         rows = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in examples]
         end_of_options = ["--"] if any(row.startswith("-") for row in rows) else []

@@ -9,6 +9,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from gqbe.arguments import rows_to_fill
 from gqbe.batches import split_table
 from gqbe.errors import InvalidRequestError
 from gqbe.requests import Row
@@ -39,9 +40,10 @@ def fill(
     The rest of the table stays as it is, and a cell stays empty where the graph has no evidence.
     """
     sheet = Sheet(files.read_text(table, encoding, out), table.suffix)
-    columns = _columns_in_use(sheet)
+    given = rows_to_fill([row.cells for row in sheet.rows], "the table")
+    columns = _columns_in_use(given)
     ask = partial(session.graph.fill, ignore_labels=ignore_label or (), timeout=session.timeout)
-    cells = [tuple(row.cells[column] for column in columns) for row in sheet.rows]
+    cells = [tuple(row[column] for column in columns) for row in given]
     start = sheet.doubtful_rows + 1 if _starts_with_header(cells[sheet.doubtful_rows :], ask) else 0
     header = cells[start - 1] if start else ()
     result = ask(cells[start:])
@@ -72,9 +74,9 @@ def _encoded(text: str, encoding: str) -> bytes:
         ) from None
 
 
-def _columns_in_use(sheet: Sheet) -> list[int]:
+def _columns_in_use(rows: Sequence[Row]) -> list[int]:
     """Those with a cell in any row. Even the first row counts, since it may be the only example."""
-    columns = [column for column in range(sheet.width) if any(row.cells[column] for row in sheet.rows)]
+    columns = [column for column, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
     if len(columns) < 2:
         raise InvalidRequestError("The table needs two or more columns, and a full row to learn from.")
     return columns

@@ -3,6 +3,7 @@
 from functools import partial
 from importlib.util import find_spec
 
+from gqbe import aio
 from gqbe.errors import UnavailableError
 from gqbe_app.cli.options import Session, asks_a_graph
 
@@ -17,4 +18,4 @@ def mcp(session: Session) -> None:
         raise UnavailableError('This needs the MCP SDK. Install it with: pip install "gqbe[mcp]"')
     from gqbe_app.agents.server import mcp_server
 
-    mcp_server(session.graph, session.timeout).run()
+    mcp_server(session.reach(aio), session.timeout).run()

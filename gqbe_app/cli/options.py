@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from inspect import Parameter, signature
+from operator import methodcaller
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -39,6 +40,8 @@ class Session(NamedTuple):
     timeout: float | None
     source: tuple[str, ...]
     """The arguments that reach the same graph, for the commands that we suggest."""
+    reach: Callable[[Any], Any]
+    """Gives the same graph by another API, such as `gqbe.aio`."""
 
 
 def asks_a_graph(command: Callable[..., None], without: Sequence[str] = ()) -> Callable[..., None]:
@@ -50,7 +53,7 @@ def asks_a_graph(command: Callable[..., None], without: Sequence[str] = ()) -> C
     def run(**options: Any) -> None:
         session = _open_session(**{name: options.pop(name) for name in shared})
         with session.graph, _hint_at_the_sample(session):
-            command(session, **options)
+            command(session=session, **options)
 
     parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*own, *shared.values())]
     run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
@@ -64,7 +67,7 @@ def hint_at_bars(rows: Sequence[Row], example: str) -> Iterator[None]:
     try:
         yield
     except UnknownNameError as error:
-        if len(rows[0]) == 1:
+        if rows and len(rows[0]) == 1:
             error.add_note(f'Quote each example, and put a bar between its columns: "{example}".')
         raise
 
@@ -116,11 +119,12 @@ def _open_session(
     if index is None and server is None:
         index, server = os.environ.get("GQBE_INDEX") or None, os.environ.get("GQBE_SERVER") or None
     if server is None:
-        return Session(gqbe.open(index), style, timeout, source)
+        return Session(gqbe.open(index), style, timeout, source, methodcaller("open", index))
     if index is not None:
         raise InvalidRequestError("Choose --index (GQBE_INDEX) or --server (GQBE_SERVER), not both.")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Our error says what its log would.
-    graph = gqbe.connect(
+    connect = methodcaller(
+        "connect",
         server,
         retry_seconds=_RETRY_SECONDS,
         tls=tls,
@@ -129,4 +133,4 @@ def _open_session(
         client_key=client_key,
         token_file=token_file,
     )
-    return Session(graph, style, timeout, source)
+    return Session(connect(gqbe), style, timeout, source, connect)

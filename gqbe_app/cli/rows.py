@@ -13,14 +13,16 @@ from gqbe_app.cli.terminal import counted
 def print_table(result: TableResult, *, inferred: bool) -> None:
     terminal.heading("Understood" if inferred else "Query")
     terminal.say(*(f"  {line}" for line in result.understood))
-    terminal.say(summary(result, inferred=inferred), *result.notes, "")
+    terminal.say(summary(result, inferred=inferred), *caveats(result), "")
     header, rows = [column.title for column in result.columns], _texts(result.rows)
     numbers = [position for position, column in enumerate(result.columns) if column.type == "number"]
     if result.query.limit:
         numbers.append(len(header))
         header.append("Score")
         rows = [(*cells, f"{row.score:.2f}") for cells, row in zip(rows, result.rows, strict=True)]
-    if rows:
+    if rows and _is_one_number(result):
+        terminal.heading(rows[0][0])
+    elif rows:
         terminal.table(header, rows, right=numbers)
     if hidden := result.count - len(rows):
         terminal.say(f"… and {counted(hidden, 'more row')}. --all lists every one, as do --csv and a pipe.")
@@ -35,13 +37,23 @@ def print_table(result: TableResult, *, inferred: bool) -> None:
 
 
 def summary(result: TableResult, *, inferred: bool) -> str:
-    count = counted(result.count, "row")
-    return f"{count}, confidence {percent(result.confidence)}" if inferred else count
+    size = result.columns[0].title if _is_one_number(result) else counted(result.count, "row")
+    return f"{size}, confidence {percent(result.confidence)}" if inferred else size
+
+
+def caveats(result: TableResult) -> list[str]:
+    unused = f"Not used: {', '.join(map(repr, result.unused))}."
+    return [*[unused] * bool(result.unused), *result.notes]
 
 
 def percent(probability: float) -> str:
     """Rounded down, so that a doubt never looks like a certainty."""
     return f"{int(round(100 * probability, 6))}%"
+
+
+def _is_one_number(result: TableResult) -> bool:
+    types = [column.type for column in result.columns]
+    return result.count == 1 and types == ["number"] and not result.query.limit
 
 
 def _texts(rows: Sequence[TableRow]) -> list[tuple[str, ...]]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gqbe.errors import InvalidRequestError
-from gqbe.requests import UNKNOWN
 from gqbe.results import csv_text
 from index_server.sources.dialect import recognise
 
@@ -21,7 +20,7 @@ class SheetRow(NamedTuple):
     line: int
     """Where the row starts, from 1."""
     cells: tuple[str, ...]
-    """As many as the table has columns; empty where there is something to fill."""
+    """As many as the table has columns."""
     piece: int
 
 
@@ -100,7 +99,7 @@ class Sheet:
         # Spreadsheets quote some cells even between tabs.
         if not self._dialect.is_quoted and re.fullmatch(_QUOTED, cell):
             cell = cell[1:-1].replace('""', '"')
-        return "" if cell == UNKNOWN else csv_text.unmarked(cell)
+        return csv_text.unmarked(cell)
 
     def _cell(self, value: str) -> str:
         if self._dialect.is_quoted or value.startswith('"'):

@@ -51,6 +51,9 @@ class ServerOptions:
 @dataclass(frozen=True)
 class SearchOptions:
     http: Annotated[str | None, _address("Also serve the explorer page and the JSON API here.")] = None
+    allow_origin: Annotated[
+        list[str] | None, Option(metavar="URL", help="Let this site's pages call the JSON API. Repeatable.")
+    ] = None
     budget_seconds: Annotated[
         float, Option(min=0, metavar="SECONDS", help="After this long, a search returns what it has.")
     ] = 5.0

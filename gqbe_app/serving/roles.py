@@ -156,7 +156,8 @@ def _query_server(
             from query_server.api.web.app import PageSettings, serve_http  # aiohttp is slow to import.
 
             settings = PageSettings(process.guarded(server.listen).port, budget.seconds)
-            others.append(serve_http(dispatcher, str(http), process.security, server.grace, settings))
+            sites = options.allow_origin or ()
+            others.append(serve_http(dispatcher, str(http), process.security, server.grace, settings, sites))
         await process.serve(query_service(dispatcher), others)
 
     return serve_queries

@@ -33,6 +33,7 @@ def values_of(kind):
 RESULT_TYPES = [
     r.QueryResult,
     r.TableResult,
+    r.ReportResult,
     r.SchemaResult,
     r.FillResult,
     r.SearchResult,

@@ -2229,6 +2229,116 @@ func (x *TableRequest) GetWhole() bool {
 	return false
 }
 
+// The cells of a table as it was saved or pasted, with any titles, header and totals.
+type ReportRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most 11,000 rows of 100 cells.
+	Rows          []*Row `protobuf:"bytes,1,rep,name=rows,proto3" json:"rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportRequest) Reset() {
+	*x = ReportRequest{}
+	mi := &file_gqbe_v1_query_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportRequest) ProtoMessage() {}
+
+func (x *ReportRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_gqbe_v1_query_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportRequest.ProtoReflect.Descriptor instead.
+func (*ReportRequest) Descriptor() ([]byte, []int) {
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *ReportRequest) GetRows() []*Row {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+// The table in a report.
+type ReportResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty where the first row is no header.
+	Header []string `protobuf:"bytes,1,rep,name=header,proto3" json:"header,omitempty"`
+	// Without titles, totals, empty rows, and columns that are empty or only number the rows.
+	Rows []*Row `protobuf:"bytes,2,rep,name=rows,proto3" json:"rows,omitempty"`
+	// Which totals were left out, a sentence each.
+	Notes         []string `protobuf:"bytes,3,rep,name=notes,proto3" json:"notes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportResponse) Reset() {
+	*x = ReportResponse{}
+	mi := &file_gqbe_v1_query_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportResponse) ProtoMessage() {}
+
+func (x *ReportResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_gqbe_v1_query_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportResponse.ProtoReflect.Descriptor instead.
+func (*ReportResponse) Descriptor() ([]byte, []int) {
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *ReportResponse) GetHeader() []string {
+	if x != nil {
+		return x.Header
+	}
+	return nil
+}
+
+func (x *ReportResponse) GetRows() []*Row {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+func (x *ReportResponse) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
 // A query to run. Give one of `query`, `saved` and `sql`.
 type RunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2251,7 +2361,7 @@ type RunRequest struct {
 
 func (x *RunRequest) Reset() {
 	*x = RunRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[22]
+	mi := &file_gqbe_v1_query_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2263,7 +2373,7 @@ func (x *RunRequest) String() string {
 func (*RunRequest) ProtoMessage() {}
 
 func (x *RunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[22]
+	mi := &file_gqbe_v1_query_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2276,7 +2386,7 @@ func (x *RunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunRequest.ProtoReflect.Descriptor instead.
 func (*RunRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{22}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *RunRequest) GetQuery() *QueryGraph {
@@ -2362,7 +2472,7 @@ type TableResponse struct {
 
 func (x *TableResponse) Reset() {
 	*x = TableResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[23]
+	mi := &file_gqbe_v1_query_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2374,7 +2484,7 @@ func (x *TableResponse) String() string {
 func (*TableResponse) ProtoMessage() {}
 
 func (x *TableResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[23]
+	mi := &file_gqbe_v1_query_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2387,7 +2497,7 @@ func (x *TableResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TableResponse.ProtoReflect.Descriptor instead.
 func (*TableResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{23}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *TableResponse) GetRows() []*TableRow {
@@ -2517,7 +2627,7 @@ type Phrase struct {
 
 func (x *Phrase) Reset() {
 	*x = Phrase{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[24]
+	mi := &file_gqbe_v1_query_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2529,7 +2639,7 @@ func (x *Phrase) String() string {
 func (*Phrase) ProtoMessage() {}
 
 func (x *Phrase) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[24]
+	mi := &file_gqbe_v1_query_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2542,7 +2652,7 @@ func (x *Phrase) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Phrase.ProtoReflect.Descriptor instead.
 func (*Phrase) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{24}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Phrase) GetStart() int32 {
@@ -2581,7 +2691,7 @@ type RowBlock struct {
 
 func (x *RowBlock) Reset() {
 	*x = RowBlock{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[25]
+	mi := &file_gqbe_v1_query_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2593,7 +2703,7 @@ func (x *RowBlock) String() string {
 func (*RowBlock) ProtoMessage() {}
 
 func (x *RowBlock) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[25]
+	mi := &file_gqbe_v1_query_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2606,7 +2716,7 @@ func (x *RowBlock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RowBlock.ProtoReflect.Descriptor instead.
 func (*RowBlock) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{25}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *RowBlock) GetSize() int32 {
@@ -2651,7 +2761,7 @@ type ColumnBlock struct {
 
 func (x *ColumnBlock) Reset() {
 	*x = ColumnBlock{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[26]
+	mi := &file_gqbe_v1_query_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2663,7 +2773,7 @@ func (x *ColumnBlock) String() string {
 func (*ColumnBlock) ProtoMessage() {}
 
 func (x *ColumnBlock) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[26]
+	mi := &file_gqbe_v1_query_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2676,7 +2786,7 @@ func (x *ColumnBlock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ColumnBlock.ProtoReflect.Descriptor instead.
 func (*ColumnBlock) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{26}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ColumnBlock) GetType() ValueType {
@@ -2727,7 +2837,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[27]
+	mi := &file_gqbe_v1_query_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2739,7 +2849,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[27]
+	mi := &file_gqbe_v1_query_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2752,7 +2862,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{27}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Column) GetTitle() string {
@@ -2782,7 +2892,7 @@ type TableRow struct {
 
 func (x *TableRow) Reset() {
 	*x = TableRow{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[28]
+	mi := &file_gqbe_v1_query_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2794,7 +2904,7 @@ func (x *TableRow) String() string {
 func (*TableRow) ProtoMessage() {}
 
 func (x *TableRow) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[28]
+	mi := &file_gqbe_v1_query_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2807,7 +2917,7 @@ func (x *TableRow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TableRow.ProtoReflect.Descriptor instead.
 func (*TableRow) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{28}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *TableRow) GetCells() []*Cell {
@@ -2841,7 +2951,7 @@ type Alternative struct {
 
 func (x *Alternative) Reset() {
 	*x = Alternative{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[29]
+	mi := &file_gqbe_v1_query_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2853,7 +2963,7 @@ func (x *Alternative) String() string {
 func (*Alternative) ProtoMessage() {}
 
 func (x *Alternative) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[29]
+	mi := &file_gqbe_v1_query_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2866,7 +2976,7 @@ func (x *Alternative) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alternative.ProtoReflect.Descriptor instead.
 func (*Alternative) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{29}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Alternative) GetText() string {
@@ -2913,7 +3023,7 @@ type FillRequest struct {
 
 func (x *FillRequest) Reset() {
 	*x = FillRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[30]
+	mi := &file_gqbe_v1_query_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2925,7 +3035,7 @@ func (x *FillRequest) String() string {
 func (*FillRequest) ProtoMessage() {}
 
 func (x *FillRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[30]
+	mi := &file_gqbe_v1_query_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2938,7 +3048,7 @@ func (x *FillRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FillRequest.ProtoReflect.Descriptor instead.
 func (*FillRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{30}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *FillRequest) GetExamples() []*Row {
@@ -2983,7 +3093,7 @@ type FillResponse struct {
 
 func (x *FillResponse) Reset() {
 	*x = FillResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[31]
+	mi := &file_gqbe_v1_query_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2995,7 +3105,7 @@ func (x *FillResponse) String() string {
 func (*FillResponse) ProtoMessage() {}
 
 func (x *FillResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[31]
+	mi := &file_gqbe_v1_query_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3008,7 +3118,7 @@ func (x *FillResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FillResponse.ProtoReflect.Descriptor instead.
 func (*FillResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{31}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *FillResponse) GetRows() []*FilledRow {
@@ -3066,7 +3176,7 @@ type FilledRow struct {
 
 func (x *FilledRow) Reset() {
 	*x = FilledRow{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[32]
+	mi := &file_gqbe_v1_query_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3078,7 +3188,7 @@ func (x *FilledRow) String() string {
 func (*FilledRow) ProtoMessage() {}
 
 func (x *FilledRow) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[32]
+	mi := &file_gqbe_v1_query_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3091,7 +3201,7 @@ func (x *FilledRow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilledRow.ProtoReflect.Descriptor instead.
 func (*FilledRow) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{32}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *FilledRow) GetCells() []*Cell {
@@ -3129,7 +3239,7 @@ type Cell struct {
 
 func (x *Cell) Reset() {
 	*x = Cell{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[33]
+	mi := &file_gqbe_v1_query_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3141,7 +3251,7 @@ func (x *Cell) String() string {
 func (*Cell) ProtoMessage() {}
 
 func (x *Cell) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[33]
+	mi := &file_gqbe_v1_query_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3154,7 +3264,7 @@ func (x *Cell) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cell.ProtoReflect.Descriptor instead.
 func (*Cell) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{33}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Cell) GetText() string {
@@ -3214,7 +3324,7 @@ type SearchRequest struct {
 
 func (x *SearchRequest) Reset() {
 	*x = SearchRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[34]
+	mi := &file_gqbe_v1_query_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3226,7 +3336,7 @@ func (x *SearchRequest) String() string {
 func (*SearchRequest) ProtoMessage() {}
 
 func (x *SearchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[34]
+	mi := &file_gqbe_v1_query_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3239,7 +3349,7 @@ func (x *SearchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchRequest.ProtoReflect.Descriptor instead.
 func (*SearchRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{34}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *SearchRequest) GetText() string {
@@ -3290,7 +3400,7 @@ type SearchResponse struct {
 
 func (x *SearchResponse) Reset() {
 	*x = SearchResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[35]
+	mi := &file_gqbe_v1_query_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3302,7 +3412,7 @@ func (x *SearchResponse) String() string {
 func (*SearchResponse) ProtoMessage() {}
 
 func (x *SearchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[35]
+	mi := &file_gqbe_v1_query_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3315,7 +3425,7 @@ func (x *SearchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchResponse.ProtoReflect.Descriptor instead.
 func (*SearchResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{35}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *SearchResponse) GetAnswers() []*Tree {
@@ -3402,7 +3512,7 @@ type Tree struct {
 
 func (x *Tree) Reset() {
 	*x = Tree{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[36]
+	mi := &file_gqbe_v1_query_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3414,7 +3524,7 @@ func (x *Tree) String() string {
 func (*Tree) ProtoMessage() {}
 
 func (x *Tree) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[36]
+	mi := &file_gqbe_v1_query_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3427,7 +3537,7 @@ func (x *Tree) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tree.ProtoReflect.Descriptor instead.
 func (*Tree) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{36}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Tree) GetEntities() []*Entity {
@@ -3487,7 +3597,7 @@ type TreeEdge struct {
 
 func (x *TreeEdge) Reset() {
 	*x = TreeEdge{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[37]
+	mi := &file_gqbe_v1_query_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3499,7 +3609,7 @@ func (x *TreeEdge) String() string {
 func (*TreeEdge) ProtoMessage() {}
 
 func (x *TreeEdge) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[37]
+	mi := &file_gqbe_v1_query_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3512,7 +3622,7 @@ func (x *TreeEdge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TreeEdge.ProtoReflect.Descriptor instead.
 func (*TreeEdge) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{37}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *TreeEdge) GetSubject() int32 {
@@ -3557,7 +3667,7 @@ type TermMatch struct {
 
 func (x *TermMatch) Reset() {
 	*x = TermMatch{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[38]
+	mi := &file_gqbe_v1_query_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3569,7 +3679,7 @@ func (x *TermMatch) String() string {
 func (*TermMatch) ProtoMessage() {}
 
 func (x *TermMatch) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[38]
+	mi := &file_gqbe_v1_query_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3582,7 +3692,7 @@ func (x *TermMatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TermMatch.ProtoReflect.Descriptor instead.
 func (*TermMatch) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{38}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *TermMatch) GetTerm() string {
@@ -3640,7 +3750,7 @@ type LookupRequest struct {
 
 func (x *LookupRequest) Reset() {
 	*x = LookupRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[39]
+	mi := &file_gqbe_v1_query_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3652,7 +3762,7 @@ func (x *LookupRequest) String() string {
 func (*LookupRequest) ProtoMessage() {}
 
 func (x *LookupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[39]
+	mi := &file_gqbe_v1_query_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3665,7 +3775,7 @@ func (x *LookupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupRequest.ProtoReflect.Descriptor instead.
 func (*LookupRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{39}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *LookupRequest) GetText() string {
@@ -3693,7 +3803,7 @@ type LookupResponse struct {
 
 func (x *LookupResponse) Reset() {
 	*x = LookupResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[40]
+	mi := &file_gqbe_v1_query_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3705,7 +3815,7 @@ func (x *LookupResponse) String() string {
 func (*LookupResponse) ProtoMessage() {}
 
 func (x *LookupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[40]
+	mi := &file_gqbe_v1_query_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3718,7 +3828,7 @@ func (x *LookupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupResponse.ProtoReflect.Descriptor instead.
 func (*LookupResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{40}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *LookupResponse) GetEntities() []*Entity {
@@ -3745,7 +3855,7 @@ type ShowRequest struct {
 
 func (x *ShowRequest) Reset() {
 	*x = ShowRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[41]
+	mi := &file_gqbe_v1_query_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3757,7 +3867,7 @@ func (x *ShowRequest) String() string {
 func (*ShowRequest) ProtoMessage() {}
 
 func (x *ShowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[41]
+	mi := &file_gqbe_v1_query_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3770,7 +3880,7 @@ func (x *ShowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShowRequest.ProtoReflect.Descriptor instead.
 func (*ShowRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{41}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ShowRequest) GetEntity() string {
@@ -3822,7 +3932,7 @@ type ShowResponse struct {
 
 func (x *ShowResponse) Reset() {
 	*x = ShowResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[42]
+	mi := &file_gqbe_v1_query_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3834,7 +3944,7 @@ func (x *ShowResponse) String() string {
 func (*ShowResponse) ProtoMessage() {}
 
 func (x *ShowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[42]
+	mi := &file_gqbe_v1_query_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3847,7 +3957,7 @@ func (x *ShowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShowResponse.ProtoReflect.Descriptor instead.
 func (*ShowResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{42}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *ShowResponse) GetEntity() *Entity {
@@ -3901,7 +4011,7 @@ type InfoRequest struct {
 
 func (x *InfoRequest) Reset() {
 	*x = InfoRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[43]
+	mi := &file_gqbe_v1_query_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3913,7 +4023,7 @@ func (x *InfoRequest) String() string {
 func (*InfoRequest) ProtoMessage() {}
 
 func (x *InfoRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[43]
+	mi := &file_gqbe_v1_query_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3926,7 +4036,7 @@ func (x *InfoRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InfoRequest.ProtoReflect.Descriptor instead.
 func (*InfoRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{43}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{45}
 }
 
 // What the graph holds.
@@ -3949,14 +4059,16 @@ type InfoResponse struct {
 	// The labels with the most edges, commonest first.
 	CommonestLabels []*LabelCount `protobuf:"bytes,8,rep,name=commonest_labels,json=commonestLabels,proto3" json:"commonest_labels,omitempty"`
 	// Somewhere for a newcomer to start.
-	Suggestions   []*Suggestion `protobuf:"bytes,9,rep,name=suggestions,proto3" json:"suggestions,omitempty"`
+	Suggestions []*Suggestion `protobuf:"bytes,9,rep,name=suggestions,proto3" json:"suggestions,omitempty"`
+	// Questions in words that make sense for this data.
+	Questions     []string `protobuf:"bytes,10,rep,name=questions,proto3" json:"questions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *InfoResponse) Reset() {
 	*x = InfoResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[44]
+	mi := &file_gqbe_v1_query_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3968,7 +4080,7 @@ func (x *InfoResponse) String() string {
 func (*InfoResponse) ProtoMessage() {}
 
 func (x *InfoResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[44]
+	mi := &file_gqbe_v1_query_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3981,7 +4093,7 @@ func (x *InfoResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InfoResponse.ProtoReflect.Descriptor instead.
 func (*InfoResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{44}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *InfoResponse) GetSnapshotId() string {
@@ -4047,6 +4159,13 @@ func (x *InfoResponse) GetSuggestions() []*Suggestion {
 	return nil
 }
 
+func (x *InfoResponse) GetQuestions() []string {
+	if x != nil {
+		return x.Questions
+	}
+	return nil
+}
+
 // A query worth trying, drawn from the graph.
 type Suggestion struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -4060,7 +4179,7 @@ type Suggestion struct {
 
 func (x *Suggestion) Reset() {
 	*x = Suggestion{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[45]
+	mi := &file_gqbe_v1_query_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4072,7 +4191,7 @@ func (x *Suggestion) String() string {
 func (*Suggestion) ProtoMessage() {}
 
 func (x *Suggestion) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[45]
+	mi := &file_gqbe_v1_query_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4085,7 +4204,7 @@ func (x *Suggestion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suggestion.ProtoReflect.Descriptor instead.
 func (*Suggestion) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{45}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *Suggestion) GetText() string {
@@ -4111,7 +4230,7 @@ type SchemaRequest struct {
 
 func (x *SchemaRequest) Reset() {
 	*x = SchemaRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[46]
+	mi := &file_gqbe_v1_query_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4123,7 +4242,7 @@ func (x *SchemaRequest) String() string {
 func (*SchemaRequest) ProtoMessage() {}
 
 func (x *SchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[46]
+	mi := &file_gqbe_v1_query_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4136,7 +4255,7 @@ func (x *SchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaRequest.ProtoReflect.Descriptor instead.
 func (*SchemaRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{46}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{48}
 }
 
 // How the graph is laid out.
@@ -4154,7 +4273,7 @@ type SchemaResponse struct {
 
 func (x *SchemaResponse) Reset() {
 	*x = SchemaResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[47]
+	mi := &file_gqbe_v1_query_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4166,7 +4285,7 @@ func (x *SchemaResponse) String() string {
 func (*SchemaResponse) ProtoMessage() {}
 
 func (x *SchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[47]
+	mi := &file_gqbe_v1_query_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4179,7 +4298,7 @@ func (x *SchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaResponse.ProtoReflect.Descriptor instead.
 func (*SchemaResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{47}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *SchemaResponse) GetTypes() []*TypeSummary {
@@ -4220,7 +4339,7 @@ type TypeSummary struct {
 
 func (x *TypeSummary) Reset() {
 	*x = TypeSummary{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[48]
+	mi := &file_gqbe_v1_query_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4232,7 +4351,7 @@ func (x *TypeSummary) String() string {
 func (*TypeSummary) ProtoMessage() {}
 
 func (x *TypeSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[48]
+	mi := &file_gqbe_v1_query_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4245,7 +4364,7 @@ func (x *TypeSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypeSummary.ProtoReflect.Descriptor instead.
 func (*TypeSummary) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{48}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *TypeSummary) GetName() string {
@@ -4293,7 +4412,7 @@ type AttributeSummary struct {
 
 func (x *AttributeSummary) Reset() {
 	*x = AttributeSummary{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[49]
+	mi := &file_gqbe_v1_query_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4305,7 +4424,7 @@ func (x *AttributeSummary) String() string {
 func (*AttributeSummary) ProtoMessage() {}
 
 func (x *AttributeSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[49]
+	mi := &file_gqbe_v1_query_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4318,7 +4437,7 @@ func (x *AttributeSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttributeSummary.ProtoReflect.Descriptor instead.
 func (*AttributeSummary) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{49}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *AttributeSummary) GetLabel() *Label {
@@ -4366,7 +4485,7 @@ type LabelSummary struct {
 
 func (x *LabelSummary) Reset() {
 	*x = LabelSummary{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[50]
+	mi := &file_gqbe_v1_query_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4378,7 +4497,7 @@ func (x *LabelSummary) String() string {
 func (*LabelSummary) ProtoMessage() {}
 
 func (x *LabelSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[50]
+	mi := &file_gqbe_v1_query_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4391,7 +4510,7 @@ func (x *LabelSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LabelSummary.ProtoReflect.Descriptor instead.
 func (*LabelSummary) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{50}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *LabelSummary) GetLabel() *Label {
@@ -4438,7 +4557,7 @@ type ExportRequest struct {
 
 func (x *ExportRequest) Reset() {
 	*x = ExportRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[51]
+	mi := &file_gqbe_v1_query_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4450,7 +4569,7 @@ func (x *ExportRequest) String() string {
 func (*ExportRequest) ProtoMessage() {}
 
 func (x *ExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[51]
+	mi := &file_gqbe_v1_query_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4463,7 +4582,7 @@ func (x *ExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportRequest.ProtoReflect.Descriptor instead.
 func (*ExportRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{51}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *ExportRequest) GetQuery() *QueryGraph {
@@ -4498,7 +4617,7 @@ type ExportResponse struct {
 
 func (x *ExportResponse) Reset() {
 	*x = ExportResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[52]
+	mi := &file_gqbe_v1_query_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4510,7 +4629,7 @@ func (x *ExportResponse) String() string {
 func (*ExportResponse) ProtoMessage() {}
 
 func (x *ExportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[52]
+	mi := &file_gqbe_v1_query_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4523,7 +4642,7 @@ func (x *ExportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportResponse.ProtoReflect.Descriptor instead.
 func (*ExportResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{52}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *ExportResponse) GetText() string {
@@ -4564,7 +4683,7 @@ type ErrorDetail struct {
 
 func (x *ErrorDetail) Reset() {
 	*x = ErrorDetail{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[53]
+	mi := &file_gqbe_v1_query_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4576,7 +4695,7 @@ func (x *ErrorDetail) String() string {
 func (*ErrorDetail) ProtoMessage() {}
 
 func (x *ErrorDetail) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[53]
+	mi := &file_gqbe_v1_query_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4589,7 +4708,7 @@ func (x *ErrorDetail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorDetail.ProtoReflect.Descriptor instead.
 func (*ErrorDetail) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{53}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *ErrorDetail) GetReason() string {
@@ -4636,7 +4755,7 @@ type ErrorStatus struct {
 
 func (x *ErrorStatus) Reset() {
 	*x = ErrorStatus{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[54]
+	mi := &file_gqbe_v1_query_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4648,7 +4767,7 @@ func (x *ErrorStatus) String() string {
 func (*ErrorStatus) ProtoMessage() {}
 
 func (x *ErrorStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[54]
+	mi := &file_gqbe_v1_query_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4661,7 +4780,7 @@ func (x *ErrorStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorStatus.ProtoReflect.Descriptor instead.
 func (*ErrorStatus) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{54}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *ErrorStatus) GetCode() int32 {
@@ -4698,7 +4817,7 @@ type ErrorStatus_Detail struct {
 
 func (x *ErrorStatus_Detail) Reset() {
 	*x = ErrorStatus_Detail{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[55]
+	mi := &file_gqbe_v1_query_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4710,7 +4829,7 @@ func (x *ErrorStatus_Detail) String() string {
 func (*ErrorStatus_Detail) ProtoMessage() {}
 
 func (x *ErrorStatus_Detail) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[55]
+	mi := &file_gqbe_v1_query_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4723,7 +4842,7 @@ func (x *ErrorStatus_Detail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorStatus_Detail.ProtoReflect.Descriptor instead.
 func (*ErrorStatus_Detail) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{54, 0}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{56, 0}
 }
 
 func (x *ErrorStatus_Detail) GetTypeUrl() string {
@@ -4886,7 +5005,13 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	" \x03(\tR\x06header\x12\x14\n" +
 	"\x05whole\x18\v \x01(\bR\x05wholeB\f\n" +
 	"\n" +
-	"_page_size\"\xc6\x01\n" +
+	"_page_size\"1\n" +
+	"\rReportRequest\x12 \n" +
+	"\x04rows\x18\x01 \x03(\v2\f.gqbe.v1.RowR\x04rows\"`\n" +
+	"\x0eReportResponse\x12\x16\n" +
+	"\x06header\x18\x01 \x03(\tR\x06header\x12 \n" +
+	"\x04rows\x18\x02 \x03(\v2\f.gqbe.v1.RowR\x04rows\x12\x14\n" +
+	"\x05notes\x18\x03 \x03(\tR\x05notes\"\xc6\x01\n" +
 	"\n" +
 	"RunRequest\x12)\n" +
 	"\x05query\x18\x01 \x01(\v2\x13.gqbe.v1.QueryGraphR\x05query\x12\x14\n" +
@@ -5025,7 +5150,7 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\x06labels\x18\x04 \x03(\v2\x13.gqbe.v1.LabelCountR\x06labels\x12#\n" +
 	"\x05edges\x18\x05 \x03(\v2\r.gqbe.v1.EdgeR\x05edges\x12&\n" +
 	"\x0fnext_page_token\x18\x06 \x01(\tR\rnextPageToken\"\r\n" +
-	"\vInfoRequest\"\xce\x02\n" +
+	"\vInfoRequest\"\xec\x02\n" +
 	"\fInfoResponse\x12\x1f\n" +
 	"\vsnapshot_id\x18\x01 \x01(\tR\n" +
 	"snapshotId\x12\x16\n" +
@@ -5037,7 +5162,9 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\n" +
 	"size_bytes\x18\a \x01(\x03R\tsizeBytes\x12>\n" +
 	"\x10commonest_labels\x18\b \x03(\v2\x13.gqbe.v1.LabelCountR\x0fcommonestLabels\x125\n" +
-	"\vsuggestions\x18\t \x03(\v2\x13.gqbe.v1.SuggestionR\vsuggestions\"J\n" +
+	"\vsuggestions\x18\t \x03(\v2\x13.gqbe.v1.SuggestionR\vsuggestions\x12\x1c\n" +
+	"\tquestions\x18\n" +
+	" \x03(\tR\tquestions\"J\n" +
 	"\n" +
 	"Suggestion\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12(\n" +
@@ -5144,12 +5271,14 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\x11EXPORT_FORMAT_DOT\x10\x03\x12\x19\n" +
 	"\x15EXPORT_FORMAT_MERMAID\x10\x04\x12\x15\n" +
 	"\x11EXPORT_FORMAT_SQL\x10\x05\x12\x16\n" +
-	"\x12EXPORT_FORMAT_JSON\x10\x062\xc6\x06\n" +
+	"\x12EXPORT_FORMAT_JSON\x10\x062\xc1\a\n" +
 	"\fQueryService\x12;\n" +
 	"\x05Query\x12\x15.gqbe.v1.QueryRequest\x1a\x16.gqbe.v1.QueryResponse\"\x03\x90\x02\x01\x12O\n" +
 	"\vStreamQuery\x12\x1b.gqbe.v1.StreamQueryRequest\x1a\x1c.gqbe.v1.StreamQueryResponse\"\x03\x90\x02\x010\x01\x12;\n" +
 	"\x05Table\x12\x15.gqbe.v1.TableRequest\x1a\x16.gqbe.v1.TableResponse\"\x03\x90\x02\x01\x12C\n" +
-	"\vStreamTable\x12\x15.gqbe.v1.TableRequest\x1a\x16.gqbe.v1.TableResponse\"\x03\x90\x02\x010\x01\x127\n" +
+	"\vStreamTable\x12\x15.gqbe.v1.TableRequest\x1a\x16.gqbe.v1.TableResponse\"\x03\x90\x02\x010\x01\x129\n" +
+	"\x03Ask\x12\x15.gqbe.v1.TableRequest\x1a\x16.gqbe.v1.TableResponse\"\x03\x90\x02\x01\x12>\n" +
+	"\x06Report\x12\x16.gqbe.v1.ReportRequest\x1a\x17.gqbe.v1.ReportResponse\"\x03\x90\x02\x01\x127\n" +
 	"\x03Run\x12\x13.gqbe.v1.RunRequest\x1a\x16.gqbe.v1.TableResponse\"\x03\x90\x02\x01\x12?\n" +
 	"\tStreamRun\x12\x13.gqbe.v1.RunRequest\x1a\x16.gqbe.v1.TableResponse\"\x03\x90\x02\x010\x01\x128\n" +
 	"\x04Fill\x12\x14.gqbe.v1.FillRequest\x1a\x15.gqbe.v1.FillResponse\"\x03\x90\x02\x01\x12>\n" +
@@ -5175,7 +5304,7 @@ func file_gqbe_v1_query_proto_rawDescGZIP() []byte {
 }
 
 var file_gqbe_v1_query_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
-var file_gqbe_v1_query_proto_msgTypes = make([]protoimpl.MessageInfo, 56)
+var file_gqbe_v1_query_proto_msgTypes = make([]protoimpl.MessageInfo, 58)
 var file_gqbe_v1_query_proto_goTypes = []any{
 	(ValueType)(0),              // 0: gqbe.v1.ValueType
 	(LabelKind)(0),              // 1: gqbe.v1.LabelKind
@@ -5207,156 +5336,164 @@ var file_gqbe_v1_query_proto_goTypes = []any{
 	(*QueryTest)(nil),           // 27: gqbe.v1.QueryTest
 	(*Example)(nil),             // 28: gqbe.v1.Example
 	(*TableRequest)(nil),        // 29: gqbe.v1.TableRequest
-	(*RunRequest)(nil),          // 30: gqbe.v1.RunRequest
-	(*TableResponse)(nil),       // 31: gqbe.v1.TableResponse
-	(*Phrase)(nil),              // 32: gqbe.v1.Phrase
-	(*RowBlock)(nil),            // 33: gqbe.v1.RowBlock
-	(*ColumnBlock)(nil),         // 34: gqbe.v1.ColumnBlock
-	(*Column)(nil),              // 35: gqbe.v1.Column
-	(*TableRow)(nil),            // 36: gqbe.v1.TableRow
-	(*Alternative)(nil),         // 37: gqbe.v1.Alternative
-	(*FillRequest)(nil),         // 38: gqbe.v1.FillRequest
-	(*FillResponse)(nil),        // 39: gqbe.v1.FillResponse
-	(*FilledRow)(nil),           // 40: gqbe.v1.FilledRow
-	(*Cell)(nil),                // 41: gqbe.v1.Cell
-	(*SearchRequest)(nil),       // 42: gqbe.v1.SearchRequest
-	(*SearchResponse)(nil),      // 43: gqbe.v1.SearchResponse
-	(*Tree)(nil),                // 44: gqbe.v1.Tree
-	(*TreeEdge)(nil),            // 45: gqbe.v1.TreeEdge
-	(*TermMatch)(nil),           // 46: gqbe.v1.TermMatch
-	(*LookupRequest)(nil),       // 47: gqbe.v1.LookupRequest
-	(*LookupResponse)(nil),      // 48: gqbe.v1.LookupResponse
-	(*ShowRequest)(nil),         // 49: gqbe.v1.ShowRequest
-	(*ShowResponse)(nil),        // 50: gqbe.v1.ShowResponse
-	(*InfoRequest)(nil),         // 51: gqbe.v1.InfoRequest
-	(*InfoResponse)(nil),        // 52: gqbe.v1.InfoResponse
-	(*Suggestion)(nil),          // 53: gqbe.v1.Suggestion
-	(*SchemaRequest)(nil),       // 54: gqbe.v1.SchemaRequest
-	(*SchemaResponse)(nil),      // 55: gqbe.v1.SchemaResponse
-	(*TypeSummary)(nil),         // 56: gqbe.v1.TypeSummary
-	(*AttributeSummary)(nil),    // 57: gqbe.v1.AttributeSummary
-	(*LabelSummary)(nil),        // 58: gqbe.v1.LabelSummary
-	(*ExportRequest)(nil),       // 59: gqbe.v1.ExportRequest
-	(*ExportResponse)(nil),      // 60: gqbe.v1.ExportResponse
-	(*ErrorDetail)(nil),         // 61: gqbe.v1.ErrorDetail
-	(*ErrorStatus)(nil),         // 62: gqbe.v1.ErrorStatus
-	(*ErrorStatus_Detail)(nil),  // 63: gqbe.v1.ErrorStatus.Detail
+	(*ReportRequest)(nil),       // 30: gqbe.v1.ReportRequest
+	(*ReportResponse)(nil),      // 31: gqbe.v1.ReportResponse
+	(*RunRequest)(nil),          // 32: gqbe.v1.RunRequest
+	(*TableResponse)(nil),       // 33: gqbe.v1.TableResponse
+	(*Phrase)(nil),              // 34: gqbe.v1.Phrase
+	(*RowBlock)(nil),            // 35: gqbe.v1.RowBlock
+	(*ColumnBlock)(nil),         // 36: gqbe.v1.ColumnBlock
+	(*Column)(nil),              // 37: gqbe.v1.Column
+	(*TableRow)(nil),            // 38: gqbe.v1.TableRow
+	(*Alternative)(nil),         // 39: gqbe.v1.Alternative
+	(*FillRequest)(nil),         // 40: gqbe.v1.FillRequest
+	(*FillResponse)(nil),        // 41: gqbe.v1.FillResponse
+	(*FilledRow)(nil),           // 42: gqbe.v1.FilledRow
+	(*Cell)(nil),                // 43: gqbe.v1.Cell
+	(*SearchRequest)(nil),       // 44: gqbe.v1.SearchRequest
+	(*SearchResponse)(nil),      // 45: gqbe.v1.SearchResponse
+	(*Tree)(nil),                // 46: gqbe.v1.Tree
+	(*TreeEdge)(nil),            // 47: gqbe.v1.TreeEdge
+	(*TermMatch)(nil),           // 48: gqbe.v1.TermMatch
+	(*LookupRequest)(nil),       // 49: gqbe.v1.LookupRequest
+	(*LookupResponse)(nil),      // 50: gqbe.v1.LookupResponse
+	(*ShowRequest)(nil),         // 51: gqbe.v1.ShowRequest
+	(*ShowResponse)(nil),        // 52: gqbe.v1.ShowResponse
+	(*InfoRequest)(nil),         // 53: gqbe.v1.InfoRequest
+	(*InfoResponse)(nil),        // 54: gqbe.v1.InfoResponse
+	(*Suggestion)(nil),          // 55: gqbe.v1.Suggestion
+	(*SchemaRequest)(nil),       // 56: gqbe.v1.SchemaRequest
+	(*SchemaResponse)(nil),      // 57: gqbe.v1.SchemaResponse
+	(*TypeSummary)(nil),         // 58: gqbe.v1.TypeSummary
+	(*AttributeSummary)(nil),    // 59: gqbe.v1.AttributeSummary
+	(*LabelSummary)(nil),        // 60: gqbe.v1.LabelSummary
+	(*ExportRequest)(nil),       // 61: gqbe.v1.ExportRequest
+	(*ExportResponse)(nil),      // 62: gqbe.v1.ExportResponse
+	(*ErrorDetail)(nil),         // 63: gqbe.v1.ErrorDetail
+	(*ErrorStatus)(nil),         // 64: gqbe.v1.ErrorStatus
+	(*ErrorStatus_Detail)(nil),  // 65: gqbe.v1.ErrorStatus.Detail
 }
 var file_gqbe_v1_query_proto_depIdxs = []int32{
-	9,  // 0: gqbe.v1.Entity.attributes:type_name -> gqbe.v1.Attribute
-	1,  // 1: gqbe.v1.Label.kind:type_name -> gqbe.v1.LabelKind
-	8,  // 2: gqbe.v1.Edge.subject:type_name -> gqbe.v1.Entity
-	10, // 3: gqbe.v1.Edge.label:type_name -> gqbe.v1.Label
-	8,  // 4: gqbe.v1.Edge.object:type_name -> gqbe.v1.Entity
-	10, // 5: gqbe.v1.LabelCount.label:type_name -> gqbe.v1.Label
-	8,  // 6: gqbe.v1.Reading.entity:type_name -> gqbe.v1.Entity
-	2,  // 7: gqbe.v1.Reading.by:type_name -> gqbe.v1.ReadBy
-	16, // 8: gqbe.v1.Stats.stages:type_name -> gqbe.v1.Stage
-	13, // 9: gqbe.v1.QueryRequest.examples:type_name -> gqbe.v1.Row
-	3,  // 10: gqbe.v1.QueryRequest.ranking:type_name -> gqbe.v1.Ranking
-	13, // 11: gqbe.v1.QueryRequest.counter_examples:type_name -> gqbe.v1.Row
-	21, // 12: gqbe.v1.QueryResponse.answers:type_name -> gqbe.v1.Answer
-	23, // 13: gqbe.v1.QueryResponse.query:type_name -> gqbe.v1.QueryGraph
-	28, // 14: gqbe.v1.QueryResponse.examples:type_name -> gqbe.v1.Example
-	15, // 15: gqbe.v1.QueryResponse.stats:type_name -> gqbe.v1.Stats
-	35, // 16: gqbe.v1.QueryResponse.value_types:type_name -> gqbe.v1.Column
-	17, // 17: gqbe.v1.StreamQueryRequest.request:type_name -> gqbe.v1.QueryRequest
-	18, // 18: gqbe.v1.StreamQueryResponse.part:type_name -> gqbe.v1.QueryResponse
-	8,  // 19: gqbe.v1.Answer.entities:type_name -> gqbe.v1.Entity
-	22, // 20: gqbe.v1.Answer.bindings:type_name -> gqbe.v1.Binding
-	8,  // 21: gqbe.v1.Binding.entity:type_name -> gqbe.v1.Entity
-	24, // 22: gqbe.v1.QueryGraph.nodes:type_name -> gqbe.v1.QueryNode
-	26, // 23: gqbe.v1.QueryGraph.conditions:type_name -> gqbe.v1.Condition
-	13, // 24: gqbe.v1.QueryGraph.excluded:type_name -> gqbe.v1.Row
-	8,  // 25: gqbe.v1.QueryNode.entity:type_name -> gqbe.v1.Entity
-	4,  // 26: gqbe.v1.QueryNode.shows:type_name -> gqbe.v1.Shows
-	10, // 27: gqbe.v1.QueryEdge.label:type_name -> gqbe.v1.Label
-	25, // 28: gqbe.v1.Condition.edges:type_name -> gqbe.v1.QueryEdge
-	27, // 29: gqbe.v1.Condition.tests:type_name -> gqbe.v1.QueryTest
-	14, // 30: gqbe.v1.Example.cells:type_name -> gqbe.v1.Reading
-	5,  // 31: gqbe.v1.Example.role:type_name -> gqbe.v1.ExampleRole
-	13, // 32: gqbe.v1.TableRequest.examples:type_name -> gqbe.v1.Row
-	13, // 33: gqbe.v1.TableRequest.confirmed:type_name -> gqbe.v1.Row
-	13, // 34: gqbe.v1.TableRequest.counter_examples:type_name -> gqbe.v1.Row
-	23, // 35: gqbe.v1.RunRequest.query:type_name -> gqbe.v1.QueryGraph
-	36, // 36: gqbe.v1.TableResponse.rows:type_name -> gqbe.v1.TableRow
-	35, // 37: gqbe.v1.TableResponse.columns:type_name -> gqbe.v1.Column
-	23, // 38: gqbe.v1.TableResponse.query:type_name -> gqbe.v1.QueryGraph
-	36, // 39: gqbe.v1.TableResponse.question:type_name -> gqbe.v1.TableRow
-	37, // 40: gqbe.v1.TableResponse.alternatives:type_name -> gqbe.v1.Alternative
-	15, // 41: gqbe.v1.TableResponse.stats:type_name -> gqbe.v1.Stats
-	33, // 42: gqbe.v1.TableResponse.blocks:type_name -> gqbe.v1.RowBlock
-	32, // 43: gqbe.v1.TableResponse.phrases:type_name -> gqbe.v1.Phrase
-	34, // 44: gqbe.v1.RowBlock.columns:type_name -> gqbe.v1.ColumnBlock
-	0,  // 45: gqbe.v1.ColumnBlock.type:type_name -> gqbe.v1.ValueType
-	0,  // 46: gqbe.v1.Column.type:type_name -> gqbe.v1.ValueType
-	41, // 47: gqbe.v1.TableRow.cells:type_name -> gqbe.v1.Cell
-	23, // 48: gqbe.v1.Alternative.query:type_name -> gqbe.v1.QueryGraph
-	13, // 49: gqbe.v1.FillRequest.examples:type_name -> gqbe.v1.Row
-	13, // 50: gqbe.v1.FillRequest.rows:type_name -> gqbe.v1.Row
-	40, // 51: gqbe.v1.FillResponse.rows:type_name -> gqbe.v1.FilledRow
-	15, // 52: gqbe.v1.FillResponse.stats:type_name -> gqbe.v1.Stats
-	41, // 53: gqbe.v1.FilledRow.cells:type_name -> gqbe.v1.Cell
-	8,  // 54: gqbe.v1.Cell.entity:type_name -> gqbe.v1.Entity
-	0,  // 55: gqbe.v1.Cell.type:type_name -> gqbe.v1.ValueType
-	44, // 56: gqbe.v1.SearchResponse.answers:type_name -> gqbe.v1.Tree
-	14, // 57: gqbe.v1.SearchResponse.readings:type_name -> gqbe.v1.Reading
-	15, // 58: gqbe.v1.SearchResponse.stats:type_name -> gqbe.v1.Stats
-	8,  // 59: gqbe.v1.Tree.entities:type_name -> gqbe.v1.Entity
-	45, // 60: gqbe.v1.Tree.edges:type_name -> gqbe.v1.TreeEdge
-	46, // 61: gqbe.v1.Tree.matches:type_name -> gqbe.v1.TermMatch
-	10, // 62: gqbe.v1.TreeEdge.label:type_name -> gqbe.v1.Label
-	6,  // 63: gqbe.v1.TermMatch.field:type_name -> gqbe.v1.MatchField
-	8,  // 64: gqbe.v1.LookupResponse.entities:type_name -> gqbe.v1.Entity
-	8,  // 65: gqbe.v1.ShowResponse.entity:type_name -> gqbe.v1.Entity
-	12, // 66: gqbe.v1.ShowResponse.labels:type_name -> gqbe.v1.LabelCount
-	11, // 67: gqbe.v1.ShowResponse.edges:type_name -> gqbe.v1.Edge
-	12, // 68: gqbe.v1.InfoResponse.commonest_labels:type_name -> gqbe.v1.LabelCount
-	53, // 69: gqbe.v1.InfoResponse.suggestions:type_name -> gqbe.v1.Suggestion
-	13, // 70: gqbe.v1.Suggestion.examples:type_name -> gqbe.v1.Row
-	56, // 71: gqbe.v1.SchemaResponse.types:type_name -> gqbe.v1.TypeSummary
-	58, // 72: gqbe.v1.SchemaResponse.labels:type_name -> gqbe.v1.LabelSummary
-	57, // 73: gqbe.v1.TypeSummary.attributes:type_name -> gqbe.v1.AttributeSummary
-	8,  // 74: gqbe.v1.TypeSummary.samples:type_name -> gqbe.v1.Entity
-	10, // 75: gqbe.v1.AttributeSummary.label:type_name -> gqbe.v1.Label
-	0,  // 76: gqbe.v1.AttributeSummary.type:type_name -> gqbe.v1.ValueType
-	10, // 77: gqbe.v1.LabelSummary.label:type_name -> gqbe.v1.Label
-	23, // 78: gqbe.v1.ExportRequest.query:type_name -> gqbe.v1.QueryGraph
-	7,  // 79: gqbe.v1.ExportRequest.format:type_name -> gqbe.v1.ExportFormat
-	13, // 80: gqbe.v1.ExportRequest.answers:type_name -> gqbe.v1.Row
-	8,  // 81: gqbe.v1.ErrorDetail.candidates:type_name -> gqbe.v1.Entity
-	63, // 82: gqbe.v1.ErrorStatus.details:type_name -> gqbe.v1.ErrorStatus.Detail
-	17, // 83: gqbe.v1.QueryService.Query:input_type -> gqbe.v1.QueryRequest
-	19, // 84: gqbe.v1.QueryService.StreamQuery:input_type -> gqbe.v1.StreamQueryRequest
-	29, // 85: gqbe.v1.QueryService.Table:input_type -> gqbe.v1.TableRequest
-	29, // 86: gqbe.v1.QueryService.StreamTable:input_type -> gqbe.v1.TableRequest
-	30, // 87: gqbe.v1.QueryService.Run:input_type -> gqbe.v1.RunRequest
-	30, // 88: gqbe.v1.QueryService.StreamRun:input_type -> gqbe.v1.RunRequest
-	38, // 89: gqbe.v1.QueryService.Fill:input_type -> gqbe.v1.FillRequest
-	42, // 90: gqbe.v1.QueryService.Search:input_type -> gqbe.v1.SearchRequest
-	47, // 91: gqbe.v1.QueryService.Lookup:input_type -> gqbe.v1.LookupRequest
-	49, // 92: gqbe.v1.QueryService.Show:input_type -> gqbe.v1.ShowRequest
-	51, // 93: gqbe.v1.QueryService.Info:input_type -> gqbe.v1.InfoRequest
-	54, // 94: gqbe.v1.QueryService.Schema:input_type -> gqbe.v1.SchemaRequest
-	59, // 95: gqbe.v1.QueryService.Export:input_type -> gqbe.v1.ExportRequest
-	18, // 96: gqbe.v1.QueryService.Query:output_type -> gqbe.v1.QueryResponse
-	20, // 97: gqbe.v1.QueryService.StreamQuery:output_type -> gqbe.v1.StreamQueryResponse
-	31, // 98: gqbe.v1.QueryService.Table:output_type -> gqbe.v1.TableResponse
-	31, // 99: gqbe.v1.QueryService.StreamTable:output_type -> gqbe.v1.TableResponse
-	31, // 100: gqbe.v1.QueryService.Run:output_type -> gqbe.v1.TableResponse
-	31, // 101: gqbe.v1.QueryService.StreamRun:output_type -> gqbe.v1.TableResponse
-	39, // 102: gqbe.v1.QueryService.Fill:output_type -> gqbe.v1.FillResponse
-	43, // 103: gqbe.v1.QueryService.Search:output_type -> gqbe.v1.SearchResponse
-	48, // 104: gqbe.v1.QueryService.Lookup:output_type -> gqbe.v1.LookupResponse
-	50, // 105: gqbe.v1.QueryService.Show:output_type -> gqbe.v1.ShowResponse
-	52, // 106: gqbe.v1.QueryService.Info:output_type -> gqbe.v1.InfoResponse
-	55, // 107: gqbe.v1.QueryService.Schema:output_type -> gqbe.v1.SchemaResponse
-	60, // 108: gqbe.v1.QueryService.Export:output_type -> gqbe.v1.ExportResponse
-	96, // [96:109] is the sub-list for method output_type
-	83, // [83:96] is the sub-list for method input_type
-	83, // [83:83] is the sub-list for extension type_name
-	83, // [83:83] is the sub-list for extension extendee
-	0,  // [0:83] is the sub-list for field type_name
+	9,   // 0: gqbe.v1.Entity.attributes:type_name -> gqbe.v1.Attribute
+	1,   // 1: gqbe.v1.Label.kind:type_name -> gqbe.v1.LabelKind
+	8,   // 2: gqbe.v1.Edge.subject:type_name -> gqbe.v1.Entity
+	10,  // 3: gqbe.v1.Edge.label:type_name -> gqbe.v1.Label
+	8,   // 4: gqbe.v1.Edge.object:type_name -> gqbe.v1.Entity
+	10,  // 5: gqbe.v1.LabelCount.label:type_name -> gqbe.v1.Label
+	8,   // 6: gqbe.v1.Reading.entity:type_name -> gqbe.v1.Entity
+	2,   // 7: gqbe.v1.Reading.by:type_name -> gqbe.v1.ReadBy
+	16,  // 8: gqbe.v1.Stats.stages:type_name -> gqbe.v1.Stage
+	13,  // 9: gqbe.v1.QueryRequest.examples:type_name -> gqbe.v1.Row
+	3,   // 10: gqbe.v1.QueryRequest.ranking:type_name -> gqbe.v1.Ranking
+	13,  // 11: gqbe.v1.QueryRequest.counter_examples:type_name -> gqbe.v1.Row
+	21,  // 12: gqbe.v1.QueryResponse.answers:type_name -> gqbe.v1.Answer
+	23,  // 13: gqbe.v1.QueryResponse.query:type_name -> gqbe.v1.QueryGraph
+	28,  // 14: gqbe.v1.QueryResponse.examples:type_name -> gqbe.v1.Example
+	15,  // 15: gqbe.v1.QueryResponse.stats:type_name -> gqbe.v1.Stats
+	37,  // 16: gqbe.v1.QueryResponse.value_types:type_name -> gqbe.v1.Column
+	17,  // 17: gqbe.v1.StreamQueryRequest.request:type_name -> gqbe.v1.QueryRequest
+	18,  // 18: gqbe.v1.StreamQueryResponse.part:type_name -> gqbe.v1.QueryResponse
+	8,   // 19: gqbe.v1.Answer.entities:type_name -> gqbe.v1.Entity
+	22,  // 20: gqbe.v1.Answer.bindings:type_name -> gqbe.v1.Binding
+	8,   // 21: gqbe.v1.Binding.entity:type_name -> gqbe.v1.Entity
+	24,  // 22: gqbe.v1.QueryGraph.nodes:type_name -> gqbe.v1.QueryNode
+	26,  // 23: gqbe.v1.QueryGraph.conditions:type_name -> gqbe.v1.Condition
+	13,  // 24: gqbe.v1.QueryGraph.excluded:type_name -> gqbe.v1.Row
+	8,   // 25: gqbe.v1.QueryNode.entity:type_name -> gqbe.v1.Entity
+	4,   // 26: gqbe.v1.QueryNode.shows:type_name -> gqbe.v1.Shows
+	10,  // 27: gqbe.v1.QueryEdge.label:type_name -> gqbe.v1.Label
+	25,  // 28: gqbe.v1.Condition.edges:type_name -> gqbe.v1.QueryEdge
+	27,  // 29: gqbe.v1.Condition.tests:type_name -> gqbe.v1.QueryTest
+	14,  // 30: gqbe.v1.Example.cells:type_name -> gqbe.v1.Reading
+	5,   // 31: gqbe.v1.Example.role:type_name -> gqbe.v1.ExampleRole
+	13,  // 32: gqbe.v1.TableRequest.examples:type_name -> gqbe.v1.Row
+	13,  // 33: gqbe.v1.TableRequest.confirmed:type_name -> gqbe.v1.Row
+	13,  // 34: gqbe.v1.TableRequest.counter_examples:type_name -> gqbe.v1.Row
+	13,  // 35: gqbe.v1.ReportRequest.rows:type_name -> gqbe.v1.Row
+	13,  // 36: gqbe.v1.ReportResponse.rows:type_name -> gqbe.v1.Row
+	23,  // 37: gqbe.v1.RunRequest.query:type_name -> gqbe.v1.QueryGraph
+	38,  // 38: gqbe.v1.TableResponse.rows:type_name -> gqbe.v1.TableRow
+	37,  // 39: gqbe.v1.TableResponse.columns:type_name -> gqbe.v1.Column
+	23,  // 40: gqbe.v1.TableResponse.query:type_name -> gqbe.v1.QueryGraph
+	38,  // 41: gqbe.v1.TableResponse.question:type_name -> gqbe.v1.TableRow
+	39,  // 42: gqbe.v1.TableResponse.alternatives:type_name -> gqbe.v1.Alternative
+	15,  // 43: gqbe.v1.TableResponse.stats:type_name -> gqbe.v1.Stats
+	35,  // 44: gqbe.v1.TableResponse.blocks:type_name -> gqbe.v1.RowBlock
+	34,  // 45: gqbe.v1.TableResponse.phrases:type_name -> gqbe.v1.Phrase
+	36,  // 46: gqbe.v1.RowBlock.columns:type_name -> gqbe.v1.ColumnBlock
+	0,   // 47: gqbe.v1.ColumnBlock.type:type_name -> gqbe.v1.ValueType
+	0,   // 48: gqbe.v1.Column.type:type_name -> gqbe.v1.ValueType
+	43,  // 49: gqbe.v1.TableRow.cells:type_name -> gqbe.v1.Cell
+	23,  // 50: gqbe.v1.Alternative.query:type_name -> gqbe.v1.QueryGraph
+	13,  // 51: gqbe.v1.FillRequest.examples:type_name -> gqbe.v1.Row
+	13,  // 52: gqbe.v1.FillRequest.rows:type_name -> gqbe.v1.Row
+	42,  // 53: gqbe.v1.FillResponse.rows:type_name -> gqbe.v1.FilledRow
+	15,  // 54: gqbe.v1.FillResponse.stats:type_name -> gqbe.v1.Stats
+	43,  // 55: gqbe.v1.FilledRow.cells:type_name -> gqbe.v1.Cell
+	8,   // 56: gqbe.v1.Cell.entity:type_name -> gqbe.v1.Entity
+	0,   // 57: gqbe.v1.Cell.type:type_name -> gqbe.v1.ValueType
+	46,  // 58: gqbe.v1.SearchResponse.answers:type_name -> gqbe.v1.Tree
+	14,  // 59: gqbe.v1.SearchResponse.readings:type_name -> gqbe.v1.Reading
+	15,  // 60: gqbe.v1.SearchResponse.stats:type_name -> gqbe.v1.Stats
+	8,   // 61: gqbe.v1.Tree.entities:type_name -> gqbe.v1.Entity
+	47,  // 62: gqbe.v1.Tree.edges:type_name -> gqbe.v1.TreeEdge
+	48,  // 63: gqbe.v1.Tree.matches:type_name -> gqbe.v1.TermMatch
+	10,  // 64: gqbe.v1.TreeEdge.label:type_name -> gqbe.v1.Label
+	6,   // 65: gqbe.v1.TermMatch.field:type_name -> gqbe.v1.MatchField
+	8,   // 66: gqbe.v1.LookupResponse.entities:type_name -> gqbe.v1.Entity
+	8,   // 67: gqbe.v1.ShowResponse.entity:type_name -> gqbe.v1.Entity
+	12,  // 68: gqbe.v1.ShowResponse.labels:type_name -> gqbe.v1.LabelCount
+	11,  // 69: gqbe.v1.ShowResponse.edges:type_name -> gqbe.v1.Edge
+	12,  // 70: gqbe.v1.InfoResponse.commonest_labels:type_name -> gqbe.v1.LabelCount
+	55,  // 71: gqbe.v1.InfoResponse.suggestions:type_name -> gqbe.v1.Suggestion
+	13,  // 72: gqbe.v1.Suggestion.examples:type_name -> gqbe.v1.Row
+	58,  // 73: gqbe.v1.SchemaResponse.types:type_name -> gqbe.v1.TypeSummary
+	60,  // 74: gqbe.v1.SchemaResponse.labels:type_name -> gqbe.v1.LabelSummary
+	59,  // 75: gqbe.v1.TypeSummary.attributes:type_name -> gqbe.v1.AttributeSummary
+	8,   // 76: gqbe.v1.TypeSummary.samples:type_name -> gqbe.v1.Entity
+	10,  // 77: gqbe.v1.AttributeSummary.label:type_name -> gqbe.v1.Label
+	0,   // 78: gqbe.v1.AttributeSummary.type:type_name -> gqbe.v1.ValueType
+	10,  // 79: gqbe.v1.LabelSummary.label:type_name -> gqbe.v1.Label
+	23,  // 80: gqbe.v1.ExportRequest.query:type_name -> gqbe.v1.QueryGraph
+	7,   // 81: gqbe.v1.ExportRequest.format:type_name -> gqbe.v1.ExportFormat
+	13,  // 82: gqbe.v1.ExportRequest.answers:type_name -> gqbe.v1.Row
+	8,   // 83: gqbe.v1.ErrorDetail.candidates:type_name -> gqbe.v1.Entity
+	65,  // 84: gqbe.v1.ErrorStatus.details:type_name -> gqbe.v1.ErrorStatus.Detail
+	17,  // 85: gqbe.v1.QueryService.Query:input_type -> gqbe.v1.QueryRequest
+	19,  // 86: gqbe.v1.QueryService.StreamQuery:input_type -> gqbe.v1.StreamQueryRequest
+	29,  // 87: gqbe.v1.QueryService.Table:input_type -> gqbe.v1.TableRequest
+	29,  // 88: gqbe.v1.QueryService.StreamTable:input_type -> gqbe.v1.TableRequest
+	29,  // 89: gqbe.v1.QueryService.Ask:input_type -> gqbe.v1.TableRequest
+	30,  // 90: gqbe.v1.QueryService.Report:input_type -> gqbe.v1.ReportRequest
+	32,  // 91: gqbe.v1.QueryService.Run:input_type -> gqbe.v1.RunRequest
+	32,  // 92: gqbe.v1.QueryService.StreamRun:input_type -> gqbe.v1.RunRequest
+	40,  // 93: gqbe.v1.QueryService.Fill:input_type -> gqbe.v1.FillRequest
+	44,  // 94: gqbe.v1.QueryService.Search:input_type -> gqbe.v1.SearchRequest
+	49,  // 95: gqbe.v1.QueryService.Lookup:input_type -> gqbe.v1.LookupRequest
+	51,  // 96: gqbe.v1.QueryService.Show:input_type -> gqbe.v1.ShowRequest
+	53,  // 97: gqbe.v1.QueryService.Info:input_type -> gqbe.v1.InfoRequest
+	56,  // 98: gqbe.v1.QueryService.Schema:input_type -> gqbe.v1.SchemaRequest
+	61,  // 99: gqbe.v1.QueryService.Export:input_type -> gqbe.v1.ExportRequest
+	18,  // 100: gqbe.v1.QueryService.Query:output_type -> gqbe.v1.QueryResponse
+	20,  // 101: gqbe.v1.QueryService.StreamQuery:output_type -> gqbe.v1.StreamQueryResponse
+	33,  // 102: gqbe.v1.QueryService.Table:output_type -> gqbe.v1.TableResponse
+	33,  // 103: gqbe.v1.QueryService.StreamTable:output_type -> gqbe.v1.TableResponse
+	33,  // 104: gqbe.v1.QueryService.Ask:output_type -> gqbe.v1.TableResponse
+	31,  // 105: gqbe.v1.QueryService.Report:output_type -> gqbe.v1.ReportResponse
+	33,  // 106: gqbe.v1.QueryService.Run:output_type -> gqbe.v1.TableResponse
+	33,  // 107: gqbe.v1.QueryService.StreamRun:output_type -> gqbe.v1.TableResponse
+	41,  // 108: gqbe.v1.QueryService.Fill:output_type -> gqbe.v1.FillResponse
+	45,  // 109: gqbe.v1.QueryService.Search:output_type -> gqbe.v1.SearchResponse
+	50,  // 110: gqbe.v1.QueryService.Lookup:output_type -> gqbe.v1.LookupResponse
+	52,  // 111: gqbe.v1.QueryService.Show:output_type -> gqbe.v1.ShowResponse
+	54,  // 112: gqbe.v1.QueryService.Info:output_type -> gqbe.v1.InfoResponse
+	57,  // 113: gqbe.v1.QueryService.Schema:output_type -> gqbe.v1.SchemaResponse
+	62,  // 114: gqbe.v1.QueryService.Export:output_type -> gqbe.v1.ExportResponse
+	100, // [100:115] is the sub-list for method output_type
+	85,  // [85:100] is the sub-list for method input_type
+	85,  // [85:85] is the sub-list for extension type_name
+	85,  // [85:85] is the sub-list for extension extendee
+	0,   // [0:85] is the sub-list for field type_name
 }
 
 func init() { file_gqbe_v1_query_proto_init() }
@@ -5367,19 +5504,19 @@ func file_gqbe_v1_query_proto_init() {
 	file_gqbe_v1_query_proto_msgTypes[9].OneofWrappers = []any{}
 	file_gqbe_v1_query_proto_msgTypes[18].OneofWrappers = []any{}
 	file_gqbe_v1_query_proto_msgTypes[21].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[22].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[33].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[34].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[38].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[39].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[24].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[35].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[36].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[40].OneofWrappers = []any{}
 	file_gqbe_v1_query_proto_msgTypes[41].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[43].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_gqbe_v1_query_proto_rawDesc), len(file_gqbe_v1_query_proto_rawDesc)),
 			NumEnums:      8,
-			NumMessages:   56,
+			NumMessages:   58,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

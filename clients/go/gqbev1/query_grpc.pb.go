@@ -39,6 +39,8 @@ const (
 	QueryService_StreamQuery_FullMethodName = "/gqbe.v1.QueryService/StreamQuery"
 	QueryService_Table_FullMethodName       = "/gqbe.v1.QueryService/Table"
 	QueryService_StreamTable_FullMethodName = "/gqbe.v1.QueryService/StreamTable"
+	QueryService_Ask_FullMethodName         = "/gqbe.v1.QueryService/Ask"
+	QueryService_Report_FullMethodName      = "/gqbe.v1.QueryService/Report"
 	QueryService_Run_FullMethodName         = "/gqbe.v1.QueryService/Run"
 	QueryService_StreamRun_FullMethodName   = "/gqbe.v1.QueryService/StreamRun"
 	QueryService_Fill_FullMethodName        = "/gqbe.v1.QueryService/Fill"
@@ -67,7 +69,11 @@ type QueryServiceClient interface {
 	// Table, with the response cut into parts of about 1 MiB. There is always at least one. The first
 	// has every field, and later ones have only rows or blocks, which continue the list.
 	StreamTable(ctx context.Context, in *TableRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TableResponse], error)
-	// Runs a query as it stands, with no inference.
+	// The same call as Table, under the name that a question in words looks for.
+	Ask(ctx context.Context, in *TableRequest, opts ...grpc.CallOption) (*TableResponse, error)
+	// Finds the header and the rows among the cells of a report, for a TableRequest.
+	Report(ctx context.Context, in *ReportRequest, opts ...grpc.CallOption) (*ReportResponse, error)
+	// Runs a query or a SELECT as it stands, with no inference.
 	Run(ctx context.Context, in *RunRequest, opts ...grpc.CallOption) (*TableResponse, error)
 	// Run, cut into parts as StreamTable is.
 	StreamRun(ctx context.Context, in *RunRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TableResponse], error)
@@ -152,6 +158,26 @@ func (c *queryServiceClient) StreamTable(ctx context.Context, in *TableRequest, 
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type QueryService_StreamTableClient = grpc.ServerStreamingClient[TableResponse]
+
+func (c *queryServiceClient) Ask(ctx context.Context, in *TableRequest, opts ...grpc.CallOption) (*TableResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TableResponse)
+	err := c.cc.Invoke(ctx, QueryService_Ask_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *queryServiceClient) Report(ctx context.Context, in *ReportRequest, opts ...grpc.CallOption) (*ReportResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReportResponse)
+	err := c.cc.Invoke(ctx, QueryService_Report_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
 
 func (c *queryServiceClient) Run(ctx context.Context, in *RunRequest, opts ...grpc.CallOption) (*TableResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -269,7 +295,11 @@ type QueryServiceServer interface {
 	// Table, with the response cut into parts of about 1 MiB. There is always at least one. The first
 	// has every field, and later ones have only rows or blocks, which continue the list.
 	StreamTable(*TableRequest, grpc.ServerStreamingServer[TableResponse]) error
-	// Runs a query as it stands, with no inference.
+	// The same call as Table, under the name that a question in words looks for.
+	Ask(context.Context, *TableRequest) (*TableResponse, error)
+	// Finds the header and the rows among the cells of a report, for a TableRequest.
+	Report(context.Context, *ReportRequest) (*ReportResponse, error)
+	// Runs a query or a SELECT as it stands, with no inference.
 	Run(context.Context, *RunRequest) (*TableResponse, error)
 	// Run, cut into parts as StreamTable is.
 	StreamRun(*RunRequest, grpc.ServerStreamingServer[TableResponse]) error
@@ -308,6 +338,12 @@ func (UnimplementedQueryServiceServer) Table(context.Context, *TableRequest) (*T
 }
 func (UnimplementedQueryServiceServer) StreamTable(*TableRequest, grpc.ServerStreamingServer[TableResponse]) error {
 	return status.Error(codes.Unimplemented, "method StreamTable not implemented")
+}
+func (UnimplementedQueryServiceServer) Ask(context.Context, *TableRequest) (*TableResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Ask not implemented")
+}
+func (UnimplementedQueryServiceServer) Report(context.Context, *ReportRequest) (*ReportResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Report not implemented")
 }
 func (UnimplementedQueryServiceServer) Run(context.Context, *RunRequest) (*TableResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Run not implemented")
@@ -414,6 +450,42 @@ func _QueryService_StreamTable_Handler(srv interface{}, stream grpc.ServerStream
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type QueryService_StreamTableServer = grpc.ServerStreamingServer[TableResponse]
+
+func _QueryService_Ask_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(TableRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(QueryServiceServer).Ask(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: QueryService_Ask_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(QueryServiceServer).Ask(ctx, req.(*TableRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _QueryService_Report_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReportRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(QueryServiceServer).Report(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: QueryService_Report_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(QueryServiceServer).Report(ctx, req.(*ReportRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
 
 func _QueryService_Run_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(RunRequest)
@@ -584,6 +656,14 @@ var QueryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Table",
 			Handler:    _QueryService_Table_Handler,
+		},
+		{
+			MethodName: "Ask",
+			Handler:    _QueryService_Ask_Handler,
+		},
+		{
+			MethodName: "Report",
+			Handler:    _QueryService_Report_Handler,
 		},
 		{
 			MethodName: "Run",

@@ -1,7 +1,7 @@
-"""Search a knowledge graph by example or by keyword.
+"""Ask a database or a knowledge graph in words, by example or by keyword.
 
     with gqbe.open() as graph:  # or gqbe.open("my-index"), or gqbe.connect("host:port")
-        result = graph.query([("Jerry Yang", "Yahoo!")])
+        table = graph.ask("the five longest films")
 
 `gqbe.aio` has the same for asyncio. Neither gRPC nor the engine is loaded before it is needed.
 """

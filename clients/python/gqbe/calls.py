@@ -18,6 +18,7 @@ from gqbe.requests import (
     LookupRequest,
     QueryRequest,
     Ranking,
+    ReportRequest,
     Request,
     RunRequest,
     SchemaRequest,
@@ -32,6 +33,7 @@ from gqbe.results import (
     Label,
     QueryGraph,
     QueryResult,
+    ReportResult,
     SchemaResult,
     SearchResult,
     ShowResult,
@@ -151,6 +153,12 @@ def table(
         page_token=page_token,
         timeout=timeout,
     )
+
+
+def report(cells: Rows, *, timeout: float | None = None) -> Steps[ReportResult]:
+    """Find the `header` and the `rows` among the cells of a report, without its titles and totals."""
+    result: ReportResult = yield ReportRequest(arguments.rows(cells, "cells", blanks=True)), timeout
+    return result
 
 
 def run(

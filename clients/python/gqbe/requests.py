@@ -62,6 +62,13 @@ class TableRequest:
 
 
 @dataclass(frozen=True, slots=True)
+class ReportRequest:
+    """Find the header and the rows among the cells of a report."""
+
+    rows: tuple[Row, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class RunRequest:
     """Run a query, given as a record, in its JSON form or as a SELECT."""
 
@@ -133,6 +140,7 @@ class ExportRequest:
 Request = (
     QueryRequest
     | TableRequest
+    | ReportRequest
     | RunRequest
     | SchemaRequest
     | FillRequest

@@ -14,8 +14,8 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
-/** A stream costs more than a plain call, but spares both sides one huge message. */
 const LARGEST_PAGE = 2 ** 31 - 1;
+/** A stream costs more than a plain call, but spares both sides one huge message. */
 const STREAM_ABOVE_K = 200;
 const FIRST_PAUSE_MS = 20;
 const LONGEST_PAUSE_MS = 500;
@@ -40,12 +40,17 @@ export class Client {
     this.#endpoint = new Endpoint(address, options);
   }
 
-  /** Finds the whole table that some rows were taken from. It arrives as a stream, and is returned whole. */
+  /** Answers a question in words. To give rows of the answer too, use `table`. */
+  async ask(words: string, options?: CallOptions): Promise<v1.TableResponse> {
+    return this.table({ words }, options);
+  }
+
+  /** Finds the table that words, a header or some rows describe. It is streamed, and returned whole. */
   async table(table: requests.Table, options?: CallOptions): Promise<v1.TableResponse> {
     return this.#pageOrAll(tableInParts, requests.tableMessage(table), options);
   }
 
-  /** Runs a result's query or a saved one as it stands, with no inference. */
+  /** Runs a result's query, a saved one or a SELECT as it stands, with no inference. */
   async run(run: requests.Run, options?: CallOptions): Promise<v1.TableResponse> {
     return this.#pageOrAll(runInParts, requests.message(v1.RunRequest, run), options);
   }
@@ -99,7 +104,6 @@ export class Client {
     this.#endpoint.stub.close();
   }
 
-  /** Makes one request, and repeats it while the server is unavailable. Every call only reads. */
   /** A server gives a very long table in several replies. Each call has its own time limit. */
   async #pageOrAll<Request extends v1.TableRequest | v1.RunRequest>(
     method: Method<Request, v1.TableResponse>,
@@ -127,6 +131,7 @@ export class Client {
     return whole;
   }
 
+  /** Makes one request, and repeats it while the server is unavailable. Every call only reads. */
   async #call<Request, Response>(
     method: Method<Request, Response>,
     request: Request,

@@ -1,8 +1,8 @@
 /**
- * Search a knowledge graph on a gqbe server, by example or by keyword.
+ * Ask a gqbe server in words, by example or by keyword.
  *
  *     const client = connect("127.0.0.1:50051");
- *     const result = await client.query({ examples: [["Jerry Yang", "Yahoo!"]] });
+ *     const table = await client.ask("the five longest films");
  */
 
 export { cellValue, type Rows, type Value } from "./cells.js";
@@ -20,6 +20,7 @@ export type {
   FillResponse,
   InfoResponse,
   Label,
+  Phrase,
   QueryGraph,
   QueryResponse,
   Ranking,

@@ -18,8 +18,8 @@ import {
 } from "./gqbe/v1/query.js";
 
 export interface Table extends Partial<Omit<TableRequest, "examples" | "confirmed" | "counterExamples">> {
-  /** From 1 to 100 rows, all with the same number of cells, from 1 to 8. */
-  examples: Rows;
+  /** Rows of the table, all as wide. "?" is a cell that is not known. Optional with words or a header. */
+  examples?: Rows;
   /** Rows that were asked about, and that belong. Default none; at most 100. */
   confirmed?: Rows;
   /** Rows that do not belong. Default none; at most 100. */
@@ -40,7 +40,7 @@ export interface Fill extends Partial<Pick<FillRequest, "ignoreLabels">> {
   rows: Rows;
 }
 
-/** Give either `query` or `saved`. */
+/** Give one of `query`, `saved` and `sql`. */
 export type Run = Partial<RunRequest>;
 /** A result, or a bare `{ query }`. */
 export type Exported = Pick<TableResponse, "query"> &
@@ -58,7 +58,7 @@ export function queryMessage({ examples, counterExamples = [], ...rest }: Query)
 }
 
 export function tableMessage({
-  examples,
+  examples = [],
   confirmed = [],
   counterExamples = [],
   ...rest

@@ -1,6 +1,7 @@
 """Serves the page and the JSON API."""
 
 import json
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,7 @@ from gqbe_common.rpc.security import ServerSecurity
 from gqbe_common.rpc.status import internal_error
 from query_server.api.dispatch import Dispatcher
 from query_server.api.web.api import MAX_BODY_BYTES, api_routes, error_response
-from query_server.api.web.guards import add_headers, check_host, check_origin
+from query_server.api.web.guards import add_headers, check_host, check_origin, origin_of
 from query_server.cluster.reader import Budget
 
 _PAGE = Path(__file__).with_name("page")
@@ -39,19 +40,20 @@ def serve_http(
     security: ServerSecurity,
     grace_seconds: float = 0,
     settings: PageSettings = PageSettings(),  # noqa: B008
+    allowed_sites: Sequence[str] = (),
 ) -> AbstractAsyncContextManager[str]:
     """Listen at HOST:PORT, and give the page's URL."""
     listen = Address.parse(address)
-    app = _application(dispatcher, security, listen.host, settings)
+    app = _application(dispatcher, security, listen.host, settings, set(map(origin_of, allowed_sites)))
     return serve_application(app, "http", listen, security, grace_seconds)
 
 
 def _application(
-    dispatcher: Dispatcher, security: ServerSecurity, host: str, settings: PageSettings
+    dispatcher: Dispatcher, security: ServerSecurity, host: str, settings: PageSettings, origins: set[str]
 ) -> web.Application:
     # Another site can neither know the token nor have its name in the certificate.
     host_checks = [] if security.needs_token or security.ssl_context() else [check_host(host)]
-    middlewares = [_identify, *host_checks, check_origin, _errors_as_json]
+    middlewares = [_identify, *host_checks, check_origin(origins), _errors_as_json]
     app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
     app.on_response_prepare.append(add_headers)
     app.add_routes(api_routes(dispatcher, security))
@@ -93,5 +95,5 @@ async def _errors_as_json(request: web.Request, handler: Handler) -> web.StreamR
         message = f"The body is larger than {MAX_BODY_BYTES >> 20} MiB. Send it in several calls."
         return error_response(InvalidRequestError(message), error.status)
     except web.HTTPClientError as error:
-        message = f"{error.reason}. The page is at /, and methods take POST at paths such as /v1/query."
+        message = f"{error.reason}. The page is at /, and methods take POST at paths such as /v1/ask."
         return error_response(InvalidRequestError(message), error.status)

@@ -1,18 +1,22 @@
 """Every tool, driven by the protocol's own client."""
 
+import asyncio
 import json
 import re
 import sqlite3
 import sys
+import threading
+import time
 from contextlib import closing
 
 import pytest
 from mcp import Client, StdioServerParameters
 
 import gqbe
-from gqbe_app.agents import tools
+from gqbe_app.agents import server
 from gqbe_app.agents.server import mcp_server
 from gqbe_app.cli.app import run
+from gqbe_app.local import LocalEngine
 from tests.servers.processes import GQBE, environment
 
 ROWS = [["Item 2", 2], ["Item 5", "5"], ["Item 7", "7"]]
@@ -38,16 +42,17 @@ def shop(tmp_path_factory):
 
 @pytest.fixture
 def call(shop):
-    with gqbe.open(shop / "index") as graph:
+    graph = gqbe.aio.open(shop / "index")
 
-        async def call_tool(name, fails=False, **arguments):
-            async with Client(mcp_server(graph)) as client:
-                result = await client.call_tool(name, arguments)
-            (content,) = result.content
-            assert result.is_error == fails, content.text
-            return content.text
+    async def call_tool(name, fails=False, fields=False, **arguments):
+        async with Client(mcp_server(graph)) as client:
+            result = await client.call_tool(name, arguments)
+        (content,) = result.content
+        assert result.is_error == fails, content.text
+        assert fails or result.structured_content
+        return result.structured_content if fields else content.text
 
-        yield call_tool
+    return call_tool
 
 
 def rows_of(reply):
@@ -58,14 +63,13 @@ def token_of(reply):
     return json.loads(re.search(r"page_token (.*)\.", reply)[1])
 
 
-async def test_schema_is_narrowed_and_paged(call, monkeypatch):
+async def test_schema_is_narrowed_and_paged(call):
     whole = await call("schema")
     assert '"products" -"supplier"-> "suppliers": 60 edges' in whole
     assert '"products"."price": number, in 60' in whole
     assert "price" not in await call("schema", type="Suppliers")
     assert '"products"' in await call("schema", fails=True, type="goods")
-    monkeypatch.setattr(tools, "_SCHEMA_LINES", 6)
-    first = await call("schema")
+    first = await call("schema", page_size=6)
     second = await call("schema", page_token=token_of(first))
     assert [*first.splitlines()[:-1], *second.splitlines()] == whole.splitlines()
 
@@ -133,13 +137,54 @@ async def test_a_mistake_says_what_to_do(call):
     assert "Did you mean 'Acme'" in await call("table", fails=True, examples=[["Acmee"]])
 
 
+async def test_a_misspelt_argument_is_an_error(call):
+    assert "no argument 'wher'" in await call("table", fails=True, examples=ROWS, wher=["B < 3"])
+
+
+async def test_fields_hold_the_rows_with_their_types(call):
+    fields = await call("table", fields=True, examples=ROWS[:1], where=["B < 3"])
+    assert (fields["columns"], fields["rows"]) == (["name", "price"], [["Item 1", 1], ["Item 2", 2]])
+    assert fields["sql"].startswith("SELECT")
+    assert (await call("run", fields=True, query=fields["query"]))["rows"] == fields["rows"]
+
+
+async def test_a_long_reply_has_fewer_rows_and_loses_none(call, monkeypatch):
+    monkeypatch.setattr(server, "MAX_REPLY_CHARACTERS", 900)
+    arguments, found = {"entity": "Acme", "page_size": 500}, set()
+    while arguments.get("page_token") != "":
+        fields = await call("show", fields=True, **arguments)
+        assert len(json.dumps(fields, separators=",:")) <= 900
+        found |= {edge["id"] for edge in fields["edges"]}
+        arguments["page_token"] = fields["next_page_token"]
+    assert len(found) == 30
+
+
+async def test_cancelling_a_call_stops_its_work(shop, monkeypatch):
+    started, stopped = threading.Event(), threading.Event()
+
+    def work_until_cancelled(engine, request, call):
+        started.set()
+        give_up = time.monotonic() + 30
+        while not call.cancelled and time.monotonic() < give_up:
+            time.sleep(0.01)
+        if call.cancelled:
+            stopped.set()
+
+    monkeypatch.setattr(LocalEngine, "answer", work_until_cancelled)
+    async with Client(mcp_server(gqbe.aio.open(shop / "index"))) as client:
+        calling = asyncio.create_task(client.call_tool("lookup", {"text": "acme"}))
+        await asyncio.to_thread(started.wait)
+        calling.cancel()
+        assert await asyncio.to_thread(stopped.wait, 30)
+
+
 @pytest.mark.slow
 async def test_the_command_offers_read_only_tools_on_standard_input_and_output(shop):
     program, *arguments = [*GQBE, "mcp", "--index", str(shop / "index")]
     async with Client(StdioServerParameters(command=program, args=arguments, env=environment())) as client:
         offered = (await client.list_tools()).tools
         result = await client.call_tool("table", {"examples": ROWS, "where": ["B < 10"]})
-    assert {each.name for each in offered} >= {"schema", "table", "run", "search", "relate", "show"}
+    assert {each.name for each in offered} >= {"schema", "ask", "table", "run", "search", "relate", "show"}
     assert all(each.annotations.read_only_hint and each.description for each in offered)
     assert len(rows_of(result.content[0].text)) == 9
 

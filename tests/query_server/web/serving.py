@@ -20,7 +20,9 @@ from query_server.cluster.reader import Budget
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 
 
-def serving(index=None, security=None, address="127.0.0.1:0", before=lambda call: None, workers=(2, 16)):
+def serving(
+    index=None, security=None, address="127.0.0.1:0", before=lambda call: None, workers=(2, 16), sites=()
+):
     """Gives the page's URL. The index is the sample graph's unless one is given.
 
     A worker calls `before` ahead of each request. `workers` is their number and the size of their queue.
@@ -34,7 +36,7 @@ def serving(index=None, security=None, address="127.0.0.1:0", before=lambda call
     budget = Budget(seconds=120)  # The first request may have kernels to compile.
     dispatcher = Dispatcher(Threads(work, *workers), Memory(budget))
     settings = PageSettings(budget_seconds=budget.seconds)
-    return in_background(serve_http(dispatcher, address, security or ServerSecurity(), settings=settings))
+    return in_background(serve_http(dispatcher, address, security or ServerSecurity(), 0, settings, sites))
 
 
 @contextmanager

@@ -28,13 +28,13 @@ def url():
         yield address
 
 
-def fetch(url, body=None, headers=None, tls=None):
+def fetch(url, body=None, headers=None, tls=None, method=None):
     data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
     opener = urllib.request.build_opener(
         urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=tls)
     )
     try:
-        response = opener.open(urllib.request.Request(url, data, headers or {}))
+        response = opener.open(urllib.request.Request(url, data, headers or {}, method=method))
     except HTTPError as error:
         response = error
     with response:
@@ -91,8 +91,9 @@ def assert_fits(description, body, document):
         ("lookup", {"text": "kieslow"}, "Krzysztof Kieślowski"),
         ("show", {"entity": "Paris", "pageSize": 5}, "France"),
         ("query", FOUNDERS, "David Filo"),
-        ("table", {"examples": [["Alien", "1979"]], "where": ["B < 1950"]}, "Notorious"),
+        ("table", {"examples": [["Alien", 1979]], "where": ["B < 1950"]}, "Notorious"),
         ("run", {"saved": json.dumps(FOUNDED)}, "Larry Page"),
+        ("report", {"rows": [["film", "year"], ["Alien", 1979], ["Jaws", 1975]]}, '"header": ["film"'),
         ("schema", {}, "running time"),
         ("show", {"entity": "Cambridge"}, "AMBIGUOUS_NAME"),
         ("search", {"text": "hanks spielberg"}, "Saving Private Ryan"),
@@ -135,7 +136,7 @@ def test_a_body_may_be_empty_or_have_the_protos_spelling(url):
         pytest.param("v1/query", b" " * (MAX_BODY_BYTES + 1), 413, "MiB", id="large"),
         ("v1/show", {"entity": "Jerry Yung"}, 404, "Jerry Yang"),
         ("v1/query", None, 405, "POST"),
-        ("v1/nothing", {}, 404, "/v1/query"),
+        ("v1/nothing", {}, 404, "/v1/ask"),
         ("page/%2E%2E/app.py", None, 404, "The page is at /"),
     ],
 )
@@ -171,6 +172,25 @@ def test_only_our_own_host_and_origin_are_answered(url, headers, status):
         assert found == status
         assert "default-src 'none'" in replied["Content-Security-Policy"]
         assert "Access-Control-Allow-Origin" not in replied
+
+
+def test_a_named_site_may_call_the_api_and_no_other():
+    site = {"Origin": "https://app.example"}
+    with serving(security=ServerSecurity(tokens=["right"]), sites=["HTTPS://App.example:443/"]) as url:
+        status, _, headers = fetch(f"{url}v1/info", None, site, method="OPTIONS")
+        assert (status, "authorization" in headers["Access-Control-Allow-Headers"]) == (204, True)
+        for token, expected in (("right", 200), ("wrong", 401)):
+            status, _, headers = fetch(f"{url}v1/info", {}, site | {"Authorization": f"Bearer {token}"})
+            assert (status, headers["Access-Control-Allow-Origin"]) == (expected, site["Origin"])
+        for other in ("http://app.example", "https://app.example.other.example", "null"):
+            status, _, headers = fetch(f"{url}v1/info", {}, {"Origin": other})
+            assert (status, headers["Access-Control-Allow-Origin"]) == (403, None)
+
+
+@pytest.mark.parametrize("site", ["*", "null", "app.example", "https://app.example/page"])
+def test_an_allowed_origin_is_one_site(site):
+    with pytest.raises(gqbe.InvalidRequestError, match="one site"):
+        serving(sites=[site])
 
 
 def test_further_host_names_can_be_listed(monkeypatch):

@@ -66,6 +66,8 @@ func perform(c command) (any, error) {
 		defer release()
 	}
 	switch c.Call {
+	case "ask":
+		return asJSON(client.Ask(ctx, decode[gqbe.Table](c.Request).Words))
 	case "table":
 		table, err := client.Table(ctx, decode[gqbe.Table](c.Request))
 		if err == nil && c.Then != "" {
@@ -75,7 +77,8 @@ func perform(c command) (any, error) {
 	case "run":
 		var request gqbev1.RunRequest
 		check(protojson.Unmarshal(c.Request, &request))
-		run := gqbe.Run{Query: request.Query, Saved: request.Saved, PageSize: request.GetPageSize(), PageToken: request.PageToken}
+		run := gqbe.Run{Query: request.Query, Saved: request.Saved, SQL: request.Sql}
+		run.PageSize, run.PageToken = request.GetPageSize(), request.PageToken
 		return asJSON(client.Run(ctx, run))
 	case "schema":
 		return asJSON(client.Schema(ctx))

@@ -76,6 +76,7 @@ public class Driver {
           .execute(Thread.currentThread()::interrupt);
     }
     return switch (command.call) {
+      case "ask" -> json(client.ask(command.request.get("words").getAsString()));
       case "table" ->
           followUp(client, client.table(read(command, TableRequest.newBuilder()).build()), command.then);
       case "run" -> json(client.run(read(command, RunRequest.newBuilder()).build()));

@@ -58,7 +58,9 @@ def perform(command):
             return {"text": graph.export(query, word(request["format"]))}
         case "table" | "query" if "then" in command:
             return follow_up(graph, getattr(graph, command["call"])(**request), command["then"])
-        case "run":
+        case "table" if "words" in request:
+            return as_json(graph.ask(**request))
+        case "run" if "sql" not in request:
             query = request.pop("saved", None) or from_message(
                 ParseDict(request.pop("query"), query_pb2.QueryGraph())
             )

@@ -30,6 +30,8 @@ async function perform(line: string): Promise<unknown> {
   switch (call) {
     case "connect":
       return {};
+    case "ask":
+      return client.ask(request.words, options);
     case "table": {
       const table = await client.table(request, options);
       return then ? followUp(client, table, then) : table;

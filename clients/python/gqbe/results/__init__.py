@@ -30,7 +30,7 @@ from gqbe.results.query_graph import (
     Shows,
 )
 from gqbe.results.ranked import Answer, Binding, Example, QueryResult
-from gqbe.results.rows import Alternative, FilledRow, FillResult, Phrase, TableResult
+from gqbe.results.rows import Alternative, FilledRow, FillResult, Phrase, ReportResult, TableResult
 from gqbe.results.trees import SearchResult, TermMatch, Tree, TreeEdge
 
 __all__ = [
@@ -63,6 +63,7 @@ __all__ = [
     "QueryResult",
     "QueryTest",
     "Reading",
+    "ReportResult",
     "Row",
     "RowBlock",
     "SchemaResult",

@@ -60,6 +60,7 @@ class InfoResult(Tabular):
     size_bytes: int
     commonest_labels: tuple[LabelCount, ...]
     suggestions: tuple[Suggestion, ...]
+    questions: tuple[str, ...] = ()
 
     def table(self) -> Table:
         rows: list[list[Value]] = [

@@ -11,7 +11,7 @@ from gqbe.errors import InvalidRequestError
 from gqbe.results.blocks import blocks_of
 from gqbe.results.cells import Cell, TableRow
 from gqbe.results.parts import Column, Stats
-from gqbe.results.query_graph import QueryGraph
+from gqbe.results.query_graph import QueryGraph, Row
 from gqbe.tables import NOTEBOOK_ROWS, Table, Tabular, Value, as_html, column_letters, optional_library
 
 if TYPE_CHECKING:
@@ -108,6 +108,14 @@ class TableResult(Tabular, Deferred):
 
     def _repr_html_(self) -> str:
         return as_html(replace(self, rows=self.rows[:NOTEBOOK_ROWS]).table(), len(self.rows))
+
+
+@dataclass(frozen=True, slots=True)
+class ReportResult:
+    header: tuple[str, ...]
+    """Empty where the first row is no header."""
+    rows: tuple[Row, ...]
+    notes: tuple[str, ...] = ()
 
 
 class FilledRow(NamedTuple):

@@ -1213,6 +1213,66 @@ class TableRequest(_message.Message):
 Global___TableRequest: _TypeAlias = TableRequest  # noqa: Y015
 
 @_typing.final
+class ReportRequest(_message.Message):
+    """The cells of a table as it was saved or pasted, with any titles, header and totals."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROWS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___Row]:
+        """At most 11,000 rows of 100 cells."""
+
+    def __init__(
+        self,
+        *,
+        rows: _abc.Iterable[Global___Row] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rows", b"rows"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReportRequest: _TypeAlias = ReportRequest  # noqa: Y015
+
+@_typing.final
+class ReportResponse(_message.Message):
+    """The table in a report."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HEADER_FIELD_NUMBER: _builtins.int
+    ROWS_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def header(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Empty where the first row is no header."""
+
+    @_builtins.property
+    def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___Row]:
+        """Without titles, totals, empty rows, and columns that are empty or only number the rows."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Which totals were left out, a sentence each."""
+
+    def __init__(
+        self,
+        *,
+        header: _abc.Iterable[_builtins.str] | None = ...,
+        rows: _abc.Iterable[Global___Row] | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["header", b"header", "notes", b"notes", "rows", b"rows"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReportResponse: _TypeAlias = ReportResponse  # noqa: Y015
+
+@_typing.final
 class RunRequest(_message.Message):
     """A query to run. Give one of `query`, `saved` and `sql`."""
 
@@ -2127,6 +2187,7 @@ class InfoResponse(_message.Message):
     SIZE_BYTES_FIELD_NUMBER: _builtins.int
     COMMONEST_LABELS_FIELD_NUMBER: _builtins.int
     SUGGESTIONS_FIELD_NUMBER: _builtins.int
+    QUESTIONS_FIELD_NUMBER: _builtins.int
     snapshot_id: _builtins.str
     """Identifies the index that is being served."""
     shards: _builtins.int
@@ -2149,6 +2210,10 @@ class InfoResponse(_message.Message):
     def suggestions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Suggestion]:
         """Somewhere for a newcomer to start."""
 
+    @_builtins.property
+    def questions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Questions in words that make sense for this data."""
+
     def __init__(
         self,
         *,
@@ -2161,10 +2226,11 @@ class InfoResponse(_message.Message):
         size_bytes: _builtins.int = ...,
         commonest_labels: _abc.Iterable[Global___LabelCount] | None = ...,
         suggestions: _abc.Iterable[Global___Suggestion] | None = ...,
+        questions: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["commonest_labels", b"commonest_labels", "edges", b"edges", "entities", b"entities", "labels", b"labels", "named_entities", b"named_entities", "shards", b"shards", "size_bytes", b"size_bytes", "snapshot_id", b"snapshot_id", "suggestions", b"suggestions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["commonest_labels", b"commonest_labels", "edges", b"edges", "entities", b"entities", "labels", b"labels", "named_entities", b"named_entities", "questions", b"questions", "shards", b"shards", "size_bytes", b"size_bytes", "snapshot_id", b"snapshot_id", "suggestions", b"suggestions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

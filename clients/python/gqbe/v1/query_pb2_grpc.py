@@ -55,6 +55,16 @@ class QueryServiceStub:
                 request_serializer=gqbe_dot_v1_dot_query__pb2.TableRequest.SerializeToString,
                 response_deserializer=gqbe_dot_v1_dot_query__pb2.TableResponse.FromString,
                 _registered_method=True)
+        self.Ask = channel.unary_unary(
+                '/gqbe.v1.QueryService/Ask',
+                request_serializer=gqbe_dot_v1_dot_query__pb2.TableRequest.SerializeToString,
+                response_deserializer=gqbe_dot_v1_dot_query__pb2.TableResponse.FromString,
+                _registered_method=True)
+        self.Report = channel.unary_unary(
+                '/gqbe.v1.QueryService/Report',
+                request_serializer=gqbe_dot_v1_dot_query__pb2.ReportRequest.SerializeToString,
+                response_deserializer=gqbe_dot_v1_dot_query__pb2.ReportResponse.FromString,
+                _registered_method=True)
         self.Run = channel.unary_unary(
                 '/gqbe.v1.QueryService/Run',
                 request_serializer=gqbe_dot_v1_dot_query__pb2.RunRequest.SerializeToString,
@@ -137,8 +147,22 @@ class QueryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Ask(self, request, context):
+        """The same call as Table, under the name that a question in words looks for.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Report(self, request, context):
+        """Finds the header and the rows among the cells of a report, for a TableRequest.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Run(self, request, context):
-        """Runs a query as it stands, with no inference.
+        """Runs a query or a SELECT as it stands, with no inference.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -222,6 +246,16 @@ def add_QueryServiceServicer_to_server(servicer, server):
                     servicer.StreamTable,
                     request_deserializer=gqbe_dot_v1_dot_query__pb2.TableRequest.FromString,
                     response_serializer=gqbe_dot_v1_dot_query__pb2.TableResponse.SerializeToString,
+            ),
+            'Ask': grpc.unary_unary_rpc_method_handler(
+                    servicer.Ask,
+                    request_deserializer=gqbe_dot_v1_dot_query__pb2.TableRequest.FromString,
+                    response_serializer=gqbe_dot_v1_dot_query__pb2.TableResponse.SerializeToString,
+            ),
+            'Report': grpc.unary_unary_rpc_method_handler(
+                    servicer.Report,
+                    request_deserializer=gqbe_dot_v1_dot_query__pb2.ReportRequest.FromString,
+                    response_serializer=gqbe_dot_v1_dot_query__pb2.ReportResponse.SerializeToString,
             ),
             'Run': grpc.unary_unary_rpc_method_handler(
                     servicer.Run,
@@ -378,6 +412,60 @@ class QueryService:
             '/gqbe.v1.QueryService/StreamTable',
             gqbe_dot_v1_dot_query__pb2.TableRequest.SerializeToString,
             gqbe_dot_v1_dot_query__pb2.TableResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Ask(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/gqbe.v1.QueryService/Ask',
+            gqbe_dot_v1_dot_query__pb2.TableRequest.SerializeToString,
+            gqbe_dot_v1_dot_query__pb2.TableResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Report(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/gqbe.v1.QueryService/Report',
+            gqbe_dot_v1_dot_query__pb2.ReportRequest.SerializeToString,
+            gqbe_dot_v1_dot_query__pb2.ReportResponse.FromString,
             options,
             channel_credentials,
             insecure,

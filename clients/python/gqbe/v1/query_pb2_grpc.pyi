@@ -62,8 +62,12 @@ class QueryServiceStub:
     """Table, with the response cut into parts of about 1 MiB. There is always at least one. The first
     has every field, and later ones have only rows or blocks, which continue the list.
     """
+    Ask: _grpc.UnaryUnaryMultiCallable[_query_pb2.TableRequest, _query_pb2.TableResponse]
+    """The same call as Table, under the name that a question in words looks for."""
+    Report: _grpc.UnaryUnaryMultiCallable[_query_pb2.ReportRequest, _query_pb2.ReportResponse]
+    """Finds the header and the rows among the cells of a report, for a TableRequest."""
     Run: _grpc.UnaryUnaryMultiCallable[_query_pb2.RunRequest, _query_pb2.TableResponse]
-    """Runs a query as it stands, with no inference."""
+    """Runs a query or a SELECT as it stands, with no inference."""
     StreamRun: _grpc.UnaryStreamMultiCallable[_query_pb2.RunRequest, _query_pb2.TableResponse]
     """Run, cut into parts as StreamTable is."""
     Fill: _grpc.UnaryUnaryMultiCallable[_query_pb2.FillRequest, _query_pb2.FillResponse]
@@ -100,8 +104,12 @@ class QueryServiceAsyncStub(QueryServiceStub):
     """Table, with the response cut into parts of about 1 MiB. There is always at least one. The first
     has every field, and later ones have only rows or blocks, which continue the list.
     """
+    Ask: _aio.UnaryUnaryMultiCallable[_query_pb2.TableRequest, _query_pb2.TableResponse]  # type: ignore[assignment]
+    """The same call as Table, under the name that a question in words looks for."""
+    Report: _aio.UnaryUnaryMultiCallable[_query_pb2.ReportRequest, _query_pb2.ReportResponse]  # type: ignore[assignment]
+    """Finds the header and the rows among the cells of a report, for a TableRequest."""
     Run: _aio.UnaryUnaryMultiCallable[_query_pb2.RunRequest, _query_pb2.TableResponse]  # type: ignore[assignment]
-    """Runs a query as it stands, with no inference."""
+    """Runs a query or a SELECT as it stands, with no inference."""
     StreamRun: _aio.UnaryStreamMultiCallable[_query_pb2.RunRequest, _query_pb2.TableResponse]  # type: ignore[assignment]
     """Run, cut into parts as StreamTable is."""
     Fill: _aio.UnaryUnaryMultiCallable[_query_pb2.FillRequest, _query_pb2.FillResponse]  # type: ignore[assignment]
@@ -161,12 +169,28 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         """
 
     @_abc_1.abstractmethod
+    def Ask(
+        self,
+        request: _query_pb2.TableRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_query_pb2.TableResponse, _abc.Awaitable[_query_pb2.TableResponse]]:
+        """The same call as Table, under the name that a question in words looks for."""
+
+    @_abc_1.abstractmethod
+    def Report(
+        self,
+        request: _query_pb2.ReportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_query_pb2.ReportResponse, _abc.Awaitable[_query_pb2.ReportResponse]]:
+        """Finds the header and the rows among the cells of a report, for a TableRequest."""
+
+    @_abc_1.abstractmethod
     def Run(
         self,
         request: _query_pb2.RunRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_query_pb2.TableResponse, _abc.Awaitable[_query_pb2.TableResponse]]:
-        """Runs a query as it stands, with no inference."""
+        """Runs a query or a SELECT as it stands, with no inference."""
 
     @_abc_1.abstractmethod
     def StreamRun(

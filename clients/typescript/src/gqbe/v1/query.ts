@@ -982,6 +982,22 @@ export interface TableRequest {
   whole: boolean;
 }
 
+/** The cells of a table as it was saved or pasted, with any titles, header and totals. */
+export interface ReportRequest {
+  /** At most 11,000 rows of 100 cells. */
+  rows: Row[];
+}
+
+/** The table in a report. */
+export interface ReportResponse {
+  /** Empty where the first row is no header. */
+  header: string[];
+  /** Without titles, totals, empty rows, and columns that are empty or only number the rows. */
+  rows: Row[];
+  /** Which totals were left out, a sentence each. */
+  notes: string[];
+}
+
 /** A query to run. Give one of `query`, `saved` and `sql`. */
 export interface RunRequest {
   /** The query of an earlier response, as it was or edited. */
@@ -1320,6 +1336,8 @@ export interface InfoResponse {
   commonestLabels: LabelCount[];
   /** Somewhere for a newcomer to start. */
   suggestions: Suggestion[];
+  /** Questions in words that make sense for this data. */
+  questions: string[];
 }
 
 /** A query worth trying, drawn from the graph. */
@@ -3615,6 +3633,140 @@ export const TableRequest: MessageFns<TableRequest> = {
   },
 };
 
+function createBaseReportRequest(): ReportRequest {
+  return { rows: [] };
+}
+
+export const ReportRequest: MessageFns<ReportRequest> = {
+  encode(message: ReportRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.rows) {
+      Row.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReportRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReportRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.rows.push(Row.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReportRequest>): ReportRequest {
+    return ReportRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReportRequest>): ReportRequest {
+    const message = createBaseReportRequest();
+    message.rows = object.rows?.map((e) => Row.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseReportResponse(): ReportResponse {
+  return { header: [], rows: [], notes: [] };
+}
+
+export const ReportResponse: MessageFns<ReportResponse> = {
+  encode(message: ReportResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.header) {
+      writer.uint32(10).string(v!);
+    }
+    for (const v of message.rows) {
+      Row.encode(v!, writer.uint32(18).fork()).join();
+    }
+    for (const v of message.notes) {
+      writer.uint32(26).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReportResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReportResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.header.push(reader.string());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.rows.push(Row.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.notes.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReportResponse>): ReportResponse {
+    return ReportResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReportResponse>): ReportResponse {
+    const message = createBaseReportResponse();
+    message.header = object.header?.map((e) => e) || [];
+    message.rows = object.rows?.map((e) => Row.fromPartial(e)) || [];
+    message.notes = object.notes?.map((e) => e) || [];
+    return message;
+  },
+};
+
 function createBaseRunRequest(): RunRequest {
   return { query: undefined, saved: "", pageSize: undefined, pageToken: "", packed: false, sql: "" };
 }
@@ -5800,6 +5952,7 @@ function createBaseInfoResponse(): InfoResponse {
     sizeBytes: 0,
     commonestLabels: [],
     suggestions: [],
+    questions: [],
   };
 }
 
@@ -5831,6 +5984,9 @@ export const InfoResponse: MessageFns<InfoResponse> = {
     }
     for (const v of message.suggestions) {
       Suggestion.encode(v!, writer.uint32(74).fork()).join();
+    }
+    for (const v of message.questions) {
+      writer.uint32(82).string(v!);
     }
     return writer;
   },
@@ -5920,6 +6076,14 @@ export const InfoResponse: MessageFns<InfoResponse> = {
             message.suggestions.push(Suggestion.decode(reader, reader.uint32()));
             continue;
           }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.questions.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -5946,6 +6110,7 @@ export const InfoResponse: MessageFns<InfoResponse> = {
     message.sizeBytes = object.sizeBytes ?? 0;
     message.commonestLabels = object.commonestLabels?.map((e) => LabelCount.fromPartial(e)) || [];
     message.suggestions = object.suggestions?.map((e) => Suggestion.fromPartial(e)) || [];
+    message.questions = object.questions?.map((e) => e) || [];
     return message;
   },
 };
@@ -6837,7 +7002,27 @@ export const QueryServiceService = {
     responseSerialize: (value: TableResponse): Buffer => Buffer.from(TableResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): TableResponse => TableResponse.decode(value),
   },
-  /** Runs a query as it stands, with no inference. */
+  /** The same call as Table, under the name that a question in words looks for. */
+  ask: {
+    path: "/gqbe.v1.QueryService/Ask" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: TableRequest): Buffer => Buffer.from(TableRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): TableRequest => TableRequest.decode(value),
+    responseSerialize: (value: TableResponse): Buffer => Buffer.from(TableResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): TableResponse => TableResponse.decode(value),
+  },
+  /** Finds the header and the rows among the cells of a report, for a TableRequest. */
+  report: {
+    path: "/gqbe.v1.QueryService/Report" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: ReportRequest): Buffer => Buffer.from(ReportRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): ReportRequest => ReportRequest.decode(value),
+    responseSerialize: (value: ReportResponse): Buffer => Buffer.from(ReportResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): ReportResponse => ReportResponse.decode(value),
+  },
+  /** Runs a query or a SELECT as it stands, with no inference. */
   run: {
     path: "/gqbe.v1.QueryService/Run" as const,
     requestStream: false as const,
@@ -6947,7 +7132,11 @@ export interface QueryServiceServer extends UntypedServiceImplementation {
    * has every field, and later ones have only rows or blocks, which continue the list.
    */
   streamTable: handleServerStreamingCall<TableRequest, TableResponse>;
-  /** Runs a query as it stands, with no inference. */
+  /** The same call as Table, under the name that a question in words looks for. */
+  ask: handleUnaryCall<TableRequest, TableResponse>;
+  /** Finds the header and the rows among the cells of a report, for a TableRequest. */
+  report: handleUnaryCall<ReportRequest, ReportResponse>;
+  /** Runs a query or a SELECT as it stands, with no inference. */
   run: handleUnaryCall<RunRequest, TableResponse>;
   /** Run, cut into parts as StreamTable is. */
   streamRun: handleServerStreamingCall<RunRequest, TableResponse>;
@@ -7023,7 +7212,36 @@ export interface QueryServiceClient extends Client {
     metadata?: Metadata,
     options?: Partial<CallOptions>,
   ): ClientReadableStream<TableResponse>;
-  /** Runs a query as it stands, with no inference. */
+  /** The same call as Table, under the name that a question in words looks for. */
+  ask(request: TableRequest, callback: (error: ServiceError | null, response: TableResponse) => void): ClientUnaryCall;
+  ask(
+    request: TableRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: TableResponse) => void,
+  ): ClientUnaryCall;
+  ask(
+    request: TableRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: TableResponse) => void,
+  ): ClientUnaryCall;
+  /** Finds the header and the rows among the cells of a report, for a TableRequest. */
+  report(
+    request: ReportRequest,
+    callback: (error: ServiceError | null, response: ReportResponse) => void,
+  ): ClientUnaryCall;
+  report(
+    request: ReportRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: ReportResponse) => void,
+  ): ClientUnaryCall;
+  report(
+    request: ReportRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: ReportResponse) => void,
+  ): ClientUnaryCall;
+  /** Runs a query or a SELECT as it stands, with no inference. */
   run(request: RunRequest, callback: (error: ServiceError | null, response: TableResponse) => void): ClientUnaryCall;
   run(
     request: RunRequest,

@@ -13,11 +13,11 @@ import java.util.List;
 import java.util.function.Function;
 
 /**
- * Searches a knowledge graph on a gqbe server, by example or by keyword. Many threads may share one.
+ * Asks a gqbe server in words, by example or by keyword. Many threads may share one.
  *
  * <pre>{@code
  * try (var client = GqbeClient.connect("127.0.0.1:50051")) {
- *   var result = client.query(QueryRequest.newBuilder().addExamples(row("Jerry Yang", "Yahoo!")).build());
+ *   var table = client.ask("the five longest films");
  * }
  * }</pre>
  *
@@ -62,7 +62,12 @@ public final class GqbeClient implements AutoCloseable {
     return new GqbeClient(endpoint, timeout, retryFor);
   }
 
-  /** Finds the whole table that some rows were taken from. It arrives as a stream, and is returned whole. */
+  /** Answers a question in words. To give rows of the answer too, use {@link #table}. */
+  public TableResponse ask(String words) {
+    return table(TableRequest.newBuilder().setWords(words).build());
+  }
+
+  /** Finds the table that words, a header or some rows describe. It is streamed, and returned whole. */
   public TableResponse table(TableRequest request) {
     if (!request.hasPageSize()) {
       return withLaterPages(table(request.toBuilder().setPageSize(LARGEST_PAGE).build()), request.getPacked());
@@ -70,7 +75,7 @@ public final class GqbeClient implements AutoCloseable {
     return call(stub -> joined(stub.streamTable(request)));
   }
 
-  /** Runs a result's query or a saved one as it stands, with no inference. */
+  /** Runs a result's query, a saved one or a SELECT as it stands, with no inference. */
   public TableResponse run(RunRequest request) {
     if (!request.hasPageSize()) {
       return withLaterPages(run(request.toBuilder().setPageSize(LARGEST_PAGE).build()), request.getPacked());
