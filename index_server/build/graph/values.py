@@ -25,10 +25,14 @@ from index_server.build.tasks.task import Task
 
 _MANTISSA_BITS = 53
 
-# Numbers and booleans are one value however they are spelt. Two dates may differ in their zones.
+# Numbers and booleans are one value however they are spelt. Two dates may differ in their zones, and two
+# decimals of 16 digits or more in what their float leaves out.
+_EXACT = "TRY_CAST({} AS DECIMAL(38, 23))"
+_REST = f"""CASE WHEN type = {ValueType.NUMBER} AND strlen(text) > 16 AND text <> code::VARCHAR
+    THEN ({_EXACT.format("text")} - {_EXACT.format("code::VARCHAR")})::DOUBLE END"""
 _KEYS = f"""
 SELECT number AS label, kind = {Kind.WORD} AS is_word, text, uses, code,
-    create_sort_key(number, 'asc nulls last', code, 'asc nulls last',
+    create_sort_key(number, 'asc nulls last', code, 'asc nulls last', coalesce({_REST}, 0), 'asc nulls last',
         if(code IS NULL OR type = {ValueType.DATE}, text, NULL), 'asc nulls last') AS key
 FROM (SELECT * REPLACE (if(type = label_type AND type <> {ValueType.TEXT}, code, NULL) AS code)
     FROM spellings)
