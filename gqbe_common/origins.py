@@ -52,6 +52,10 @@ class TableOrigin:
     """A column that no file has, and that tells the parts apart."""
     skipped_rows: list[dict[str, str]] = field(default_factory=list)
     """Totals and notes. A row of a part is none of the table's if it has these trimmed texts, by column."""
+    default_schema: str = ""
+    """In PostgreSQL, what an empty `schema` stood for. Another search path would find another table."""
+    heirs: list[str] = field(default_factory=list)
+    """The tables that inherit from it in PostgreSQL. Their rows are not among its entities, as with ONLY."""
 
     def __post_init__(self) -> None:
         self.parts[:] = [PartOrigin(**part) if isinstance(part, dict) else part for part in self.parts]
@@ -87,6 +91,13 @@ class ColumnOrigin:
     """For a field of a JSON column, that column. No column of the source is then called `name`."""
     json_path: list[str] = field(default_factory=list)
     """The keys that lead to the field."""
+    declared_type: str = ""
+    """Its type in PostgreSQL, MySQL or DuckDB, in lower case and with no size, such as "jsonb" or "numeric".
+
+    A domain has its base type. Values of "timestamp with time zone", and of MySQL's "timestamp", are in UTC.
+    """
+    is_nondeterministic: bool = False
+    """Its collation in PostgreSQL is, so LIKE and its kin refuse the column until it is given another."""
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,8 @@ def _locate(given: FilePath) -> Path | None:
     if given == "-":
         return None
     if re.match(r"\w+://", str(given)):
-        raise BuildError(f"{given} is an address, and a build fetches no files. Download it first.")
+        address = re.sub(r"(?<=//)[^/]*@|[?#].*", "", str(given))  # These parts may hold a token.
+        raise BuildError(f"{address} is an address, and a build fetches no files. Download it first.")
     path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own fails on a name such as ~old.csv)
     if not str(given) or not os.path.exists(path):  # noqa: PTH110 (Path's own fails on a very long name)
         raise BuildError(f"There is no file or folder {str(given)[:300]!r}.")

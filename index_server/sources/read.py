@@ -19,7 +19,8 @@ from index_server.sources.formats import TABLE_FORMATS, detect_format
 from index_server.sources.networkx_graph import is_networkx_graph, read_networkx_graph
 from index_server.sources.options import ReadOptions
 from index_server.sources.pieces import FileList, as_file_list
-from index_server.sources.relational.read import Databases, is_server_url, without_scheme
+from index_server.sources.relational.catalogues.url import is_server_url
+from index_server.sources.relational.read import Databases, without_scheme
 from index_server.sources.sink import Sink
 from index_server.sources.snapshot import read_snapshot
 from index_server.sources.source import Source

@@ -7,7 +7,7 @@ from contextlib import closing
 import duckdb
 import pytest
 
-from tests.databases.servers import Database, mariadb_server, postgresql_server
+from tests.databases.servers import Database, mariadb_server, mysql_server, postgresql_server
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +19,12 @@ def postgresql():
 @pytest.fixture(scope="session")
 def mariadb():
     with mariadb_server() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    with mysql_server() as server:
         yield server
 
 
@@ -43,11 +49,11 @@ def duckdb_files(tmp_path_factory):
 @pytest.fixture(
     params=[
         "duckdb_files",
-        *(pytest.param(name, marks=pytest.mark.slow) for name in ("postgresql", "mariadb")),
+        *(pytest.param(name, marks=pytest.mark.slow) for name in ("postgresql", "mysql", "mariadb")),
     ]
 )
 def engine(request):
-    """Each of the three in turn. `copy_sqlite(path, engine.create())` gives a copy of a SQLite file there."""
+    """Each of the four in turn. `copy_sqlite(path, engine.create())` gives a copy of a SQLite file there."""
     return request.getfixturevalue(request.param)
 
 

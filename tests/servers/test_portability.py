@@ -51,7 +51,7 @@ def test_servers_answer_without_the_libraries_that_the_image_leaves_out(tmp_path
     dockerfile = (Path(gqbe_app.__file__).parents[1] / "deploy" / "Dockerfile").read_text()
     removed = re.search(r"pip uninstall --yes (.*)", dockerfile)[1].replace("-", "_").split()
     assert {"duckdb", "pyarrow"} <= set(removed)
-    hidden = [*removed, "sqlalchemy", "pandas", "distributed"]
+    hidden = [*removed, "psycopg", "pymysql", "pandas", "distributed"]
     (tmp_path / "sitecustomize.py").write_text(f"import sys; sys.modules.update(dict.fromkeys({hidden}))")
     sample_index()  # The image keeps it in its cache, and servers warm up on it.
     env = {"PYTHONPATH": str(tmp_path)}

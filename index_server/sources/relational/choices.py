@@ -4,14 +4,15 @@ import re
 from collections.abc import Sequence
 
 from gqbe.errors import BuildError
-from index_server.sources.options import ReadOptions
 from index_server.sources.relational.schema import Column, ForeignKey, Table
+from index_server.sources.sink import Sink
 
 
 class Choices:
     """One serves all of a build's databases, since an option may be meant for any of them."""
 
-    def __init__(self, options: ReadOptions) -> None:
+    def __init__(self, sink: Sink) -> None:
+        options = sink.options
         self._given = {
             "--exclude": options.exclude,
             "--include": options.include,
@@ -36,6 +37,15 @@ class Choices:
             self._matching(each, table, column) for each in ("--exclude", "--include")
         )
         return bool(is_excluded) and not is_included
+
+    def asks_for(self, table: Table) -> bool:
+        """Whether --include names it. A view is read only then, since it repeats what tables hold."""
+        return bool(self._matching("--include", table, None))
+
+    def allow_unlisted_columns(self, table: Table) -> None:
+        """The source does not list some of its columns, so excluding one that is unknown is no slip."""
+        own = (text for text in self._given["--exclude"] if text.lower().startswith(f"{table.name.lower()}."))
+        self._used.update(("--exclude", text) for text in own)
 
     def brings_back(self, table: Table, column: Column) -> bool:
         """Only its full name brings back a secret."""

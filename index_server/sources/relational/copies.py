@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+import pyarrow as pa
+
 from gqbe.errors import BuildError
 from index_server.sources.options import TOO_LONG
 from index_server.sources.relational.schema import Catalogue, Column, Ignores, Table
@@ -52,6 +54,14 @@ class Copies:
                 )
             self._sink.insert(batch.rename_columns(names), f"INSERT INTO {name} BY NAME FROM batch")
             self.row_counts[table] += batch.num_rows
+
+    def replace(self, column: Column, texts: dict[int, str]) -> None:
+        """Change a column's cells at these positions."""
+        if texts:
+            table, cell = self._tables[self._owners[column]], self._cells[column]
+            changes = pa.table({"place": list(texts), "text": list(texts.values())})
+            self._sink.insert(changes, f"UPDATE {table} SET {cell} = text FROM batch WHERE position = place")
+            self.sample.cache_clear()
 
     def drop(self, table: Table) -> None:
         self._sink.execute(f"DROP TABLE {self._tables[table]}")

@@ -10,8 +10,8 @@ from index_server.sources.relational.keys.names import may_join
 from index_server.sources.relational.naming import choose_naming
 from index_server.sources.relational.references import stage_links, stage_references
 from index_server.sources.relational.rows import stage_rows
-from index_server.sources.relational.schema import Catalogue, Column, ForeignKey, Table, name_foreign_keys
-from index_server.sources.relational.secrets import has_secret_name, has_secret_values
+from index_server.sources.relational.schema import Catalogue, Column, Table, name_foreign_keys
+from index_server.sources.relational.secrets.screen import Screen
 from index_server.sources.sink import Sink
 
 
@@ -24,18 +24,15 @@ class Database:
         self._tables: list[Table] = []
         self._barred: set[Column] = set()
         """Columns that are to be in no foreign key."""
-        self._all_keys: list[tuple[Table, ForeignKey]] = []
-        """With those that give no edges, since a column that refers to a secret holds it too."""
-        self._secrets: list[str] = []
 
     def copy(self) -> None:
         """All that needs the source. So a server's transaction can end before the longer work starts."""
         listed = self._catalogue.tables()
         given_keys = self._choices.add_keys(listed)
-        self._all_keys = [(table, key) for table in listed for key in table.foreign_keys]
         self._tables = [table for table in listed if table.columns and not self._choices.excludes(table)]
+        self._screen = Screen(listed, self._tables, self._choices)
         for table in listed:
-            self._apply_choices(table)
+            self._bar_keys(table)
         targets = {
             column for table in self._tables for key in table.foreign_keys for column in key.parent_columns
         }
@@ -45,12 +42,8 @@ class Database:
                 raise BuildError(f"--key {table.describe(table.primary_key)} does not tell all rows apart.")
 
     def stage(self) -> None:
-        self._hide_secret_values()
         self._find_keys()
-        self._hide_what_refers_to_the_hidden()
-        if self._secrets:
-            listed = ", ".join(self._secrets)
-            self._warn(f"left out as secrets: {listed}. To keep one, give --include {self._secrets[0]}")
+        self._screen.finish(self._copies, self._warn)
         namings = {table: choose_naming(table, self._copies) for table in self._tables}
         for table, naming in namings.items():
             stage_rows(self._catalogue, table, naming, self._copies, self._sink)
@@ -62,13 +55,10 @@ class Database:
         for table in self._tables:
             self._copies.drop(table)
 
-    def _apply_choices(self, table: Table) -> None:
+    def _bar_keys(self, table: Table) -> None:
         for column in table.columns:
-            column.is_hidden |= self._choices.excludes(table, column)
-            if self._choices.bars_key(table, column) or column.is_hidden:
+            if self._choices.bars_key(table, column) or column in self._screen.excluded:
                 self._barred.add(column)
-            if has_secret_name(column):
-                self._hide_secret(table, column)
         lost = [key for key in table.foreign_keys if key.parent not in self._tables]
         table.foreign_keys = [
             key for key in table.foreign_keys if key not in lost and self._barred.isdisjoint(key.columns)
@@ -80,35 +70,10 @@ class Database:
             return table.is_reference(column) or (column in table.primary_key and column not in self._barred)
         return column.storage != "binary" or may_join(table, column)
 
-    def _hide_secret(self, table: Table, column: Column) -> None:
-        if not self._choices.brings_back(table, column) and not column.is_hidden:
-            column.is_hidden = True
-            self._secrets += [table.describe([column])] * (table in self._tables)
-
-    def _hide_secret_values(self) -> None:
-        for table in self._tables:
-            for column in table.columns:
-                if has_secret_values(table, column, self._copies.sample(column)):
-                    self._hide_secret(table, column)
-        for table, key in self._all_keys:
-            if table in self._tables and key.parent not in self._tables:
-                for column, target in zip(key.columns, key.parent_columns, strict=True):
-                    if has_secret_values(key.parent, target, self._copies.sample(column)):
-                        self._hide_secret(table, column)
-
-    def _hide_what_refers_to_the_hidden(self) -> None:
-        pairs = [
-            pair for _, key in self._all_keys for pair in zip(key.columns, key.parent_columns, strict=True)
-        ]
-        while shown := [column for column, target in pairs if target.is_hidden and not column.is_hidden]:
-            for column in shown:
-                column.is_hidden = True
-
     def _find_keys(self) -> None:
         identities = {table: find_identity(table, self._copies) for table in self._tables}
         for table, key in find_foreign_keys(identities, self._barred, self._copies, self._warn):
             table.foreign_keys.append(key)
-            self._all_keys.append((table, key))
             self._sink.staging.found_keys.append(key.describe(table))
         for key in (key for table in self._tables for key in table.foreign_keys):
             key.parent.is_referenced = True

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from importlib.util import find_spec
 from pathlib import Path
 
-from gqbe.errors import BuildError
 from index_server.sources.formats import check_format, detect_format
+from index_server.sources.relational.catalogues.connecting import open_server
 from index_server.sources.relational.catalogues.duckdb_file import open_duckdb
 from index_server.sources.relational.catalogues.files import open_files
 from index_server.sources.relational.catalogues.sqlite import open_sqlite
@@ -24,14 +23,6 @@ _OPENERS: dict[str, Callable[[Path, str, Sink], AbstractContextManager[Catalogue
     "workbook": open_workbook,
 }
 _FILE_URL = re.compile(r"(?i)^(sqlite3?|duckdb):///")
-# Whatever may hold a password counts, so that no message about a missing file repeats it.
-_SERVER_URL = re.compile(
-    r"(?is)(jdbc:)?(postgres|postgresql|mysql|mariadb)(\+\w+)?:/|[\w+:]+://.*:.*@|.*\b(password|pwd) ?="
-)
-
-
-def is_server_url(place: str) -> bool:
-    return bool(_SERVER_URL.match(place))
 
 
 def without_scheme(path: str) -> str:
@@ -44,17 +35,11 @@ class Databases:
 
     def __init__(self, sink: Sink) -> None:
         self._sink = sink
-        self.choices = Choices(sink.options)
+        self.choices = sink.shared(Choices)
 
     def read_server(self, url: str) -> str:
         """Returns a name for it that holds no password."""
-        if not find_spec("sqlalchemy"):
-            extra = "mysql" if re.match(r"(?i)(jdbc:)?(mysql|mariadb)", url) else "postgresql"
-            raise BuildError(f'Reading a database server needs a driver. Run: pip install "gqbe[{extra}]"')
-        # Only a server pays for importing SQLAlchemy.
-        from index_server.sources.relational.catalogues.connecting import open_server
-
-        return self._read(open_server(url))
+        return self._read(open_server(url, self._sink))
 
     def read_file(self, source: Source, sink: Sink) -> None:
         format = detect_format(source, check_format(sink.options.format))

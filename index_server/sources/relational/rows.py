@@ -52,6 +52,8 @@ def _note_origins(catalogue: Catalogue, table: Table, naming: Naming, copies: Co
         description_columns=[column.name for column in described],
         key_storages=["mixed" if column.needs_cast else column.storage for column in key],
         has_null_keys=bool(key) and copies.has_nulls(key),
+        default_schema=table.default_schema,
+        heirs=table.heirs,
     )
     paddings = copies.paddings(
         table, [column for column in naming.kinds if column.storage in ("text", "mixed")]
@@ -66,4 +68,6 @@ def _note_origins(catalogue: Catalogue, table: Table, naming: Naming, copies: Co
             padding=paddings.get(column, ""),
             has_twins=copies.has_twins(column),
             is_single=column.is_single,
+            declared_type=column.declared_type,
+            is_nondeterministic=column.is_nondeterministic,
         )

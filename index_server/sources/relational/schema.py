@@ -31,6 +31,9 @@ class Column:
     """Its type, such as a UUID or money, compares as `storage` says only after a cast."""
     is_single: bool = False
     """It holds floats of four bytes."""
+    declared_type: str = ""
+    is_nondeterministic: bool = False
+    """These two are as in `ColumnOrigin`."""
     is_hidden: bool = False
     """A secret, or excluded. It may join rows, but is in no text and no id."""
 
@@ -45,6 +48,9 @@ class Table:
     foreign_keys: list["ForeignKey"] = field(default_factory=list)
     schema: str = ""
     is_referenced: bool = False
+    default_schema: str = ""
+    heirs: list[str] = field(default_factory=list)
+    """These two are as in `TableOrigin`."""
 
     @classmethod
     def in_schema(cls, schema: str, name: str) -> "Table":

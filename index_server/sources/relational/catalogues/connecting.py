@@ -1,59 +1,30 @@
-"""Opens a database on a server by its URL. No message holds the URL, since that may hold a password."""
+"""Opens a database on a server by its URL."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-
-import sqlalchemy
+from contextlib import ExitStack, contextmanager
+from pkgutil import resolve_name
 
 from gqbe.errors import BuildError
-from index_server.sources.relational.catalogues.mysql import MySQL
-from index_server.sources.relational.catalogues.postgresql import PostgreSQL
 from index_server.sources.relational.catalogues.server import Server, cause_of
+from index_server.sources.relational.catalogues.url import parse_url
+from index_server.sources.sink import Sink
 
-_SERVERS: dict[str, type[Server]] = {
-    "postgresql": PostgreSQL,
-    "postgres": PostgreSQL,
-    "mysql": MySQL,
-    "mariadb": MySQL,
-}
+# Each module imports its driver, which is optional.
+_SERVERS = {"postgresql": "postgresql:PostgreSQL", "mysql": "mysql:MySQL"}
 
 
 @contextmanager
-def open_server(address: str) -> Iterator[Server]:
-    url = _parse(address)
-    server = _SERVERS[url.get_backend_name().lower()]
-    shown = sqlalchemy.URL.create(
-        url.get_backend_name(), url.username, None, url.host, url.port, url.database
-    )
+def open_server(address: str, sink: Sink) -> Iterator[Server]:
+    url = parse_url(address)
     try:
-        with _connect(url, server, str(shown)) as connection:
-            yield server(connection, str(shown))
-    except sqlalchemy.exc.SQLAlchemyError as error:
-        raise BuildError(f"Cannot read the database {shown}: {cause_of(error)}.") from None
-
-
-def _connect(url: sqlalchemy.URL, server: type[Server], name: str) -> sqlalchemy.Connection:
-    try:
-        return sqlalchemy.create_engine(
-            url.set(drivername=server.driver),
-            poolclass=sqlalchemy.NullPool,
-            connect_args=server.connect_arguments(url),
-        ).connect()
+        server: type[Server] = resolve_name(f"{__package__}.{_SERVERS[url.kind]}")
     except ImportError:
-        raise BuildError(f'Reading {name} needs a driver. Run: pip install "gqbe[{server.extra}]"') from None
-    except (TypeError, ValueError) as error:
-        raise BuildError(f"The driver refuses an option in the URL of {name}: {error}.") from None
-
-
-def _parse(address: str) -> sqlalchemy.URL:
+        raise BuildError(f'Reading {url.name} needs a driver. Run: pip install "gqbe[{url.kind}]"') from None
     try:
-        url = sqlalchemy.make_url(address)
-    except (sqlalchemy.exc.ArgumentError, ValueError):
-        url = None
-    # With an @ in the password, the rest of it would be taken for the host.
-    if not url or "@" in f"{url.host}{url.database}" or url.get_backend_name().lower() not in _SERVERS:
-        raise BuildError(
-            "A database's URL is written postgresql://user@host:5432/name or mysql://user@host:3306/name. "
-            "In a password, write @ as %40, or give the password in PGPASSWORD or MYSQL_PWD."
-        )
-    return url
+        with ExitStack() as connections:
+            yield server(url, connections, sink)
+    except server.error as error:
+        cause = cause_of(error)
+        is_missing = "no password" in cause or "password: NO" in cause
+        advice = f" Give the password in {server.password_places}." * is_missing
+        raise BuildError(f"Cannot read the database {url.name}: {cause}.{advice}") from None

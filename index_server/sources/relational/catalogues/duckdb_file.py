@@ -9,6 +9,7 @@ import duckdb
 import pyarrow as pa
 
 from gqbe.errors import BuildError
+from index_server.sources.relational.choices import Choices
 from index_server.sources.relational.schema import (
     Column,
     Ignores,
@@ -35,7 +36,7 @@ def open_duckdb(path: Path, name: str, sink: Sink) -> Iterator["DuckDB"]:
             db.execute(f"ATTACH {sql_text(str(path.resolve()))} AS source (TYPE duckdb, READ_ONLY)")
             try:
                 db.execute("SET TimeZone = 'UTC'")
-                yield DuckDB(db, name)
+                yield DuckDB(db, name, sink.shared(Choices))
             finally:
                 db.execute("DETACH source")
     except duckdb.OutOfMemoryException:
@@ -50,19 +51,25 @@ class DuckDB:
     dialect = "duckdb"
     is_files = False
 
-    def __init__(self, db: duckdb.DuckDBPyConnection, name: str) -> None:
+    def __init__(self, db: duckdb.DuckDBPyConnection, name: str, choices: Choices) -> None:
         self.name = name
+        self._choices = choices
         self._db = db
 
     def tables(self) -> list[Table]:
         listed = """
-            SELECT schema_name, table_name, list((column_name, data_type) ORDER BY column_index)
-            FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (database_oid, table_oid)
-            WHERE database_name = 'source' GROUP BY ALL ORDER BY 1, 2"""
+            SELECT schema_name, table_name, list((column_name, data_type) ORDER BY column_index),
+                table_oid IN (SELECT table_oid FROM duckdb_tables() WHERE database_name = 'source')
+            FROM duckdb_columns() WHERE database_name = 'source' AND NOT internal
+            GROUP BY ALL ORDER BY 1, 2"""
         tables = {}
-        for schema, name, columns in self._db.execute(listed).fetchall():
-            table = tables[schema, name.lower()] = Table.in_schema("" if schema == "main" else schema, name)
-            table.columns = [self._column(table, column, kind) for column, kind in columns]
+        for schema, name, columns, is_stored in self._db.execute(listed).fetchall():
+            table = Table.in_schema("" if schema == "main" else schema, name)
+            if is_stored or self._choices.asks_for(table):
+                tables[schema, name.lower()] = table
+                table.columns = [self._column(table, column, kind) for column, kind in columns]
+                for column, (_, kind) in zip(table.columns, columns, strict=True):
+                    column.declared_type = re.sub(r"\(.*\)", "", kind).lower()
         keys = """
             SELECT schema_name, table_name, constraint_type, constraint_column_names,
                 referenced_table, referenced_column_names

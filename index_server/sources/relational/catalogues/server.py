@@ -1,26 +1,21 @@
-"""A database on a server. SQLAlchemy lists its keys, and the server spells its values."""
+"""A database on a server, as of one moment. The server spells its values."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
-import sqlalchemy
-from sqlalchemy.engine.interfaces import ReflectedColumn
 
 from gqbe.errors import BuildError
-from index_server.sources.relational.schema import Column, Storage, Table, declare_foreign_key
-from index_server.sources.sink import text_table
+from index_server.sources.relational.catalogues.url import ServerUrl
+from index_server.sources.relational.choices import Choices
+from index_server.sources.relational.schema import Column, Table
+from index_server.sources.sink import Sink, text_table
 
-_BATCH_ROWS = 16_384
-_STORAGES: dict[Storage, tuple[type, ...]] = {
-    "boolean": (sqlalchemy.Boolean,),
-    "number": (sqlalchemy.Integer, sqlalchemy.Numeric, sqlalchemy.Float),
-    "date": (sqlalchemy.Date, sqlalchemy.DateTime),
-    "binary": (sqlalchemy.LargeBinary,),
-}
+FETCHED_ROWS = 16_384
+Rows = Sequence[Sequence[Any]]
 
 
 class Server(ABC):
@@ -28,91 +23,62 @@ class Server(ABC):
 
     dialect: str
     is_files = False
-    extra: ClassVar[str]
-    """The extra of gqbe that installs its driver."""
-    driver: ClassVar[str]
-    opening: ClassVar[Sequence[str]]
-    """Statements that start one read-only transaction, in which values have one spelling."""
+    error: ClassVar[type[Exception]]
+    """What its driver raises."""
+    password_places: ClassVar[str]
 
-    def __init__(self, connection: sqlalchemy.Connection, name: str) -> None:
-        self.name = name
-        self._connection = connection
-        for statement in self.opening:
-            connection.exec_driver_sql(statement)
-        self._quote = connection.dialect.identifier_preparer.quote_identifier
-        self._inspector = sqlalchemy.inspect(connection)
-
-    @staticmethod
-    @abstractmethod
-    def connect_arguments(url: sqlalchemy.URL) -> dict[str, Any]:
-        """For the driver, beside those in the URL."""
+    def __init__(self, url: ServerUrl, connections: ExitStack, sink: Sink) -> None:
+        self.name = url.name
+        self._url = url
+        self._connections = connections
+        self._sink = sink
+        self._choices = sink.shared(Choices)
+        self._tables = self._open()
 
     @abstractmethod
-    def _table_names(self) -> dict[str, list[str]]:
-        """By schema."""
+    def _open(self) -> list[Table]:
+        """Connect, and start a read-only transaction in which nobody can empty or alter what is read."""
 
     @abstractmethod
-    def _column(self, table: Table, described: ReflectedColumn) -> Column: ...
+    def _fetch(self, table: Table, cells: str) -> Iterator[Rows]:
+        """Select these cells from the table, a part at a time."""
 
     @abstractmethod
     def _as_text(self, column: Column) -> str:
-        """SQL for a column's text, with `{}` for its name."""
-
-    def _source(self, table: Table) -> str:
-        return ".".join(map(self._quote, filter(None, (table.schema, table.own_name))))
+        """SQL for a column's text."""
 
     def tables(self) -> list[Table]:
-        default, tables = self._inspector.default_schema_name or "", {}
-        with warnings.catch_warnings(action="ignore", category=sqlalchemy.exc.SAWarning):  # Unknown types.
-            listed = self._table_names()
-            for schema, names in listed.items():
-                for name in names:
-                    tables[schema, name] = Table.in_schema("" if schema == default else schema, name)
-                self._describe(schema, names, tables)
-            for schema, names in listed.items():
-                found = self._inspector.get_multi_foreign_keys(schema, filter_names=names)
-                for (_, name), keys in found.items():
-                    for key in keys:
-                        parent = tables.get((key["referred_schema"] or default, key["referred_table"]))
-                        columns, targets = key["constrained_columns"], key["referred_columns"]
-                        declare_foreign_key(tables[schema, name], columns, parent, targets)
-        return list(tables.values())
-
-    def _describe(self, schema: str, names: list[str], tables: dict[tuple[str, str], Table]) -> None:
-        inspector = self._inspector
-        keys = inspector.get_multi_pk_constraint(schema, filter_names=names)
-        indexes = inspector.get_multi_indexes(schema, filter_names=names)
-        for place, columns in inspector.get_multi_columns(schema, filter_names=names).items():
-            table = tables[schema, place[1]]
-            table.columns = [self._column(table, column) for column in columns]
-            table.primary_key = table.find(keys[place]["constrained_columns"])
-            for index in indexes[place]:
-                is_whole = "postgresql_where" not in index.get("dialect_options", {})
-                key = table.find([name or "" for name in index["column_names"]])
-                if index["unique"] and is_whole and key:
-                    table.unique_keys.append(key)
+        return self._tables
 
     def rows(self, table: Table, columns: Sequence[Column]) -> Iterator[pa.Table]:
-        cells = [self._as_text(column).format(self._quote(column.name)) for column in columns] or ["NULL"]
-        query, done = f"SELECT {', '.join(cells)} FROM {self._source(table)}", 0
+        cells, done = list(map(self._as_text, columns)) or ["NULL"], 0
         try:
-            with self._connection.exec_driver_sql(
-                query, execution_options={"stream_results": True}
-            ) as result:
-                for rows in result.partitions(_BATCH_ROWS):
-                    positions = pa.array(np.arange(done + 1, (done := done + len(rows)) + 1))
-                    batch = text_table(rows, cells).select(range(len(columns)))
-                    yield pa.table([positions, *batch.columns], names=["position", *batch.column_names])
-        except sqlalchemy.exc.DBAPIError as error:
-            advice = "" if error.connection_invalidated else " To go on without it, give --exclude."
+            for rows in self._fetch(table, ", ".join(cells)):
+                positions = pa.array(np.arange(done + 1, (done := done + len(rows)) + 1))
+                texts = zip(columns, text_table(rows, cells).columns, strict=False)
+                shortest = (_as_singles(text) if column.is_single else text for column, text in texts)
+                yield pa.table([positions, *shortest], names=["position", *cells[: len(columns)]])
+        except self.error as error:
+            advice = " To go on without it, give --exclude." * ("denied" in cause_of(error))
             raise BuildError(f"{self.name}, table {table.name}: {cause_of(error)}.{advice}") from None
 
+    def _is_read(self, table: Table) -> bool:
+        return not self._choices.excludes(table)
 
-def storage_of(kind: object) -> Storage | None:
-    return next((storage for storage, types in _STORAGES.items() if isinstance(kind, types)), None)
+    def _refusal_of_options(self, error: Exception) -> BuildError:
+        """What follows an & in a password looks like an option, and must not be repeated."""
+        cause = "in a password, write & as %26" if self._url.has_secret_option else cause_of(error)
+        return BuildError(f"The driver refuses an option of {self.name}: {cause}.")
+
+    def _warn(self, message: str) -> None:
+        self._sink.warn(f"{self.name}: {message}.")
 
 
 def cause_of(error: Exception) -> str:
     """The driver's own words, without the statement."""
-    cause = getattr(error, "orig", error)
-    return " ".join(str(cause.args[-1] if cause.args else cause).split("\n")[0].split()).rstrip(".")
+    return " ".join(str(error.args[-1] if error.args else error).split("\n")[0].split()).rstrip(".")
+
+
+def _as_singles(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """With the fewest digits that tell each float of four bytes from the next."""
+    return texts.cast(pa.float32()).cast(pa.string())

@@ -13,6 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from gqbe.errors import BuildError
+from index_server.sources.relational.choices import Choices
 from index_server.sources.relational.keys.names import may_join
 from index_server.sources.relational.schema import (
     Column,
@@ -59,12 +60,17 @@ class SQLite:
         self.name = name
         self._db = db
         self._sink = sink
+        self._views: list[str] = []
 
     def tables(self) -> list[Table]:
         """Views and virtual tables repeat what the others hold, and shadow tables are a virtual table's."""
         listed = self._db.execute(
             "SELECT name, rootpage = 0, sql FROM sqlite_master WHERE type = 'table' ORDER BY name"
         ).fetchall()
+        views = self._db.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'view' ORDER BY name"
+        ).fetchall()
+        self._views = [name for (name,) in views if self._sink.shared(Choices).asks_for(Table(name, []))]
         left_out = set()
         for name, is_virtual, sql in listed:
             if is_virtual:
@@ -72,7 +78,7 @@ class SQLite:
                 left_out |= {name, *(f"{name}_{suffix}" for suffix in _shadow_suffixes(sql))}
         tables = {
             name.lower(): self._read_table(name)
-            for name, _, _ in listed
+            for name in [*(name for name, _, _ in listed), *self._views]
             if name not in left_out and not name.startswith("sqlite_")
         }
         for table in tables.values():
@@ -101,6 +107,8 @@ class SQLite:
                 column.storage = storages.pop() if len(storages) == 1 else "mixed"
 
     def _position(self, table: Table) -> str:
+        if table.name in self._views:
+            return "row_number() OVER ()"
         rowid = next((name for name in ("rowid", "_rowid_") if not table.find([name])), "oid")
         try:
             self._db.execute(f"SELECT {rowid} FROM {quote(table.name)} LIMIT 0")

@@ -1,11 +1,6 @@
-import sys
-import traceback
-
 import pytest
 
-from gqbe.errors import BuildError
 from tests.databases.copying import copy_sqlite
-from tests.databases.servers import PASSWORD
 from tests.index_server.sources.relational.shop import SHOP, graph_of
 from tests.index_server.sources.staged import stage
 
@@ -33,6 +28,44 @@ def test_odd_names_views_and_rows_with_no_key(engine):
     staged = stage(database.source)
     assert staged.declared == {"50% {of}: it's/1", "50% {of}: it's/2"}
     assert values_of(staged, "50% {of}: it's/2") == {"a%s": "5", "{b}": "x"}
+
+
+VIEWS = """CREATE TABLE trees (id INT PRIMARY KEY, name VARCHAR(9), height INT);
+    INSERT INTO trees VALUES (1, 'Elm', 30), (2, 'Yew', 9), (3, 'Fir', 40);
+    CREATE VIEW tall AS SELECT id AS tree_id, height * 2 AS twice FROM trees WHERE height > 20;
+    CREATE VIEW unasked AS SELECT 1 AS one"""
+
+
+def check_view(source):
+    assert set(stage(source).origins.tables) == {"trees"}
+    staged = stage(source, include=["Tall"])
+    assert set(staged.origins.tables) == {"trees", "tall"}
+    assert staged.edges == {("tall/1", "tall.tree_id", "trees/1"), ("tall/2", "tall.tree_id", "trees/3")}
+    assert values_of(staged, "tall/2") == {"twice": "80"}
+    assert stage(source, exclude=["*"], include=["t*l"]).declared == {"tall/1", "tall/2"}
+
+
+def test_a_view_is_read_where_it_is_asked_for(engine):
+    check_view(engine.create(VIEWS).source)
+
+
+def test_a_view_of_sqlite_is_read_where_it_is_asked_for(sqlite_file):
+    check_view(sqlite_file(f"{VIEWS}; CREATE VIEW broken AS SELECT * FROM gone"))
+
+
+def test_numbers_keep_their_digits(engine, open_graph):
+    amounts = ["-12345678901234.568", "-12345678901234.567", "12345678901234.567", "12345678901234.568"]
+    singles = ["0.1", "1234567.9", "16777216", "-123456.79"]
+    rows = ", ".join(f"({id}, {amounts[id]}, {singles[id]})" for id in range(4))
+    database = engine.create(
+        f"CREATE TABLE t (id INT, amount DECIMAL(17, 3), single FLOAT4, PRIMARY KEY (id));"
+        f"INSERT INTO t VALUES {rows}"
+    )
+    staged = stage(database.source)
+    assert [values_of(staged, f"t/{id}")["single"] for id in range(4)] == singles
+    assert staged.origins.columns["t.amount"].declared_type in ("decimal", "numeric")
+    graph = open_graph(database.source)
+    assert sorted(row.cells[1].text for row in graph.table([("t/3", amounts[3])]).rows) == sorted(amounts)
 
 
 def test_duckdb_has_schemas_collations_and_types_of_its_own(duckdb_files):
@@ -90,11 +123,51 @@ def test_postgresql_has_schemas_partitions_and_types_of_its_own(postgresql):
     }
     cast = {column.name for column in staged.origins.columns.values() if column.needs_cast}
     assert cast == {"mood", "pay", "tags", "place"}
+    assert [staged.origins.tables[name].heirs for name in ("people", "visits")] == [["heirs"], []]
 
 
 @pytest.mark.slow
-def test_mariadb_has_collations_and_types_of_its_own(mariadb):
-    database = mariadb.create("""
+def test_postgresql_keeps_what_an_export_must_know_whatever_the_search_path(postgresql):
+    database = postgresql.create("""CREATE SCHEMA extensions; CREATE EXTENSION citext SCHEMA extensions;
+        CREATE COLLATION lenient (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+        CREATE SCHEMA shop; SET search_path = shop, extensions, public;
+        CREATE TABLE people (mail citext PRIMARY KEY, town text COLLATE lenient, likes json, seen timestamptz,
+            nick text, UNIQUE (nick) INCLUDE (town));
+        CREATE TABLE public.visits (who citext REFERENCES people);
+        CREATE MATERIALIZED VIEW towns AS SELECT 1 AS size;
+        INSERT INTO people VALUES ('a@b', 'Ely', '1', '2024-01-02 03:00+01');
+        INSERT INTO visits VALUES ('A@B')""")
+    staged = stage(f"{database.source}?options=-c%20search_path=shop,public", include=["towns"])
+    assert staged.declared == {"people/a@b", "public.visits/1", "towns/1"}
+    assert staged.edges == {("public.visits/1", "public.visits.who", "people/a@b")}
+    tables, columns = staged.origins.tables, staged.origins.columns
+    assert (tables["people"].default_schema, tables["public.visits"].schema) == ("shop", "public")
+    kinds = [columns[f"people.{name}"].declared_type for name in ("mail", "likes", "seen")]
+    assert kinds == ["citext", "json", "timestamp with time zone"]
+    assert [name for name, column in columns.items() if column.is_nondeterministic] == ["people.town"]
+
+
+@pytest.mark.slow
+def test_mysql_has_vectors_and_timestamps_in_utc(mysql):
+    database = mysql.create("""SET time_zone = '+05:00';
+        CREATE TABLE t (id INT PRIMARY KEY, meaning VECTOR(2), seen TIMESTAMP, UNIQUE ((id + 1)));
+        INSERT INTO t VALUES (1, STRING_TO_VECTOR('[1, 2]'), '2024-01-02 08:00:00')""")
+    staged = stage(f"{database.source}?init_command=SET%20time_zone='-03:00'")
+    assert values_of(staged, "t/1") == {"id": "1", "seen": "2024-01-02 03:00:00"}
+    assert staged.origins.columns["t.seen"].declared_type == "timestamp"
+
+
+@pytest.mark.slow
+def test_a_table_of_mariadb_that_keeps_its_history_has_its_key(mariadb):
+    database = mariadb.create("""CREATE TABLE t (id INT PRIMARY KEY, a INT) WITH SYSTEM VERSIONING;
+        INSERT INTO t VALUES (7, 1); UPDATE t SET a = 2""")
+    assert values_of(stage(database.source), "t/7") == {"id": "7", "a": "2"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("server", ["mysql", "mariadb"])
+def test_mysql_has_collations_and_types_of_its_own(server, request):
+    database = request.getfixturevalue(server).create("""
         CREATE TABLE towns (name VARCHAR(20) CHARACTER SET latin1 COLLATE latin1_swedish_ci PRIMARY KEY);
         CREATE TABLE visits (id BINARY(2) PRIMARY KEY, town VARCHAR(20) CHARACTER SET latin1,
             size ENUM('big'),
@@ -114,88 +187,3 @@ def test_mariadb_has_collations_and_types_of_its_own(mariadb):
         "began": "2024-01-02 03:04:50",
         "season": "2020",
     }
-
-
-@pytest.fixture(params=[pytest.param(name, marks=pytest.mark.slow) for name in ("postgresql", "mariadb")])
-def served(request, monkeypatch, tmp_path):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    return request.getfixturevalue(request.param).create("CREATE TABLE t (a INT); INSERT INTO t VALUES (1)")
-
-
-def test_all_tables_are_read_as_of_one_moment_and_nothing_can_be_written(served):
-    from sqlalchemy.exc import DBAPIError
-
-    from index_server.sources.relational.catalogues.connecting import open_server
-
-    with open_server(served.source) as catalogue:
-        (table,) = catalogue.tables()
-        served.run("INSERT INTO t VALUES (2)")
-        assert sum(map(len, catalogue.rows(table, table.columns))) == 1
-        with pytest.raises(DBAPIError, match=r"(?i)read.only"):
-            catalogue._connection.exec_driver_sql("DELETE FROM t")
-
-
-def test_a_password_may_be_in_the_drivers_variable_or_file(served, monkeypatch, tmp_path):
-    url = served.source.replace(f":{PASSWORD}", "")
-    with pytest.raises(BuildError, match="password"):
-        stage(url)
-    with monkeypatch.context() as patch:
-        patch.setenv("PGPASSWORD" if served.dialect == "postgres" else "MYSQL_PWD", PASSWORD)
-        assert stage(url).declared == {"t/1"}
-    for name, text in ((".pgpass", f"*:*:*:*:{PASSWORD}"), (".my.cnf", f"[client]\npassword={PASSWORD}")):
-        (tmp_path / name).write_text(text)
-        (tmp_path / name).chmod(0o600)
-    assert stage(url).declared == {"t/1"}
-
-
-def refusal(url, **options):
-    with pytest.raises(BuildError) as raised:
-        stage(url, **options)
-    return "".join(traceback.format_exception(raised.value))
-
-
-def test_no_message_holds_the_password(served):
-    bare = served.source.replace(f":{PASSWORD}", "")
-    messages = [
-        refusal(served.source + "_missing"),
-        refusal(served.source.replace(PASSWORD, f"{PASSWORD}-wrong")),
-        refusal(f"{bare}?password={PASSWORD}-wrong"),
-        refusal(f"{served.source}?no_such_option=1"),
-        refusal(served.source, exclude=["t"]),
-    ]
-    assert [PASSWORD in message for message in messages] == [False] * 5
-    assert all(bare in message for message in messages)
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "postgresql://me:{0}@{0}@127.0.0.1/shop",
-        "postgresql://me:{0}@127.0.0.1:port/shop",
-        "postgresql:/me:{0}@127.0.0.1/shop",
-        "postgresql://me:{0}/shop",
-        "jdbc:mysql://127.0.0.1/shop?password={0}",
-        "mssql://me:{0}@127.0.0.1/shop",
-        "dbname=shop password={0}",
-    ],
-)
-def test_a_url_that_cannot_be_read_is_not_repeated(url):
-    message = refusal(url.format(PASSWORD))
-    assert "postgresql://user@host" in message
-    assert PASSWORD not in message
-
-
-@pytest.mark.parametrize(("scheme", "driver"), [("postgresql", "psycopg"), ("mysql", "pymysql")])
-def test_a_missing_driver_is_named_with_its_install_command(scheme, driver, monkeypatch):
-    monkeypatch.setitem(sys.modules, driver, None)
-    assert f'pip install "gqbe[{scheme}]"' in refusal(f"{scheme}://me@127.0.0.1:0/shop")
-
-
-@pytest.mark.slow
-def test_what_the_user_may_not_read_can_be_excluded(postgresql):
-    database = postgresql.create(f"""CREATE TABLE open (a INT, pay INT); CREATE TABLE shut (a INT);
-        INSERT INTO open VALUES (1, 2);
-        CREATE USER guest PASSWORD '{PASSWORD}'; GRANT SELECT (a) ON open TO guest""")
-    url = database.source.replace("//postgres:", "//guest:")
-    assert "table open: permission denied" in refusal(url)
-    assert stage(url, exclude=["shut", "open.pay"]).declared == {"open/1"}

@@ -1,0 +1,1 @@
+"""Keeps passwords, tokens and what the user excludes out of the index."""
