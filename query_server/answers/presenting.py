@@ -19,6 +19,7 @@ from query_server.execute.frames import Frame
 from query_server.execute.labels import Labels
 from query_server.paging import page_start
 from query_server.schema.catalog import Catalog
+from query_server.wording.sentence import sentence
 
 CELLS_AT_ONCE = 1 << 14
 """Those of a page's first block, which shows how long the texts are."""
@@ -50,7 +51,7 @@ def present(catalog: Catalog, relation: Relation, request: RunRequest | TableReq
         reader.cut_short(
             f"only {len(page):,} of its {frame.size:,} rows fit in one reply; ask for it in pages"
         )
-    understood = ("A table",)
+    understood = tuple(sentence(catalog, relation))
     reader.end_stage("result")
     return TableResult(
         rows=page,

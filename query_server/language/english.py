@@ -1,7 +1,7 @@
 """Just enough English to put a schema's names into sentences."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[_\s]+")
@@ -22,13 +22,29 @@ _ONE_OF_MANY = re.compile(r"(?:member|instance|subclass|kind) of .*|.* of")
 _OF_THE_PAST = ("born", "educated", "founded", "formed", "established", "built", "buried", "raised", "killed")
 _HAS = re.compile("^has (?:(?:the|an?|its) )?")
 _PLURAL_VERBS = {"is": "are", "was": "were", "has": "have", "lies": "lie", "does": "do", "goes": "go"}
-_IRREGULAR = {
-    "person": "people",
-    "child": "children",
-    "staff": "staff",
-    "series": "series",
-    "species": "species",
-}
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+_IRREGULAR: dict[str, str] = dict(
+    re.findall(
+        r"(\w+)/(\w+)",
+        """analysis/analyses child/children criterion/criteria diagnosis/diagnoses foot/feet half/halves
+        hypothesis/hypotheses knife/knives leaf/leaves life/lives mouse/mice person/people quiz/quizzes
+        shelf/shelves thesis/theses tooth/teeth wife/wives wolf/wolves""",
+    )
+)
+_SINGULARS = {several: one for one, several in _IRREGULAR.items()}
+_UNCHANGING = re.compile(
+    r".*(?:craft|data|ware)|equipment|fish|info|information|media|news|personnel|series|sheep|species|staff"
+)
+_MAN = re.compile(r"(|wo|chair|sales|bats|crafts|sports|police|fire|business|spokes|fresh|gentle)m[ae]n")
+_TAKES_ES = re.compile(
+    r".*(?:s|x|z|sh|(?<!te)(?<!epo)(?<!monar)ch|hero|echo|potato|tomato|veto|volcano|torpedo)"
+)
+_ENDS_IN_E = re.compile(
+    r".*(?:movie|cookie|rookie|calorie|zombie|selfie|goalie|[^su](?<!alia)(?<!atla)(?<!bia)se|[aeo]use|[^zt]ze)"
+    r"|[dlpt]ie|(?:ab|exc|f)?use|cache|niche|headache"
+)
+_ENDS_IN_S = re.compile(r".*(?:ss|us|sis|itis|alias|atlas|bias|canvas)|axis|gas|lens|physics|tennis|.?.")
+_QUALIFIED = re.compile(r"(.+?)( (?:of|in|for|per|by|to|at|on) .+| \(.*)")
 
 
 @lru_cache(4096)
@@ -64,17 +80,46 @@ def as_noun(label: str) -> str:
 
 @lru_cache(4096)
 def singular(noun: str) -> str:
-    head, space, last = noun.rpartition(" ")
-    known = next((one for one, several in _IRREGULAR.items() if several == last), None)
-    plain = re.sub(r"(?<=ss|ch|sh|us)es$|(?<=x)es$|(?<![sui])s$", "", re.sub(r"(?<![vk])ies$", "y", last))
-    return head + space + (known or (last[:-1] if last.endswith("ouses") else plain))
+    return _with_head(noun, _singular_word)
 
 
 @lru_cache(4096)
 def plural(noun: str) -> str:
-    head, space, last = noun.rpartition(" ")
-    regular = re.sub(r"(?<![aeiou])y$", "ie", last) + ("es" if last.endswith(("s", "x", "ch", "sh")) else "s")
-    return head + space + _IRREGULAR.get(last, regular)
+    """A noun that is plural already stays as it is."""
+    return _with_head(noun, _plural_word)
+
+
+def is_plural(word: str) -> bool:
+    return singular(word) != word
+
+
+def _with_head(noun: str, change: Callable[[str], str]) -> str:
+    """Changes the word that takes the number, as in "places of birth", and keeps its capitals."""
+    qualified = _QUALIFIED.fullmatch(noun)
+    start, space, head = (qualified[1] if qualified else noun).rpartition(" ")
+    changed = change(head.lower())
+    cased = "".join(old if old.lower() == new else new for old, new in zip(head, changed, strict=False))
+    return start + space + cased + changed[len(cased) :] + (qualified[2] if qualified else "")
+
+
+def _singular_word(word: str) -> str:
+    if word in _SINGULARS or _MAN.fullmatch(word):
+        return _SINGULARS.get(word, word[:-2] + "an")
+    if not word.endswith("s") or _UNCHANGING.fullmatch(word) or _ENDS_IN_S.fullmatch(word):
+        return word
+    if _ENDS_IN_E.fullmatch(word[:-1]):
+        return word[:-1]
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    return word[:-2] if word.endswith("es") and _TAKES_ES.fullmatch(word[:-2]) else word[:-1]
+
+
+def _plural_word(word: str) -> str:
+    if _UNCHANGING.fullmatch(word) or _singular_word(word) != word or not word[-1:].isalpha():
+        return word
+    if word in _IRREGULAR or _MAN.fullmatch(word):
+        return _IRREGULAR.get(word, word[:-2] + "en")
+    return re.sub(r"(?<![aeiou])y$", "ie", word) + ("es" if _TAKES_ES.fullmatch(word) else "s")
 
 
 def agreeing(predicate: str, is_plural: bool) -> str:
@@ -93,6 +138,8 @@ def so_many(noun: str, at_least: int, at_most: int | None) -> str:
     """Such as "an order", "no order" or "at least 3 orders"."""
     if at_most == 0:
         return f"no {noun}"
+    if (at_least, at_most) == (1, None) and noun.startswith("other "):
+        return f"an{noun}"
     if (at_least, at_most) == (1, None):
         return f"{'an' if re.match('[aeio]|u(?!ni|s)', noun) else 'a'} {noun}"
     if at_most is None:
@@ -102,6 +149,10 @@ def so_many(noun: str, at_least: int, at_most: int | None) -> str:
     else:
         count = f"{at_least} to {at_most}" if at_least else f"at most {at_most}"
     return f"{count} {noun if count.endswith(' 1') else plural(noun)}"
+
+
+def ordinal(number: int) -> str:
+    return _ORDINALS[number - 1] if 0 < number <= len(_ORDINALS) else f"no. {number}"
 
 
 def capitalised(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from query_server.language.english import agreeing, as_noun, as_predicate
+from query_server.language.english import agreeing, as_noun, as_predicate, plural, singular
 
 
 @pytest.mark.parametrize(
@@ -53,3 +53,15 @@ def test_a_passive_label_reads_well_from_both_ends(open_graph):
     assert understood(["x", "involved_in", "A"], at_least=3) == (
         "Entities that at least 3 entities are involved in",
     )
+
+
+_NOUNS = """superhero/superheroes photo/photos movie/movies city/cities key/keys status/statuses bus/buses
+house/houses course/courses address/addresses box/boxes match/matches coach/coaches prize/prizes alias/aliases
+person/people salesman/salesmen human/humans shelf/shelves diagnosis/diagnoses aircraft/aircraft series/series
+ID/IDs Category/Categories order_line/order_lines place_of_birth/places_of_birth"""
+
+
+@pytest.mark.parametrize("pair", _NOUNS.split())
+def test_a_noun_has_both_numbers(pair):
+    one, several = pair.replace("_", " ").split("/")
+    assert [singular(one), singular(several), plural(one), plural(several)] == [one, one, several, several]

@@ -1,0 +1,1 @@
+"""A query in plain words, for a person who knows no SQL."""
