@@ -1,14 +1,16 @@
-"""Builds an index; this is `gqbe.build`."""
+"""Builds an index; this is `gqbe.build` and `gqbe.refresh`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+from gqbe.errors import BuildError
 from gqbe.results import BuildReport
 from index_server.build.pipeline import build_snapshot
 from index_server.build.tasks.stages import Progress, ignore_progress
 from index_server.sources.options import FilePath, ReadOptions
+from index_server.store.snapshot.recipe import read_recipe
 
 
 def build(
@@ -56,6 +58,18 @@ def build(
     folder = Path(out).expanduser().resolve()
     with _progress_bar() if progress else nullcontext(ignore_progress) as report:
         return build_snapshot(_as_list(sources), folder, options, shards, memory_limit, cluster, report)
+
+
+def refresh(
+    index: FilePath, *, memory_limit: int | str | None, cluster: str | None, progress: bool
+) -> BuildReport:
+    if not (recipe := read_recipe(Path(index).expanduser())):
+        raise BuildError(
+            f"{index} has no sources to read again: it was built from a pipe, from Python objects, from "
+            "itself or by an earlier release. Use gqbe build."
+        )
+    options: dict[str, Any] = recipe.options | ({"memory_limit": memory_limit} if memory_limit else {})
+    return build(recipe.sources, index, cluster=cluster, progress=progress, **options)
 
 
 def _one_or_more(texts: str | Sequence[str]) -> tuple[str, ...]:

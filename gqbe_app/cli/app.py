@@ -27,6 +27,7 @@ COMMANDS = {
     "info": "browse:info",
     "mcp": "mcp:mcp",
     "build": "build:build",
+    "refresh": "build:refresh",
     "verify": "build:verify",
     "serve": "servers:serve",
     "index-server": "servers:index_server",

@@ -3,6 +3,7 @@
 import shlex
 from collections import defaultdict
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from typing import Annotated
 
@@ -116,6 +117,10 @@ def _print_info(result: InfoResult, source: tuple[str, ...]) -> None:
         ["Memory", f"{result.size_bytes / 1e6:,.1f} MB in {counted(result.shards, 'shard')}"],
         ["Snapshot", result.snapshot_id],
     ]
+    if result.built_at:
+        facts.append(
+            ["Built", f"{datetime.fromisoformat(result.built_at).astimezone():%Y-%m-%d %H:%M:%S %Z}"]
+        )
     terminal.say(*terminal.columns(facts), "")
     labels = [[f"{each.edges:,}", each.label.name] for each in result.commonest_labels]
     terminal.table(["Edges", "Commonest labels"], labels, right=(0,))

@@ -1,4 +1,4 @@
-"""The commands that make an index and check one."""
+"""The commands that make an index, make it again, and check one."""
 
 import shlex
 import signal
@@ -15,6 +15,12 @@ from gqbe_app.cli.json_output import as_json, write_json
 from gqbe_app.cli.terminal import counted
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+MemoryLimit = Annotated[
+    str | None, Option(metavar="SIZE", help="Such as 2GB. Default: half of the machine's memory, up to 8GB.")
+]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Build on the workers of this Dask scheduler.")
+]
 
 
 def _side_file(content: str) -> Any:
@@ -62,7 +68,7 @@ def build(
     include: Annotated[
         list[str] | None,
         _for_databases(
-            "--include", "TABLE[.COLUMN]", "Keep it, though it is excluded or looks like a secret."
+            "--include", "TABLE[.COLUMN]", "Read it, though it is excluded, a view or like a secret."
         ),
     ] = None,
     keys: Annotated[
@@ -71,13 +77,8 @@ def build(
     no_keys: Annotated[
         list[str] | None, _for_databases("--no-key", "TABLE.COLUMN", "Read it as a value, not as a key.")
     ] = None,
-    memory_limit: Annotated[
-        str | None,
-        Option(metavar="SIZE", help="Such as 2GB. Default: half of the machine's memory, up to 8GB."),
-    ] = None,
-    cluster: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Build on the workers of this Dask scheduler.")
-    ] = None,
+    memory_limit: MemoryLimit = None,
+    cluster: Cluster = None,
     json: Json = False,
 ) -> None:
     """Build an index from your own files or database."""
@@ -103,6 +104,24 @@ def build(
         cluster=cluster,
         progress=sys.stderr.isatty(),
     )
+    _print_report(report, out, json)
+
+
+def refresh(
+    index: Annotated[
+        Path, Option(metavar="DIR", envvar="GQBE_INDEX", help="The index to update. Default: GQBE_INDEX.")
+    ],
+    memory_limit: MemoryLimit = None,
+    cluster: Cluster = None,
+    json: Json = False,
+) -> None:
+    """Build an index again, from the same sources and with the same options."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    report = gqbe.refresh(index, memory_limit=memory_limit, cluster=cluster, progress=sys.stderr.isatty())
+    _print_report(report, index, json)
+
+
+def _print_report(report: gqbe.BuildReport, out: Path, json: bool) -> None:
     terminal.warn(*(f"Warning: {warning}" for warning in report.warnings))
     if json:
         write_json(as_json(report))

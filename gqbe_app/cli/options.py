@@ -1,6 +1,7 @@
 """The options of every command that asks a graph something."""
 
 import os
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
@@ -14,6 +15,7 @@ from typer import Option
 import gqbe
 from gqbe.errors import InvalidRequestError, UnknownNameError, UnknownWordError
 from gqbe.requests import Row
+from gqbe_app.cli import terminal
 
 
 def repeatable(flag: str, metavar: str, meaning: str) -> Any:
@@ -82,6 +84,16 @@ def _hint_at_the_sample(session: Session) -> Iterator[None]:
         raise
 
 
+def _say_if_stale(index: str) -> None:
+    from index_server.store.snapshot.recipe import changed_files  # Asking a server needs no engine.
+
+    if changed := changed_files(Path(index).expanduser()):
+        state = "is newer than the index" if Path(changed[0]).exists() else "is gone"
+        others = f", and {terminal.counted(len(changed) - 1, 'more file')} changed" * (len(changed) > 1)
+        command = shlex.join(["gqbe", "refresh", "--index", index])
+        terminal.warn(f"Note: {changed[0]} {state}{others}. To update the index, run: {command}")
+
+
 def _file(meaning: str) -> Any:
     return Option(metavar="FILE", help=meaning)
 
@@ -119,7 +131,10 @@ def _open_session(
     if index is None and server is None:
         index, server = os.environ.get("GQBE_INDEX") or None, os.environ.get("GQBE_SERVER") or None
     if server is None:
-        return Session(gqbe.open(index), style, timeout, source, methodcaller("open", index))
+        graph = gqbe.open(index)
+        if index is not None:
+            _say_if_stale(index)
+        return Session(graph, style, timeout, source, methodcaller("open", index))
     if index is not None:
         raise InvalidRequestError("Choose --index (GQBE_INDEX) or --server (GQBE_SERVER), not both.")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Our error says what its log would.

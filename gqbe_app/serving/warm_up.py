@@ -168,6 +168,7 @@ class _ClusterInProcess:
 
     def __init__(self, shard: Shard, copies: int = 1) -> None:
         self.info = shard.info._replace(shard_count=copies)
+        self.built_at = shard.built_at
         self._shard = shard
         self._probe_types = probe_types()
         self._doubled = _ClusterInProcess(shard, 2) if copies == 1 else None

@@ -107,6 +107,11 @@ class ShardSet(Protocol):
     @property
     def info(self) -> GraphInfo: ...
 
+    @property
+    def built_at(self) -> str:
+        """It is not in `info`, since the same snapshot may be built at several times."""
+        ...
+
     def send(self, batches: Sequence[Sequence[Probe[Any]]], call: Call) -> list[list[Any]]:
         """One round: give `batches[i]`, which may be empty, to shard `i`, and wait for all replies."""
         ...

@@ -15,6 +15,7 @@ from index_server.build.failures import explained_failures
 from index_server.build.graph.reading import Staged, read_all
 from index_server.build.limits import check_shards
 from index_server.build.publish import publish, work_folder
+from index_server.build.recipes import recipe_of
 from index_server.build.snapshot import write_snapshot
 from index_server.build.tasks.exchange import Exchange, task_folder
 from index_server.build.tasks.memory import MemoryWatch, plan_memory
@@ -38,6 +39,7 @@ def build_snapshot(
     check_shards(shard_count)
     with explained_failures(out, memory), watch, work_folder(out) as work:
         listed = list_sources(sources, options)
+        recipe = recipe_of(listed, out, shard_count, memory_limit)
         with (
             task_folder(work) as folder,
             local_pool(folder, memory) as here,
@@ -46,7 +48,9 @@ def build_snapshot(
         ):
             stages = Stages(workers, here, Exchange(folder), progress)
             staged = read_all(stages, listed) if cluster is None else _read_elsewhere(stages, listed)
-            manifest, summary, warnings = write_snapshot(stages, staged, shard_count, work / "snapshot")
+            manifest, summary, warnings = write_snapshot(
+                stages, staged, shard_count, work / "snapshot", recipe
+            )
         progress("Saving", 0)
         publish(work / "snapshot", manifest, out)
     progress("Saving", 1)

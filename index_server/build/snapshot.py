@@ -16,6 +16,7 @@ from index_server.build.shard.writing import write_shards
 from index_server.build.tasks.stages import Stages
 from index_server.build.writer import Draft, PartWriter, assemble
 from index_server.store.snapshot.manifest import Manifest
+from index_server.store.snapshot.recipe import Recipe
 from index_server.store.snapshot.summary import Summary, encode_facts
 
 
@@ -25,7 +26,9 @@ class Written(NamedTuple):
     warnings: list[str]
 
 
-def write_snapshot(stages: Stages, staged: Staged, shard_count: int, folder: Path) -> Written:
+def write_snapshot(
+    stages: Stages, staged: Staged, shard_count: int, folder: Path, recipe: Recipe | None
+) -> Written:
     entities = find_entities(stages, staged)
     degrees = count_degrees(stages, entities)
     graph = partition_graph(stages, entities, degrees)
@@ -56,4 +59,4 @@ def write_snapshot(stages: Stages, staged: Staged, shard_count: int, folder: Pat
 
     given = {kind for each in partitions for kind in each.given_kinds}
     unused = given.difference(*(each.used_kinds for each in partitions))
-    return Written(assemble(folder, shared.draft, shards), summary, unused_text_warnings(unused))
+    return Written(assemble(folder, shared.draft, shards, recipe), summary, unused_text_warnings(unused))

@@ -23,6 +23,7 @@ from index_server.store.snapshot.manifest import (
     identify,
     shard_part,
 )
+from index_server.store.snapshot.recipe import Recipe
 
 
 class Draft(NamedTuple):
@@ -77,11 +78,12 @@ class PartWriter:
         return file
 
 
-def assemble(folder: Path, shared: Draft, shards: Sequence[Draft]) -> Manifest:
+def assemble(folder: Path, shared: Draft, shards: Sequence[Draft], recipe: Recipe | None) -> Manifest:
     """Give the files their names, add the manifest, and wait until all of it is on the disk."""
     drafts = {SHARED: shared} | {shard_part(number): draft for number, draft in enumerate(shards)}
     manifest = identify({part: draft.extents for part, draft in drafts.items()})
-    manifest = manifest._replace(built_at=datetime.now(UTC).isoformat("T", "microseconds"))
+    now = datetime.now(UTC).isoformat("T", "microseconds")
+    manifest = manifest._replace(built_at=now, recipe=recipe._asdict() if recipe else None)
     for part, draft in drafts.items():
         (folder / part).mkdir(parents=True)
         _flush(draft.path.rename(folder / manifest.file_of(part)), os.O_RDWR)

@@ -46,6 +46,7 @@ class LocalShards:
 
     def __init__(self, shards: Sequence[Shard]) -> None:
         self._shards = shards
+        self.built_at = shards[0].built_at
 
     @property
     def info(self) -> GraphInfo:

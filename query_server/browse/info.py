@@ -28,4 +28,5 @@ def info(reader: GraphReader, request: InfoRequest) -> InfoResult:
             LabelCount(describe_label(graph, label), int(edges[label])) for label in commonest
         ),
         suggestions=tuple(suggest_queries(reader)),
+        built_at=reader.built_at,
     )

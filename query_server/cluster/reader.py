@@ -55,6 +55,10 @@ class GraphReader:
         self._stop_at = self._stage_start + min(budget.seconds, 0.8 * patience)
         self._reply_at = self._stage_start + 0.9 * patience
 
+    @property
+    def built_at(self) -> str:
+        return self._shards.built_at
+
     def run(self, search: Rounds[Result]) -> Result:
         """Drive a search to its end."""
         try:

@@ -4061,7 +4061,9 @@ type InfoResponse struct {
 	// Somewhere for a newcomer to start.
 	Suggestions []*Suggestion `protobuf:"bytes,9,rep,name=suggestions,proto3" json:"suggestions,omitempty"`
 	// Questions in words that make sense for this data.
-	Questions     []string `protobuf:"bytes,10,rep,name=questions,proto3" json:"questions,omitempty"`
+	Questions []string `protobuf:"bytes,10,rep,name=questions,proto3" json:"questions,omitempty"`
+	// When the index was built, in ISO form and UTC. Empty for a snapshot of format 1.
+	BuiltAt       string `protobuf:"bytes,11,opt,name=built_at,json=builtAt,proto3" json:"built_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -4164,6 +4166,13 @@ func (x *InfoResponse) GetQuestions() []string {
 		return x.Questions
 	}
 	return nil
+}
+
+func (x *InfoResponse) GetBuiltAt() string {
+	if x != nil {
+		return x.BuiltAt
+	}
+	return ""
 }
 
 // A query worth trying, drawn from the graph.
@@ -5150,7 +5159,7 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\x06labels\x18\x04 \x03(\v2\x13.gqbe.v1.LabelCountR\x06labels\x12#\n" +
 	"\x05edges\x18\x05 \x03(\v2\r.gqbe.v1.EdgeR\x05edges\x12&\n" +
 	"\x0fnext_page_token\x18\x06 \x01(\tR\rnextPageToken\"\r\n" +
-	"\vInfoRequest\"\xec\x02\n" +
+	"\vInfoRequest\"\x87\x03\n" +
 	"\fInfoResponse\x12\x1f\n" +
 	"\vsnapshot_id\x18\x01 \x01(\tR\n" +
 	"snapshotId\x12\x16\n" +
@@ -5164,7 +5173,8 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\x10commonest_labels\x18\b \x03(\v2\x13.gqbe.v1.LabelCountR\x0fcommonestLabels\x125\n" +
 	"\vsuggestions\x18\t \x03(\v2\x13.gqbe.v1.SuggestionR\vsuggestions\x12\x1c\n" +
 	"\tquestions\x18\n" +
-	" \x03(\tR\tquestions\"J\n" +
+	" \x03(\tR\tquestions\x12\x19\n" +
+	"\bbuilt_at\x18\v \x01(\tR\abuiltAt\"J\n" +
 	"\n" +
 	"Suggestion\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12(\n" +

@@ -23,7 +23,7 @@ from gqbe.errors import (
     UnknownWordError,
 )
 from gqbe.graph import AsyncGraph, Graph
-from gqbe.local import build, open
+from gqbe.local import build, open, refresh
 from gqbe.remote import connect
 from gqbe.results import (
     Answer,
@@ -84,4 +84,5 @@ __all__ = [
     "build",
     "connect",
     "open",
+    "refresh",
 ]

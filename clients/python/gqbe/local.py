@@ -57,15 +57,30 @@ def build(sources: Any, out: Path, **options: Unpack[BuildOptions]) -> BuildRepo
     options are those of the command: shards, names, aliases, descriptions, columns, format, language,
     encoding, skip_bad_lines, tables, exclude, include, keys, no_keys, memory_limit, cluster and progress.
     """
-    _require_engine("gqbe.build")
+    _require_builder("gqbe.build")
+    import gqbe_app.build
+
+    return gqbe_app.build.build(sources, arguments.path(out, "out"), **options)
+
+
+def refresh(
+    index: Path, *, memory_limit: int | str | None = None, cluster: str | None = None, progress: bool = False
+) -> BuildReport:
+    """Build an index again, from the sources and with the options that it remembers."""
+    _require_builder("gqbe.refresh")
+    import gqbe_app.build
+
+    folder = arguments.path(index, "index")
+    return gqbe_app.build.refresh(folder, memory_limit=memory_limit, cluster=cluster, progress=progress)
+
+
+def _require_builder(function: str) -> None:
+    _require_engine(function)
     if not find_spec("duckdb"):
         raise UnavailableError(
             "This installation only serves, and cannot build. Build where gqbe was installed by pip, "
             "or with the image that has the target `builder`."
         )
-    import gqbe_app.build
-
-    return gqbe_app.build.build(sources, arguments.path(out, "out"), **options)
 
 
 def _require_engine(function: str) -> None:

@@ -43,6 +43,8 @@ class Manifest(NamedTuple):
     """The arrays in each folder: the shared one, and one for each shard."""
     built_at: str = ""
     """In ISO form and UTC, so that texts sort as times do. It is no part of the id, and format 1 has none."""
+    recipe: dict[str, Any] | None = None
+    """The fields of a `Recipe`. It is no part of the id either."""
 
     @property
     def shard_count(self) -> int:
@@ -60,11 +62,14 @@ class Manifest(NamedTuple):
         return Path(part, f"{self.snapshot_id}.arrays")
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **self._asdict(), "built_at_checksum": self.built_at_checksum})
+        given = {name: value for name, value in self._asdict().items() if value}
+        return json.dumps({"format": FORMAT, **given, **self.checksums})
 
     @property
-    def built_at_checksum(self) -> str:
-        return xxh3_64_hexdigest(self.built_at.encode()) if self.built_at else ""
+    def checksums(self) -> dict[str, str]:
+        """Of what the id does not guard."""
+        texts = {"built_at": self.built_at, "recipe": json.dumps(self.recipe) if self.recipe else ""}
+        return {f"{name}_checksum": xxh3_64_hexdigest(text.encode()) for name, text in texts.items() if text}
 
 
 def shard_part(number: int) -> str:
@@ -107,9 +112,9 @@ def read_manifest(folder: Path) -> Manifest:
                 for part, extents in content["parts"].items()
             },
             content["version"],
-        )._replace(built_at=content.get("built_at", ""))
-        checksums = content["snapshot_id"], content.get("built_at_checksum", "")
-        if (manifest.snapshot_id, manifest.built_at_checksum) != checksums:
+        )._replace(built_at=content.get("built_at", ""), recipe=content.get("recipe"))
+        checksums = {key: checksum for key, checksum in content.items() if key.endswith("_checksum")}
+        if (manifest.snapshot_id, manifest.checksums) != (content["snapshot_id"], checksums):
             raise damaged(folder, f"{MANIFEST} fails its checksum")
     except (FileNotFoundError, NotADirectoryError):
         raise _not_an_index(folder) from None

@@ -66,7 +66,7 @@ def built(shard_count=1, partition_bytes=10**9, **tables):
     ):
         stages = Stages(pool, pool, Exchange(Path(folder)), ignore_progress)
         written = write_snapshot(
-            stages, *stages.run("Staging", stage, [0]), shard_count, Path(folder, "index")
+            stages, *stages.run("Staging", stage, [0]), shard_count, Path(folder, "index"), recipe=None
         )
         yield written, open_snapshot(Path(folder, "index"))
 

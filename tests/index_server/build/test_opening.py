@@ -13,6 +13,7 @@ from gqbe.errors import SnapshotError
 from index_server.store.adjacency.layout import Tables
 from index_server.store.snapshot.manifest import MANIFEST, VERSION, read_manifest
 from index_server.store.snapshot.open import open_shard, open_snapshot
+from tests.index_server.sources.staged import write
 
 
 def verify(index):
@@ -34,7 +35,8 @@ def test_arrays_are_plain_aligned_and_read_only(index):
     }
 
 
-def test_any_changed_byte_is_found(index):
+def test_any_changed_byte_is_found(index, tmp_path):
+    gqbe.build(write(tmp_path, "edges.tsv", "Paris\tin\tFrance\n"), index, shards=2)  # With a recipe.
     files = [path for path in index.rglob("*") if path.is_file()]
     assert len(files) == 4
     for path in files:

@@ -1,6 +1,6 @@
 """What a graph holds: entities, labels and types."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gqbe.entities import Edge, Entity, Label, ValueType
@@ -61,6 +61,8 @@ class InfoResult(Tabular):
     commonest_labels: tuple[LabelCount, ...]
     suggestions: tuple[Suggestion, ...]
     questions: tuple[str, ...] = ()
+    built_at: str = field(default="", compare=False)
+    """In ISO form and UTC. Empty for a snapshot of format 1."""
 
     def table(self) -> Table:
         rows: list[list[Value]] = [

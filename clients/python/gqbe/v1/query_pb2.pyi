@@ -2188,6 +2188,7 @@ class InfoResponse(_message.Message):
     COMMONEST_LABELS_FIELD_NUMBER: _builtins.int
     SUGGESTIONS_FIELD_NUMBER: _builtins.int
     QUESTIONS_FIELD_NUMBER: _builtins.int
+    BUILT_AT_FIELD_NUMBER: _builtins.int
     snapshot_id: _builtins.str
     """Identifies the index that is being served."""
     shards: _builtins.int
@@ -2202,6 +2203,8 @@ class InfoResponse(_message.Message):
     """How many labels."""
     size_bytes: _builtins.int
     """The size of all shards, on disk and in memory."""
+    built_at: _builtins.str
+    """When the index was built, in ISO form and UTC. Empty for a snapshot of format 1."""
     @_builtins.property
     def commonest_labels(self) -> _containers.RepeatedCompositeFieldContainer[Global___LabelCount]:
         """The labels with the most edges, commonest first."""
@@ -2227,10 +2230,11 @@ class InfoResponse(_message.Message):
         commonest_labels: _abc.Iterable[Global___LabelCount] | None = ...,
         suggestions: _abc.Iterable[Global___Suggestion] | None = ...,
         questions: _abc.Iterable[_builtins.str] | None = ...,
+        built_at: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["commonest_labels", b"commonest_labels", "edges", b"edges", "entities", b"entities", "labels", b"labels", "named_entities", b"named_entities", "questions", b"questions", "shards", b"shards", "size_bytes", b"size_bytes", "snapshot_id", b"snapshot_id", "suggestions", b"suggestions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["built_at", b"built_at", "commonest_labels", b"commonest_labels", "edges", b"edges", "entities", b"entities", "labels", b"labels", "named_entities", b"named_entities", "questions", b"questions", "shards", b"shards", "size_bytes", b"size_bytes", "snapshot_id", b"snapshot_id", "suggestions", b"suggestions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1338,6 +1338,8 @@ export interface InfoResponse {
   suggestions: Suggestion[];
   /** Questions in words that make sense for this data. */
   questions: string[];
+  /** When the index was built, in ISO form and UTC. Empty for a snapshot of format 1. */
+  builtAt: string;
 }
 
 /** A query worth trying, drawn from the graph. */
@@ -5953,6 +5955,7 @@ function createBaseInfoResponse(): InfoResponse {
     commonestLabels: [],
     suggestions: [],
     questions: [],
+    builtAt: "",
   };
 }
 
@@ -5987,6 +5990,9 @@ export const InfoResponse: MessageFns<InfoResponse> = {
     }
     for (const v of message.questions) {
       writer.uint32(82).string(v!);
+    }
+    if (message.builtAt !== "") {
+      writer.uint32(90).string(message.builtAt);
     }
     return writer;
   },
@@ -6084,6 +6090,14 @@ export const InfoResponse: MessageFns<InfoResponse> = {
             message.questions.push(reader.string());
             continue;
           }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.builtAt = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -6111,6 +6125,7 @@ export const InfoResponse: MessageFns<InfoResponse> = {
     message.commonestLabels = object.commonestLabels?.map((e) => LabelCount.fromPartial(e)) || [];
     message.suggestions = object.suggestions?.map((e) => Suggestion.fromPartial(e)) || [];
     message.questions = object.questions?.map((e) => e) || [];
+    message.builtAt = object.builtAt ?? "";
     return message;
   },
 };
