@@ -1,13 +1,14 @@
 """From a query to the page of its rows that was asked for, with its words and its notes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from zlib import crc32
 
 import numpy as np
 
 from gqbe.requests import RunRequest, TableRequest
 from gqbe.results import Column, QueryGraph, RowBlock, TableResult, TableRows
+from gqbe_common.kernels.arrays import Floats
 from query_server import notes
 from query_server.algebra.json_form import write_query
 from query_server.algebra.nodes import Relation
@@ -39,13 +40,24 @@ def present(catalog: Catalog, relation: Relation, request: RunRequest | TableReq
     reader.allow_last_step()
     frame = evaluator.relation(relation)
     frame = frame if is_ordered(relation) else in_order_of_cells(frame)
-    reader.end_stage("rows")
+    return present_frame(catalog, relation, query_record(relation), frame, request, list(_caveats(evaluator)))
 
-    record = query_record(relation)
-    mark = f"-{crc32((reader.info.snapshot_id + record.json).encode()):08x}"
+
+def present_frame(
+    catalog: Catalog,
+    relation: Relation,
+    record: QueryGraph,
+    frame: Frame,
+    request: RunRequest | TableRequest,
+    caveats: Sequence[str] = (),
+    scores: Floats | None = None,
+) -> TableResult:
+    reader = catalog.reader
+    reader.end_stage("rows")
+    mark = f"-{crc32(repr((reader.info.snapshot_id, record)).encode()):08x}"
     start = min(frame.size, page_start(request.page_token, mark, "this table, or the index has changed"))
     wanted = min(frame.size, start + (request.page_size or frame.size))
-    page = _read_page(reader, frame, start, wanted, request.packed)
+    page = _read_page(reader, frame, scores, start, wanted, request.packed)
     end = start + len(page)
     if end < wanted and (not request.page_size or reader.must_reply()):
         reader.cut_short(
@@ -60,7 +72,7 @@ def present(catalog: Catalog, relation: Relation, request: RunRequest | TableReq
         query=record,
         understood=understood,
         confidence=1.0,
-        notes=(*_caveats(evaluator), *notes.inexactness(reader)),
+        notes=(*caveats, *notes.inexactness(reader)),
         next_page_token=f"{end}{mark}" if end < frame.size else "",
         exact=reader.exact,
         inexact_reason=reader.inexact_reason,
@@ -68,7 +80,9 @@ def present(catalog: Catalog, relation: Relation, request: RunRequest | TableReq
     )
 
 
-def _read_page(reader: GraphReader, frame: Frame, start: int, end: int, packed: bool) -> TableRows:
+def _read_page(
+    reader: GraphReader, frame: Frame, scores: Floats | None, start: int, end: int, packed: bool
+) -> TableRows:
     """The first of those rows, as far as memory and the deadline allow."""
     width, first = len(frame.columns), start
     room = reader.budget.page_cells * CELL_BYTES / _COPIES_OF_BLOCKS
@@ -79,7 +93,8 @@ def _read_page(reader: GraphReader, frame: Frame, start: int, end: int, packed: 
     size, held = max(1, CELLS_AT_ONCE // width), 1
     while start < end and not (blocks and (held >= room or reader.must_reply())):
         stop = min(end, start + size)
-        blocks.append(pack_rows(frame if stop - start == frame.size else frame.take(np.arange(start, stop))))
+        part = frame if stop - start == frame.size else frame.take(np.arange(start, stop))
+        blocks.append(pack_rows(part, None if scores is None else scores[start:stop]))
         start = stop
         held += sum([len(part) for column in blocks[-1].columns for part in column[1:]])
         size = min(4 * CELLS_AT_ONCE, math.ceil(_BLOCK_BYTES * (start - first) / held))

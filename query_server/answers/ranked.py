@@ -10,25 +10,26 @@ import numpy as np
 from gqbe.errors import InvalidRequestError, NotConnectedError
 from gqbe.requests import QueryRequest
 from gqbe.results import Answer, Binding, Column, Entity, Example, QueryGraph, QueryResult, Reading
-from gqbe_common.graph import GraphInfo, Kind
+from gqbe_common.graph import Kind
 from gqbe_common.kernels.arrays import Floats, Int32s, UInt64s
 from gqbe_common.probes.seeds import NamedNeighbourhoodReply
 from query_server import notes
 from query_server.cluster.reader import GraphReader
-from query_server.execute.cells import column_type, read_column, value_type_name
-from query_server.execute.rows import Rows
-from query_server.execute.top_k import top_k
+from query_server.execute.match.framing import column_of, read_column
+from query_server.execute.match.rows import Rows
+from query_server.execute.match.top_k import top_k
 from query_server.infer.entities import read_entities
 from query_server.infer.ranking.steering import Steering
 from query_server.infer.ranking.understand import Question, Role, understand
 from query_server.infer.readings import Readings, read_cells
 from query_server.infer.walks import look_ahead
-from query_server.query.describing import describe, mentioned_nodes
+from query_server.query.describing import describe
 from query_server.query.model import UNBOUND, Numbers, Query
 from query_server.resolve.entities import ALL_ATTRIBUTES, fetch_entities, make_record
 from query_server.resolve.labels import find_attributes, find_labels
 from query_server.resolve.namesakes import tell_apart
 from query_server.resolve.naming import Names, with_ids
+from query_server.schema.catalog import Catalog
 
 _MOST_TOLD_APART = 1_000
 _SET_BITS = [
@@ -50,7 +51,7 @@ def query(reader: GraphReader, request: QueryRequest) -> QueryResult:
     info, count, is_paper = reader.info, len(request.examples), request.ranking == "paper"
     ignored, attribute_types = (
         find_labels(info, request.ignore_labels),
-        _attribute_types(info, request.attributes),
+        _attribute_types(reader, request.attributes),
     )
     given = request.examples + request.counter_examples
     neighbours = 0 if is_paper or request.where else look_ahead(reader, sum(map(len, given)))
@@ -109,7 +110,7 @@ def _rank(
     understood, roles, seen = understand(reader, question, named)
     rows = top_k(reader, understood, seen)
     reader.end_stage("answers")
-    names = _name(reader, rows.matches, mentioned_nodes(understood), request.attributes)
+    names = _name(reader, rows.matches, understood.mentions(), request.attributes)
     graph = describe(reader.info, understood, names, examples[roles.index("used") if "used" in roles else 0])
     answers = _answers(
         _entities(rows.matches, graph.columns, names), rows.matches, *_marks(understood, rows), names
@@ -122,15 +123,15 @@ def _rank_with_values(
 ) -> tuple[_Ranking, list[tuple[Reading, ...]]]:
     from query_server.infer.table.weighting import understand_values  # A command pays for each import.
 
-    info = reader.info
+    info, catalog = reader.info, Catalog(reader)
     (understood, roles, _), meant = understand_values(reader, request, cells, ignored)
     rows = top_k(reader, understood)
     reader.end_stage("answers")
-    names = _name(reader, rows.matches, mentioned_nodes(understood).union(*meant), request.attributes)
+    names = _name(reader, rows.matches, understood.mentions().union(*meant), request.attributes)
     columns = _entities(rows.matches, len(understood.columns), names)
     for position, column in enumerate(understood.columns):
         if column.is_total or column.variable != position or understood.core.owner(position) != position:
-            shown = reader.run(read_column(info, understood, rows, position))
+            shown = reader.run(read_column(catalog, understood, rows, position))
             owners = rows.matches[:, understood.core.owner(column.variable)].tolist()
             columns[position] = [
                 names[owner]._replace(name=cell.text) if cell.entity else Entity(cell.text, cell.text)
@@ -138,7 +139,8 @@ def _rank_with_values(
             ]
     answers = _answers(columns, rows.matches, *_marks(understood, rows), names)
     types = tuple(
-        Column(ascii_uppercase[each], column_type(info, understood, each)) for each in range(len(columns))
+        Column(ascii_uppercase[each], column_of(catalog, understood, rows, each).type)
+        for each in range(len(columns))
     )
     readings = [
         tuple(
@@ -172,14 +174,15 @@ def _rank_as_published(
     return _Ranking(graph, answers, ranked.roles, (), ranked.nodes_evaluated, ranked.nodes_pruned)
 
 
-def _attribute_types(info: GraphInfo, asked: Sequence[str]) -> tuple[Column, ...]:
+def _attribute_types(reader: GraphReader, asked: Sequence[str]) -> tuple[Column, ...]:
     """By name. Attributes that share a name and differ in type are texts."""
+    info = reader.info
     labels = find_attributes(info, [text for text in asked if text != ALL_ATTRIBUTES])
     if ALL_ATTRIBUTES in asked:
         labels = {step >> 1 for step in info.steps_of(Kind.VALUE)}
     types: dict[str, Column] = {}
     for label in sorted(labels):
-        column = Column(info.label_names[label], value_type_name(info, label))
+        column = Column(info.label_names[label], Catalog(reader).value_type(label))
         types[column.title] = column if types.get(column.title, column) == column else Column(column.title)
     return tuple(types.values())
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from gqbe.packing import pack_texts
 from gqbe.results import ColumnBlock, RowBlock
-from gqbe_common.kernels.arrays import Floats
+from gqbe_common.kernels.arrays import Floats, Int32s
 from gqbe_common.kernels.hash_table import number_keys
 from query_server.execute.frames import Frame
-from query_server.execute.labels import distinct_nodes
-from query_server.execute.rows import order_of
+from query_server.execute.labels import Labels, distinct_nodes
+from query_server.execute.ordering import order_of
 from query_server.execute.vectors import ENTITY, Picks, Spelt, Stored, Vector, first_rows, group_numbers
 
 
@@ -16,12 +16,17 @@ def in_order_of_cells(frame: Frame) -> Frame:
     """Values rise, better-known entities come first, and empty cells last."""
     if frame.size < 2:
         return frame
-    keys = [each.ranks().astype(np.int32, copy=False) for each in frame.columns.values()]
+    columns = [
+        each.entities if isinstance(each, Spelt) and each.entities is not None else each
+        for each in frame.columns.values()
+    ]
+    keys = [each.ranks().astype(np.int32, copy=False) for each in columns]
     return frame.take(order_of(keys))
 
 
-def pack_rows(frame: Frame) -> RowBlock:
-    return RowBlock(frame.size, tuple(map(_pack_column, frame.columns.values())))
+def pack_rows(frame: Frame, scores: Floats | None = None) -> RowBlock:
+    columns = tuple(map(_pack_column, frame.columns.values()))
+    return RowBlock(frame.size, columns, b"" if scores is None else _doubles(scores))
 
 
 def _pack_column(cells: Vector) -> ColumnBlock:
@@ -31,20 +36,22 @@ def _pack_column(cells: Vector) -> ColumnBlock:
         names = b"\xff".join([*fields.split(b"\xff")[1::3], b""])
         return ColumnBlock("entity", names, b"", fields, _integers(places, len(nodes)))
     if isinstance(cells, Stored) and cells.owners is not None:
-        return _pack_names(cells, cells.owners)
+        return _pack_with_entities(cells, cells.labels, cells.owners)
+    if isinstance(cells, Spelt) and cells.entities is not None:
+        return _pack_with_entities(cells, cells.entities.labels, cells.entities.nodes)
     spelt = cells.spelt()
     used, places = number_keys(np.concatenate(([-1], spelt.places)))
     return _block(spelt, used[1:], places[1:] - 1)
 
 
-def _pack_names(names: Stored, owners: Picks) -> ColumnBlock:
-    """A name carries its entity, so namesakes are different cells."""
-    known = np.flatnonzero(names.nodes >= 0)
-    groups, count = group_numbers([names.nodes[known], owners[known]], len(known))
-    distinct, places = names.take(known[first_rows(groups, count)]), np.full(len(names), -1)
-    places[known], spelt = groups, distinct.spelt()
-    assert distinct.owners is not None
-    return _block(spelt, spelt.places, places)._replace(entities=names.labels.packed_fields(distinct.owners))
+def _pack_with_entities(cells: Stored | Spelt, labels: Labels, entities: Int32s) -> ColumnBlock:
+    """A name, an id or a description carries its entity, so namesakes are different cells."""
+    known = np.flatnonzero(~cells.are_empty())
+    texts = cells.nodes if isinstance(cells, Stored) else cells.places
+    groups, count = group_numbers([texts[known], entities[known]], len(known))
+    firsts, places = known[first_rows(groups, count)], np.full(len(cells), -1)
+    places[known], spelt = groups, cells.take(firsts).spelt()
+    return _block(spelt, spelt.places, places)._replace(entities=labels.packed_fields(entities[firsts]))
 
 
 def _block(spelt: Spelt, used: Picks, places: Picks) -> ColumnBlock:

@@ -66,12 +66,15 @@ class Spelt:
     texts: list[str]
     codes: Floats | None = None
     """For each text, unless the type is text. NaN for one such as "unknown"."""
+    entities: "Stored | None" = None
+    """Where the texts are ids or descriptions, the entity of each cell."""
 
     def __len__(self) -> int:
         return len(self.places)
 
     def take(self, picks: Picks) -> "Spelt":
-        return Spelt(self.type, self.places.take(picks), self.texts, self.codes)
+        entities = None if self.entities is None else self.entities.take(picks)
+        return Spelt(self.type, self.places.take(picks), self.texts, self.codes, entities)
 
     def are_empty(self) -> Flags:
         return self.places < 0
@@ -142,7 +145,8 @@ class Stored:
             np.where(self.nodes < self.labels.info.node_count, self.nodes, NO_NODE)
         )
         texts = self.labels.stored_fields(distinct)[position::3]
-        return Spelt("text", np.where(np.array([*map(bool, texts), False])[places], places, -1), texts)
+        places = np.where(np.array([*map(bool, texts), False])[places], places, -1)
+        return Spelt("text", places, texts, None, None if position == 1 else self)
 
     @property
     def has_strays(self) -> bool:

@@ -25,7 +25,8 @@ def export(reader: GraphReader, request: ExportRequest) -> ExportResult:
         raise InvalidRequestError(
             f"There is no format {request.format!r}. Use {', '.join(get_args(ExportFormat))}."
         )
-    check_query_graph(request.query)
+    if request.query.nodes or request.format != "json":
+        check_query_graph(request.query)
     if request.format in _WITHOUT_A_PLAN:
         return ExportResult(_WITHOUT_A_PLAN[request.format](request.query))
     text = _write_query(reader, request)

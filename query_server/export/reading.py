@@ -9,15 +9,17 @@ from gqbe.results import Condition, QueryGraph
 from gqbe_common.graph import Kind
 from gqbe_common.values import ValueType
 from query_server.cluster.reader import GraphReader
-from query_server.execute.whole_table import total_codes, whole_table
+from query_server.execute.evaluate import evaluate
 from query_server.export import filters
 from query_server.export.plan import Clause, Column, Edge, Filters, Pattern, Row, Variable
 from query_server.export.spelling import one_line
 from query_server.query.binding import bare_condition, bind
 from query_server.query.core import ENTITY
+from query_server.query.lifting import lift
 from query_server.query.model import TOTALS
 from query_server.query.validation import expect
 from query_server.resolve.labels import describe_label, find_label
+from query_server.schema.catalog import Catalog
 
 Rows = Sequence[Sequence[str]]
 
@@ -167,8 +169,9 @@ class QueryReader:
 
         def totals() -> list[float]:
             required = tuple(each for each in query.conditions if each.required and each != condition)
-            rows = whole_table(reader, bind(reader, query._replace(conditions=required, limit=0)))
-            codes = reader.run(total_codes(rows, column))
+            catalog = Catalog(reader)
+            relation = lift(catalog, bind(reader, query._replace(conditions=required, limit=0)))
+            codes = list(evaluate(catalog, relation).columns.values())[column].numbers()
             return list(np.unique(codes[~np.isnan(codes)]).tolist())
 
         return [

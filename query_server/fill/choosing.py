@@ -8,7 +8,7 @@ import numpy as np
 
 from gqbe_common.graph import GraphInfo
 from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s
-from query_server.execute.rows import Rows
+from query_server.execute.match.rows import Rows
 from query_server.fill.rule import best_fitting
 from query_server.fill.running import positions_by
 from query_server.query.core import ENTITY, fanout

@@ -13,8 +13,8 @@ from gqbe_common.graph import GraphInfo
 from gqbe_common.kernels.arrays import Int32s, int32s
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, done, together
-from query_server.execute.cells import read_column
-from query_server.execute.rows import Rows
+from query_server.execute.match.framing import read_column
+from query_server.execute.match.rows import Rows
 from query_server.fill.choosing import Choice, Context, Meant, Options
 from query_server.fill.examples import Evidence
 from query_server.fill.field_rule import read_texts
@@ -25,6 +25,7 @@ from query_server.fill.wording import rule_sentence
 from query_server.query import node_sets
 from query_server.query.core import ENTITY, fanout
 from query_server.query.model import Query
+from query_server.schema.catalog import Catalog
 
 _NOTHING: Meant = {}
 
@@ -106,7 +107,7 @@ class QueryRule:
         shown = _union(
             [taken, *(picks[:MOST_SHOWN] for choice in choices.values() for picks in choice.picks)]
         )
-        cells = dict(zip(shown.tolist(), (yield from self._read(found.take(shown))), strict=True))
+        cells = dict(zip(shown.tolist(), (yield from self._read(reader, found.take(shown))), strict=True))
 
         @cache
         def plain(shown: _Shown, is_contested: bool) -> Proposal:
@@ -131,12 +132,12 @@ class QueryRule:
             node for own, row in rows if row.get(context.column) and (is_open or len(own) > 1) for node in own
         }
 
-    def _read(self, rows: Rows) -> Rounds[list["_Shown"]]:
+    def _read(self, reader: GraphReader, rows: Rows) -> Rounds[list["_Shown"]]:
         if not (nodes := rows.matches[:, 1].tolist()):
             return []
         cells, keys = yield from together(
             [
-                read_column(self.info, self.query, rows, 1),
+                read_column(Catalog(reader), self.query, rows, 1),
                 read_texts(nodes if self.key else (), ("alias", self.key)),
             ]
         )

@@ -8,10 +8,10 @@ from gqbe_common.kernels.arrays import Int32s, int32s
 from gqbe_common.probes.names import ReadFacts
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, ask
-from query_server.execute.postings import Seeds
-from query_server.execute.rows import Rows, group_by
-from query_server.execute.totals import take_totals
-from query_server.execute.whole_table import matches_from
+from query_server.execute.match.postings import Seeds
+from query_server.execute.match.rows import Rows, group_by
+from query_server.execute.match.totals import take_totals
+from query_server.fill.listing import matches_from
 from query_server.query.core import ENTITY
 from query_server.query.model import UNBOUND, Query
 from query_server.resolve.entities import read_facts
@@ -59,7 +59,7 @@ def _matches(reader: GraphReader, query: Query, seeds: Int32s, must_be_whole: bo
     parts, pending, held = [np.empty((0, query.core.width), np.int32)], [seeds] * bool(len(seeds)), 0
     while pending and not reader.out_of_time() and not reader.out_of_room(held):
         seeds = pending.pop()
-        matches, is_whole = yield from matches_from(reader, query, 0, Seeds(seeds), set())
+        matches, is_whole = yield from matches_from(reader, query.core, Seeds(seeds))
         if not is_whole and len(seeds) > 1:
             pending += np.array_split(seeds, min(4, len(seeds)))
             continue

@@ -14,10 +14,6 @@ from query_server.resolve.labels import describe_label
 from query_server.resolve.naming import Names, name_nodes
 
 
-def mentioned_nodes(query: Query) -> set[int]:
-    return query.mentions()
-
-
 def describe(info: GraphInfo, query: Query, names: Names, example: Sequence[int] = ()) -> QueryGraph:
     """`example` is a match of the core, whose first nodes the result shows."""
     wording = Wording(info, query, names)

@@ -43,10 +43,6 @@ class Kind:
         """What the test says of a node, such as "is below 10". The operands are names, not ids."""
         raise NotImplementedError
 
-    def unknown(self, test: Test) -> Sequence[str]:
-        """The operands that should name a node, and name none in this snapshot."""
-        return ()
-
     def propose(self, reader: GraphReader, evidence: Evidence) -> Rounds[list[Proposals]]:
         """Tests that may explain the examples. A kind that proposes none can only be stated outright."""
         return done([])

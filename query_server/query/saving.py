@@ -1,13 +1,15 @@
-"""A query as JSON that a person can read and edit. `docs/queries.md` describes the form."""
+"""A pattern as JSON: a ranked query, or a table of format 1. `docs/queries.md` describes the form."""
 
 import json
 from typing import Any, cast, get_args
 
-from gqbe.errors import InvalidRequestError
 from gqbe.results import Condition, Label, LabelKind, QueryEdge, QueryGraph, QueryNode, QueryTest, Shows
-from query_server.query.validation import MAX_CHARACTERS, expect
+from query_server.algebra.json_form import FORMAT
+from query_server.query.validation import expect
 
-FORMAT = "gqbe query 1"
+FORMAT_1 = "gqbe query 1"
+_MARK_OF_FORMAT_1 = json.dumps({"format": FORMAT_1})
+"""The `json` of a ranking that was saved in that format, where no two variables have the same entity."""
 
 _TYPE_WORDS = {dict: "an object", list: "a list", str: "a text", int: "a whole number", bool: "true or false"}
 _CONDITION_FIELDS = ("text", "edges", "tests", "negated", "at_least", "at_most", "weight", "required")
@@ -15,11 +17,13 @@ _CONDITION_FIELDS = ("text", "edges", "tests", "negated", "at_least", "at_most",
 
 def write_json(query: QueryGraph) -> str:
     """A line for each column and each condition."""
+    if query.json and not query.limit:
+        return query.json
     taken = {node.variable for node in query.nodes}
     spare = (name for number in range(1, 2 * len(query.nodes) + 1) if (name := f"x{number}") not in taken)
     names = [node.variable or next(spare) for node in query.nodes]
     document: dict[str, Any] = {
-        "format": FORMAT,
+        "format": FORMAT_1 if is_format_1(query) else FORMAT,
         "columns": [
             _without_defaults(
                 variable=node.variable, title=node.title, shows=node.shows, same_as=node.same_as
@@ -37,15 +41,16 @@ def write_json(query: QueryGraph) -> str:
     return "{\n" + ",\n".join(fields) + "\n}\n"
 
 
-def read_json(text: str) -> QueryGraph:
-    expect(len(text) <= MAX_CHARACTERS, f"it has more than {MAX_CHARACTERS:,} characters")
-    try:
-        document = json.loads(text)
-        json.dumps(document, ensure_ascii=False).encode()
-    except (ValueError, RecursionError) as error:
-        raise InvalidRequestError(f"The query is not JSON: {error}.") from None
+def is_format_1(query: QueryGraph) -> bool:
+    """Only a ranking is still written as a pattern."""
+    return not query.limit or query.json == _MARK_OF_FORMAT_1
+
+
+def read_pattern(document: dict[str, Any]) -> QueryGraph:
     _check_fields(document, "the query", ("format", "columns", "core", "conditions", "excluded", "limit"))
-    expect(document.get("format", FORMAT) == FORMAT, f'its format is not "{FORMAT}". Upgrade gqbe')
+    written_in, limit = document.get("format", FORMAT_1), _field(document, "limit", int, 0)
+    expect(written_in in (FORMAT_1, FORMAT), f'its format is not "{FORMAT}". Upgrade gqbe')
+    expect(limit or written_in == FORMAT_1, 'it has neither a "query" nor the "limit" of a ranking')
     nodes = list(map(_read_column, _field(document, "columns", list, [])))
     column_count, positions = len(nodes), {node.variable: position for position, node in enumerate(nodes)}
 
@@ -58,9 +63,8 @@ def read_json(text: str) -> QueryGraph:
         QueryNode(f"x{number}") for number in range(1, max(positions.values(), default=0) + 2 - column_count)
     ]
     excluded = tuple(_read_texts(row, "an excluded row") for row in _field(document, "excluded", list, []))
-    return QueryGraph(
-        column_count, tuple(nodes), tuple(conditions), excluded, _field(document, "limit", int, 0)
-    )
+    mark = _MARK_OF_FORMAT_1 if limit and written_in == FORMAT_1 else ""
+    return QueryGraph(column_count, tuple(nodes), tuple(conditions), excluded, limit, mark)
 
 
 def _write_field(value: Any) -> str:

@@ -10,7 +10,7 @@ from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.kernels.arrays import Floats, Int32s, Int64s, lower_bound
 from gqbe_common.kernels.compiling import inline, kernel, widen
 from gqbe_common.probes.adjacency import Join, Joined
-from query_server.execute.postings import Head
+from query_server.execute.match.postings import Head
 from query_server.infer.likelihood import log_evidence
 from query_server.infer.ranking.weights import NEGLIGIBLE
 from query_server.infer.tally import tally

@@ -9,10 +9,10 @@ from gqbe_common.kernels.arrays import Floats, Int32s, UInt64s
 from gqbe_common.kernels.hash_table import number_keys
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, together
-from query_server.execute.conditions import check_matches
-from query_server.execute.joins import read_join
-from query_server.execute.postings import Postings, Seeds, open_postings, scan
-from query_server.execute.rows import group_by
+from query_server.execute.match.conditions import check_matches
+from query_server.execute.match.joins import read_join
+from query_server.execute.match.postings import Postings, Seeds, open_postings, scan
+from query_server.execute.match.rows import group_by
 from query_server.infer.ranking.shortlist import Listed
 from query_server.query.core import Core
 

@@ -9,7 +9,7 @@ from gqbe_common.kernels.arrays import UInt64s, int32s
 from gqbe_common.probes.seeds import NamedNeighbourhoodReply
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import ask, together
-from query_server.execute.top_k import Seen
+from query_server.execute.match.top_k import Seen
 from query_server.infer.connecting import PathSearch, usable_steps
 from query_server.infer.ranking.choosing import Choice, choose_core
 from query_server.infer.ranking.conditions import choose_conditions, conditions_met

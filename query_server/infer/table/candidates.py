@@ -12,12 +12,11 @@ from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s, int32s
 from gqbe_common.kernels.hash_table import group_rows
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, together
-from query_server.execute.conditions import as_mask, check_matches
-from query_server.execute.joins import read_join
-from query_server.execute.postings import Postings, Seeds, open_postings, scan
-from query_server.execute.rows import Rows
-from query_server.execute.totals import take_totals
-from query_server.execute.whole_table import check_total
+from query_server.execute.match.conditions import as_mask, check_matches
+from query_server.execute.match.joins import read_join
+from query_server.execute.match.postings import Postings, Seeds, open_postings, scan
+from query_server.execute.match.rows import Rows
+from query_server.execute.match.totals import check_total, take_totals
 from query_server.infer.readings import Cell
 from query_server.query import node_sets
 from query_server.query.model import Condition, Query

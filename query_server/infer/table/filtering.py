@@ -8,8 +8,8 @@ from gqbe_common.kernels.arrays import Flags
 from gqbe_common.probes.values import ReadCodes
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, ask
-from query_server.execute.conditions import check_matches, words_for
-from query_server.execute.rows import Rows, group_by
+from query_server.execute.match.conditions import check_matches, words_for
+from query_server.execute.match.rows import Rows, group_by
 from query_server.infer.shapes import Shape, ShapeFinder
 from query_server.infer.table.candidates import locate, matches_of
 from query_server.infer.table.exploring import Effort, explore, tested_variables

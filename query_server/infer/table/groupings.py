@@ -15,7 +15,7 @@ from gqbe_common.probes.values import ReadCodes
 from gqbe_common.values import ValueType
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, ask
-from query_server.execute.rows import Rows, group_by
+from query_server.execute.match.rows import Rows, group_by
 from query_server.infer.readings import Cell
 from query_server.infer.shapes import LOG_HOP_PRIOR, Shape, ShapeFinder
 from query_server.infer.table.candidates import locate, matches_of

@@ -14,7 +14,7 @@ from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s, UInt64s, j
 from gqbe_common.kernels.bits import bit_count
 from gqbe_common.kernels.compiling import kernel
 from gqbe_common.kernels.hash_table import number_keys
-from query_server.execute.conditions import words_for
+from query_server.execute.match.conditions import words_for
 from query_server.infer.table.bit_sets import as_bits
 from query_server.infer.table.candidates import Candidates
 from query_server.infer.table.fame import Fame

@@ -8,8 +8,8 @@ from gqbe_common.kernels.arrays import UInt64s, join_fields
 from gqbe_common.values import ValueType
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds
-from query_server.execute.conditions import as_mask, check_matches, words_for
-from query_server.execute.whole_table import total_codes
+from query_server.execute.match.conditions import as_mask, check_matches, words_for
+from query_server.execute.match.totals import total_codes
 from query_server.infer.table.bit_sets import as_bits, transpose
 from query_server.infer.table.candidates import Candidates, with_rare_rows
 from query_server.infer.table.exploring import Effort, explore, tested_variables

@@ -18,8 +18,8 @@ from query_server.infer.ranking.understand import Role, Understanding
 from query_server.infer.readings import Readings
 from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import NO_CONDITION, Hypotheses
-from query_server.infer.table.inference import complete_conditions, weigh_all
-from query_server.query.describing import describe, mentioned_nodes
+from query_server.infer.table.posterior import complete_conditions, weigh_all
+from query_server.query.describing import describe
 from query_server.query.model import UNBOUND, Condition, Numbers
 from query_server.resolve.naming import name_nodes
 
@@ -43,7 +43,7 @@ def understand_values(
     conditions = reader.run(complete_conditions(reader, query, _weighted(tables)))
     if steering := Steering(request.require, request.exclude):
         steering.recognise(reader, query.core.columns, conditions)
-        graph = describe(reader.info, query, reader.run(name_nodes(mentioned_nodes(query))))
+        graph = describe(reader.info, query, reader.run(name_nodes(query.mentions())))
         steering.check_all_found(also=[each.key for each in graph.conditions])
         conditions = [
             each._replace(weight=REQUIRED_WEIGHT, required=True) if steering.requires(each) else each

@@ -58,9 +58,6 @@ class Below(Kind):
     def phrase(self, operands: Sequence[str], value_type: int) -> str:
         return f"lies below {operands[0]}"
 
-    def unknown(self, test: Test) -> Sequence[str]:
-        return () if test.mentions else test.texts[:1]
-
     def propose(self, reader: GraphReader, evidence: Evidence) -> Rounds[list[Proposals]]:
         return together([_ancestors(evidence, path, step) for path, step in _hierarchies(evidence)])
 

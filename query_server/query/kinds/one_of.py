@@ -81,9 +81,6 @@ class OneOf(Kind):
     def phrase(self, operands: Sequence[str], value_type: int) -> str:
         return f"is {listed(operands, 'or')}"
 
-    def unknown(self, test: Test) -> Sequence[str]:
-        return [text for text in test.texts if not _periods([text])]
-
     def accepts_total(self, test: Test, total: float) -> bool:
         spans = (span for text in test.texts for span in read_spans(text, ValueType.NUMBER))
         return any(span.low <= total < span.high for span in spans)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from query_server.execute.rows import order_of
+from query_server.execute.ordering import order_of
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -22,14 +22,13 @@ from tests.query_server.export.random_queries import RandomQueries
 
 SEEDS = range(3)
 TINY_BATCHES = {
-    "answers.run.CELLS_AT_ONCE": 24,
+    "answers.presenting.CELLS_AT_ONCE": 24,
     "cluster.reader.ROUND_KEYS": 5,
-    "execute.conditions._LEAST_ROOM": 4,
-    "execute.joins._PAIRS_AT_ONCE": 4,
-    "execute.top_k.FIRST_BATCH_ROWS": 1,
-    "execute.top_k.FIRST_BEAM": 1,
-    "execute.whole_table.BATCH_MATCHES": 8,
-    "execute.starting.FEW_MATCHES": 0,
+    "execute.match.conditions._LEAST_ROOM": 4,
+    "execute.match.joins._PAIRS_AT_ONCE": 4,
+    "execute.match.top_k.FIRST_BATCH_ROWS": 1,
+    "execute.match.top_k.FIRST_BEAM": 1,
+    "execute.starts.FEW_ROWS": 0,
 }
 
 
@@ -101,19 +100,19 @@ def run(shards, query, rows=Budget().rows):  # noqa: B008 - a number
     return answer(RunRequest(query), shards, Call(), Budget(seconds=600, rows=rows))
 
 
-def scored_rows(result):
+def scored_rows(result, query):
     def text(cell, shows):
         if cell.text and shows in ("count", "distinct_count", "sum", "mean"):
             return f"{round(cell.number, 9) + 0:.9g}"
         return cell.entity.id if cell.type == "entity" else cell.text
 
-    shows = [node.shows for node in result.query.nodes]
+    shows = [node.shows for node in query.nodes]
     return [(tuple(map(text, cells, shows)), score) for cells, score in result.rows]
 
 
 def check(result, query, expected):
     """Rows with equal scores may come in any order."""
-    found = scored_rows(result)
+    found = scored_rows(result, query)
     assert result.exact
     assert len(dict(found)) == len(found) == result.count
     if query.limit:
@@ -134,7 +133,7 @@ def test_rows_are_right_and_in_one_order_on_any_shards_and_in_any_batches(cases,
     for name, size in TINY_BATCHES.items():
         monkeypatch.setattr(f"query_server.{name}", size)
     for result, (query, _) in zip(results, queries, strict=True):
-        assert scored_rows(run(several, query)) == scored_rows(result), query
+        assert scored_rows(run(several, query), query) == scored_rows(result, query), query
 
 
 @pytest.mark.parametrize("rows", [12, 60])
@@ -145,7 +144,8 @@ def test_with_little_room_rows_are_right_or_marked_inexact(cases, rows):
         try:
             result = run(shards, query, rows)
         except gqbe.InvalidRequestError as refusal:
-            if "totals would be too small" in str(refusal):
+            if "past the budget" in str(refusal):
+                outcomes[False] += 1
                 continue
             raise
         outcomes[result.exact] += 1
@@ -153,7 +153,7 @@ def test_with_little_room_rows_are_right_or_marked_inexact(cases, rows):
         if result.exact:
             check(result, query, expected)
         elif not query.limit and all(node.shows in ("name", "id") for node in query.nodes):
-            assert dict(scored_rows(result)).keys() <= expected.keys(), query
+            assert dict(scored_rows(result, query)).keys() <= expected.keys(), query
     assert outcomes[True] > 10
     assert outcomes[False] > 0
 

@@ -2,7 +2,7 @@
 
 import json
 
-from query_server.query.saving import read_json
+from query_server.query.saving import read_pattern
 
 
 def written(columns, core=(), *conditions, **fields):
@@ -15,7 +15,7 @@ def written(columns, core=(), *conditions, **fields):
         "core": [[edge.split("|")] for edge in core],
         "conditions": list(conditions),
     }
-    return read_json(json.dumps(document | fields))
+    return read_pattern(json.loads(json.dumps(document | fields)))
 
 
 def where(*edges, negated=False, at_least=None, weight=None, **tests):

@@ -16,7 +16,7 @@ from gqbe_common.probes.adjacency import Join
 from gqbe_common.probes.features import HasNeighbours
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, ask, together
-from query_server.execute.between import check_between
+from query_server.execute.match.between import check_between
 from query_server.query import node_sets
 from query_server.query.model import ANYTHING, UNBOUND, Condition, Pattern, Test
 

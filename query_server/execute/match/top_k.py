@@ -14,14 +14,17 @@ import numpy as np
 from gqbe_common.kernels.arrays import Int32s, Int64s, UInt64s, join_fields
 from query_server.cluster.reader import CELL_BYTES, GraphReader
 from query_server.cluster.rounds import Rounds, together
-from query_server.execute.conditions import check_matches
-from query_server.execute.joins import ANCHOR_BITS, NEVER, rank_key, read_join
-from query_server.execute.postings import Postings, Seeds, open_postings, scan
-from query_server.execute.rows import Rows, are_excluded, group_by
-from query_server.execute.scoring import score_masks, score_places
-from query_server.execute.whole_table import check_total, whole_table
+from query_server.execute.match.conditions import check_matches
+from query_server.execute.match.framing import all_matches
+from query_server.execute.match.joins import ANCHOR_BITS, NEVER, rank_key, read_join
+from query_server.execute.match.postings import Postings, Seeds, open_postings, scan
+from query_server.execute.match.rows import Rows, are_excluded, group_by
+from query_server.execute.match.scoring import score_masks, score_places
+from query_server.execute.match.totals import check_total, take_totals
+from query_server.execute.ordering import order_of
 from query_server.query import node_sets
 from query_server.query.model import CORE_WEIGHT, POINTS_PER_WEIGHT, UNBOUND, Query
+from query_server.schema.catalog import Catalog
 
 FIRST_BATCH_ROWS = 2_048
 _BATCH_GROWTH = 4
@@ -162,7 +165,9 @@ def _select(query: Query, matches: Int32s, masks: UInt64s) -> _Best:
 
 def _rank_totals(reader: GraphReader, query: Query) -> Rows:
     """A total needs all of its matches, so the whole table is made. A row scores as its best-known match."""
-    rows = whole_table(reader, query)
+    matches = all_matches(Catalog(reader), query)
+    rows, _ = reader.run(take_totals(reader.info, query, matches, np.ones(len(matches))))
+    rows = rows.take(order_of([rows.matches[:, key] for key in query.key_variables()]))
     numbered = list(enumerate(query.conditions))
     others = [(bit, each) for bit, each in numbered if not query.tests_total(each)]
     # Where a least or a greatest value is missing an entity stands in, since none meets a value's condition.
@@ -172,8 +177,8 @@ def _rank_totals(reader: GraphReader, query: Query) -> Rows:
             masks |= reader.run(check_total(reader.info, query, rows, condition)).astype(
                 np.uint64
             ) << np.uint64(bit)
-    points = score_masks(masks, query.conditions, ())
-    picks = np.argsort(-points, kind="stable")[: query.limit]
+    points = score_masks(masks, query.conditions, [bit for bit, each in numbered if query.tests_total(each)])
+    picks = np.argsort(-points, kind="stable")[: min(query.limit, np.count_nonzero(points >= 0))]
     return _scored(reader, query, rows.take(picks), masks[picks], points[picks])
 
 

@@ -16,7 +16,7 @@ from gqbe_common.kernels.hash_table import number_keys
 from query_server.cluster.following import follow
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, together
-from query_server.execute.postings import Seeds
+from query_server.execute.match.postings import Seeds
 from query_server.query.core import Core, Hop
 from query_server.query.model import UNBOUND
 

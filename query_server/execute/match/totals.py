@@ -3,14 +3,16 @@
 import numpy as np
 
 from gqbe_common.graph import GraphInfo
-from gqbe_common.kernels.arrays import Floats, Int32s, sum_by
+from gqbe_common.kernels.arrays import Flags, Floats, Int32s, sum_by
 from gqbe_common.kernels.compiling import kernel
 from gqbe_common.kernels.hash_table import group_rows, number_keys
 from gqbe_common.probes.values import ReadCodes
 from gqbe_common.values import ValueType
 from query_server.cluster.rounds import Rounds, ask, together
-from query_server.execute.rows import Rows, group_by
-from query_server.query.model import UNBOUND, Query
+from query_server.execute.match.rows import Rows, group_by
+from query_server.query import node_sets
+from query_server.query.kinds import kind_named
+from query_server.query.model import UNBOUND, Condition, Query
 
 
 def take_totals(
@@ -38,6 +40,27 @@ def take_totals(
         else:
             rows.totals[position] = totals
     return rows, groups
+
+
+def check_total(info: GraphInfo, query: Query, rows: Rows, condition: Condition) -> Rounds[Flags]:
+    """Which rows meet a condition on their total."""
+    column, pattern = condition.variable, condition.pattern
+    if query.total_type(info, column) == ValueType.DATE:
+        met = node_sets.holds(pattern.passing(info.node_count), rows.matches[:, column])
+    else:
+        totals = yield from total_codes(rows, column)
+        distinct, places = np.unique(totals, return_inverse=True)
+        tests = [(kind_named(test.kind), test) for test in pattern.tests]
+        passes = [all(kind.accepts_total(test, total) for kind, test in tests) for total in distinct.tolist()]
+        met = np.array(passes, np.bool_)[places] & ~np.isnan(totals)
+    return ~met if condition.negated else met
+
+
+def total_codes(rows: Rows, column: int) -> Rounds[Floats]:
+    if column in rows.totals:
+        return rows.totals[column]
+    nodes = rows.matches[:, column]
+    return np.where(nodes == UNBOUND, np.nan, (yield from ask(ReadCodes(np.maximum(nodes, 0)))).codes)
 
 
 def total(

@@ -8,8 +8,8 @@ from gqbe_common.kernels.arrays import Int64s, UInt64s
 from gqbe_common.kernels.compiling import kernel
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, together
-from query_server.execute.conditions import as_mask, check_nodes
-from query_server.execute.joins import NEVER, Factorised
+from query_server.execute.match.conditions import as_mask, check_nodes
+from query_server.execute.match.joins import NEVER, Factorised
 from query_server.query.model import UNBOUND, Condition
 
 
