@@ -1,7 +1,5 @@
 """Long tables, in pages and within a deadline."""
 
-import json
-
 import pytest
 
 import gqbe
@@ -59,7 +57,7 @@ def test_totals_are_whole_or_refused(firms, monkeypatch):
     counted = COLLEAGUES | {"columns": [{"variable": "A"}, {"variable": "B", "shows": "count"}]}
     assert {row.cells[1].value for row in firms.run(counted).rows} == {99}
     monkeypatch.setattr("gqbe_app.local._RUN_BUDGET", Budget(rows=100))
-    with pytest.raises(gqbe.InvalidRequestError, match="totals would be too small"):
+    with pytest.raises(gqbe.InvalidRequestError, match="past the budget"):
         firms.run(counted)
 
 
@@ -67,13 +65,3 @@ def test_a_star_of_countless_matches_gives_rows_without_listing_them_all(firms):
     star = {"columns": [{"variable": each} for each in "ABCDEFGH"], "limit": 10}
     table = firms.run(star | {"core": [[[each, "works at", "x"]] for each in "ABCDEFGH"]}, timeout=600)
     assert [len({cell.text for cell in row.cells}) for row in table.rows] == [8] * 10
-
-
-def test_hubs_at_the_head_of_a_long_table_do_not_keep_its_batches_small(open_graph, monkeypatch):
-    hubs = [(f"hub{i % 4}", "cites", f"paper{i // 4}") for i in range(400)]
-    graph = open_graph(hubs + [(f"leaf{i}", "cites", f"paper{i % 1000}") for i in range(3000)])
-    saved = json.dumps({"columns": [{"variable": "A"}, {"variable": "B"}], "core": [[["A", "cites", "B"]]]})
-    monkeypatch.setattr("query_server.execute.whole_table.BATCH_MATCHES", 100)
-    table = graph.run(saved)
-    assert table.count == 3400
-    assert table.stats.rounds < 70

@@ -136,7 +136,7 @@ def test_rows_are_right_and_in_one_order_on_any_shards_and_in_any_batches(cases,
         assert scored_rows(run(several, query), query) == scored_rows(result, query), query
 
 
-@pytest.mark.parametrize("rows", [12, 60])
+@pytest.mark.parametrize("rows", [30, 120])
 def test_with_little_room_rows_are_right_or_marked_inexact(cases, rows):
     indexes, queries = cases(0)
     shards, outcomes = open_shards(indexes[1]), Counter()

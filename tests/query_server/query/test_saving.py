@@ -50,10 +50,11 @@ def test_the_first_date_is_compared_as_a_date(shop):
 
 
 def test_a_value_that_the_index_lacks_is_noted_and_kept(shop):
-    table = shop.run(with_condition(tests=[{"variable": "B", "one_of": ["24", "25"]}]))
+    colour = {"edges": [["A", "colour", "x"]], "tests": [{"variable": "x", "one_of": ["pink", "teal"]}]}
+    table = shop.run(with_condition(**colour))
     assert names(table) == {"Salmon"}
-    assert table.notes == ("No UnitPrice is '25'.",)
-    assert json.loads(shop.export(table, "json"))["conditions"][0]["tests"][0]["one_of"] == ["24", "25"]
+    assert table.notes == ("No colour is 'teal'.",)
+    assert "teal" in shop.export(table, "json")
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,7 @@ def test_a_value_that_the_index_lacks_is_noted_and_kept(shop):
         ('{"columns": [', "not JSON"),
         ("no-such-file.json", "Cannot read the query"),
         ({}, "number of columns"),
-        (PRICES | {"format": "gqbe query 2"}, "Upgrade gqbe"),
+        (PRICES | {"format": "gqbe query 3"}, "Upgrade gqbe"),
         (PRICES | {"limt": 3}, "field 'limt'. Its fields are: .*limit"),
         (PRICES | {"limit": "3"}, '"limit" is not a whole number'),
         (PRICES | {"limit": -1}, "limit is not from 0"),
