@@ -43,7 +43,7 @@ def test_csv_is_whole_or_refused(command, monkeypatch, tmp_path):
     monkeypatch.setattr("gqbe_app.local._RUN_BUDGET", Budget(seconds=0))
     outcome = command("run", tmp_path / "saved.json", "--csv")
     assert (bool(outcome.status), outcome.out) == (True, "")
-    assert "rows would be missing" in outcome.err
+    assert "past the budget" in outcome.err
 
 
 def test_text_leads_with_what_was_understood_the_count_and_the_confidence(command):
@@ -95,7 +95,7 @@ def test_a_saved_query_runs_from_a_file_and_from_a_pipe(command, tmp_path, typin
     saved = tmp_path / "cheap.json"
     rows = csv_rows(command("table", *CHEAP, "--csv", "--save", saved))
     assert csv_rows(command("run", saved, "--csv")) == rows
-    typing(saved.read_text().replace("< 10", "< 0"))
+    typing(saved.read_text().replace(", 10]", ", 0]"))
     assert csv_rows(command("run", "-", "--csv")) == [rows[0], ["'=1+1", "-3e-5"]]
     assert "confidence" not in command("run", saved).out
 
@@ -114,7 +114,7 @@ def test_saving_replaces_a_file_whole_or_leaves_it(command, tmp_path, monkeypatc
         assert "link.json: No space left" in command("table", *CHEAP, "--save", link).err
     assert target.read_text() == "old"
     assert command("table", *CHEAP, "--save", link).status == 0
-    assert "columns" in json.loads(target.read_text())
+    assert "query" in json.loads(target.read_text())
     assert (link.is_symlink(), target.stat().st_mode & 0o777) == (True, 0o600)
     assert sorted(tmp_path.iterdir()) == [link, target]
 

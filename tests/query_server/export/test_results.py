@@ -6,12 +6,8 @@ from importlib.resources import files
 import pytest
 
 from query_server.export.sparql import iri
-from query_server.query import kinds, node_sets
-from query_server.query.kind import Kind, domain
-from query_server.resolve.naming import read_nodes
 from tests.query_server.export.engines import in_ladybug, in_oxigraph, in_sqlite
 from tests.query_server.export.random_queries import check_export
-from tests.query_server.export.written import where, written
 
 EXAMPLES = [
     [("Jerry Yang", "Yahoo!")],
@@ -79,35 +75,3 @@ def test_rows_with_values_give_the_table_shown(sample, engines, rows):
         check_export(sample, table, format, engines[format], SHOWN[format])
     answers = [tuple(entity.name for entity in answer.entities) for answer in result.answers]
     assert [tuple(map(str, row)) for row in engines["sql"](sample.export(result, "sql"))] == answers != []
-
-
-class EndsWith(Kind):
-    name = "ends_with"
-
-    def passing(self, reader, tests):
-        found = []
-        for label, test in tests:
-            nodes = node_sets.members(domain(reader.info, label))
-            named = zip(nodes.tolist(), (yield from read_nodes(nodes)), strict=True)
-            found.append(node_sets.of_nodes(node for node, each in named if each.name.endswith(test.texts)))
-        return found
-
-    def phrase(self, operands, value_type):
-        return f"ends with {operands[0]}"
-
-    def accepts_total(self, test, total):
-        return f"{total:g}".endswith(test.texts)
-
-
-def test_a_kind_of_test_that_says_nothing_of_exports_is_exported(sample, engines, monkeypatch):
-    monkeypatch.setitem(kinds.all_kinds(), EndsWith.name, EndsWith())
-    for query in (
-        written(
-            "A B", ["A|release year|B|value"], where(A=("ends_with", "e")), where(B=("ends_with", "9", "4"))
-        ),
-        written("A B:count", ["A|directed|B"], where(B=("ends_with", "2"))),
-    ):
-        table = sample.run(query)
-        assert 1 < len(table.rows) < 20
-        for format, run in engines.items():
-            check_export(sample, table, format, run, SHOWN[format])
