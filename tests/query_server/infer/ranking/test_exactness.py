@@ -3,7 +3,7 @@ import random
 import pytest
 
 import gqbe
-from query_server.execute import top_k
+from query_server.execute.match import top_k
 from query_server.infer.ranking import survey
 from tests.query_server.infer.ranking.brute_force import PlainGraph
 
