@@ -1,6 +1,6 @@
 """Where a graph's types, labels and attributes came from.
 
-Exports read this, so that they can speak the source's names. The build reads the types of the columns.
+Exports and the reader of SQL use this to speak as the source does. The build reads the types of the columns.
 """
 
 import json
@@ -56,6 +56,8 @@ class TableOrigin:
     """In PostgreSQL, what an empty `schema` stood for. Another search path would find another table."""
     heirs: list[str] = field(default_factory=list)
     """The tables that inherit from it in PostgreSQL. Their rows are not among its entities, as with ONLY."""
+    columns: list[str] = field(default_factory=list)
+    """Those that the index holds, in the source's order. Snapshots of earlier versions do not say."""
 
     def __post_init__(self) -> None:
         self.parts[:] = [PartOrigin(**part) if isinstance(part, dict) else part for part in self.parts]
@@ -98,6 +100,34 @@ class ColumnOrigin:
     """
     is_nondeterministic: bool = False
     """Its collation in PostgreSQL is, so LIKE and its kin refuse the column until it is given another."""
+
+
+@dataclass(frozen=True)
+class CellsOrigin:
+    """How a database holds a column's cells, where the index may hold them otherwise.
+
+    The index takes the spaces off a text, drops an empty one, and reads numbers and dates from texts.
+    """
+
+    storage: str
+    """As in `ColumnOrigin`."""
+    affinity: str = ""
+    """In SQLite, what the column turns a value into that it is compared with: "text" or "number"."""
+    form: str = ""
+    """What all cells are: "integer", "real", a "day" or a "second" as SQLite spells them, or "both" kinds of
+    number, with every whole one an integer. It is "zoned" if some times are not in UTC.
+    """
+    has_blanks: bool = False
+    """Some texts are empty, or only spaces."""
+    has_nulls: bool = True
+    padded: list[str] | None = field(default_factory=list)
+    """The texts that have spaces around them. None if they are too many to list."""
+    has_twins: bool = False
+    """Some texts differ only in those spaces."""
+    has_respellings: bool = False
+    """Some texts spell one number or boolean in two ways."""
+    ignores: list[str] = field(default_factory=list)
+    """What its collation overlooks: "ascii_case", "case", "accents" or "trailing_spaces"."""
 
 
 @dataclass(frozen=True)
@@ -185,6 +215,8 @@ class Origins:
     """By the name of the type."""
     columns: dict[str, ColumnOrigin] = field(default_factory=dict)
     """By the id of the attribute, as are `literals` and `properties`."""
+    cells: dict[str, CellsOrigin] = field(default_factory=dict)
+    """By `table.column`, with the columns of foreign keys. Files have none: the index says what they mean."""
     references: dict[str, ReferenceOrigin] = field(default_factory=dict)
     """By the id of the label, as are `links`."""
     links: dict[str, LinkOrigin] = field(default_factory=dict)

@@ -65,6 +65,10 @@ FUNCTIONS: dict[str, Signature] = {
     # Of a boolean, or of a text that spells a plain number or an ISO date. Empty for any other text.
     "number": Signature(("any",), "number"),
     "date": Signature(("any",), "date"),
+    # The number that a text starts with, or else 0, as SQLite and MySQL read one: 12 for "12 kg".
+    "leading_number": Signature(("text",), "number"),
+    # When the query runs, in UTC and to the second.
+    "now": Signature((), "date"),
     # Weekdays count from 1, for Monday.
     **_all("year quarter month day weekday hour minute", Signature(("date",), "number")),
     "start_of": Signature(("date", "text"), "date", constants=1),

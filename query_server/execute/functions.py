@@ -3,6 +3,7 @@
 import math
 import operator
 import re
+import time
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import lru_cache, reduce
@@ -295,6 +296,8 @@ FUNCTIONS: dict[str, Function] = {
         "number", ("number", "boolean"), lambda text: float(text) if _NUMBER.fullmatch(text) else math.nan
     ),
     "date": _converted("date", ("date",), date_code),
+    "leading_number": _textual("number", lambda text: float(m[0]) if (m := _NUMBER.match(text)) else 0.0),
+    "now": lambda: Numbers("date", np.array([time.time() // 1])),
     "year": _numeric("number", lambda codes: _in_units(codes, "Y") + 1970.0),
     "quarter": _numeric("number", lambda codes: _in_units(codes, "M") % 12 // 3 + 1.0),
     "month": _numeric("number", lambda codes: _in_units(codes, "M") % 12 + 1.0),

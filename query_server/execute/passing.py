@@ -19,9 +19,9 @@ _MIRRORED = {"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 def as_test(call: Call) -> tuple[Expression, str, Sequence[Constant]] | None:
     """What is tested, how, and against what; if the call compares something with constants."""
-    function, (subject, *rest) = call.function, call.arguments
-    if function not in _MIRRORED and function not in ("in", "below"):
+    if call.function not in _MIRRORED and call.function not in ("in", "below"):
         return None
+    function, (subject, *rest) = call.function, call.arguments
     if function in _MIRRORED and type(subject) is Constant:
         function, subject, rest = _MIRRORED[function], rest[0], [subject]
     constants = [each for each in rest if type(each) is Constant and each.value is not None]

@@ -134,7 +134,8 @@ class Catalog:
                 if column.id == column_id(name, column.name)
             }
             key, names = (_known(own, each) for each in (origin.key, origin.name_columns))
-            tables[name] = Table(name, self.type_node(name)[1], list(own.values()), key, names)
+            columns = _known(own, origin.columns or own)
+            tables[name] = Table(name, self.type_node(name)[1], columns, key, names)
         links = [
             Link(
                 id,

@@ -24,6 +24,8 @@ NOUNS = {
     "text": "{0}",
     "number": "{0}",
     "date": "{0}",
+    "leading_number": "the number that {0} starts with",
+    "now": "the present moment",
     "year": "the year of {0}",
     "quarter": "the quarter of the year of {0}",
     "month": "the month of the year of {0}",

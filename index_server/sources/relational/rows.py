@@ -3,6 +3,7 @@
 from gqbe.errors import BuildError
 from gqbe_common.origins import ColumnOrigin, TableOrigin
 from index_server.sources.relational.copies import Copies
+from index_server.sources.relational.fidelity import describe_cells
 from index_server.sources.relational.naming import Naming
 from index_server.sources.relational.schema import Catalogue, Table
 from index_server.sources.sink import Sink
@@ -43,6 +44,9 @@ def _check_ids(catalogue: Catalogue, table: Table, copies: Copies, sink: Sink) -
 def _note_origins(catalogue: Catalogue, table: Table, naming: Naming, copies: Copies, sink: Sink) -> None:
     origins, key = sink.staging.origins, table.id_columns
     described = [column for column, kind in naming.kinds.items() if kind == "description"]
+    held = [c for c in table.columns if c in naming.kinds or (table.is_reference(c) and not c.is_hidden)]
+    for column in () if catalogue.is_files else held:
+        origins.cells[table.describe([column])] = describe_cells(table, column, copies, catalogue.dialect)
     origins.tables[table.name] = TableOrigin(
         catalogue.dialect,
         table.schema,
@@ -54,6 +58,7 @@ def _note_origins(catalogue: Catalogue, table: Table, naming: Naming, copies: Co
         has_null_keys=bool(key) and copies.has_nulls(key),
         default_schema=table.default_schema,
         heirs=table.heirs,
+        columns=[column.name for column in held],
     )
     paddings = copies.paddings(
         table, [column for column in naming.kinds if column.storage in ("text", "mixed")]

@@ -34,6 +34,8 @@ class Column:
     declared_type: str = ""
     is_nondeterministic: bool = False
     """These two are as in `ColumnOrigin`."""
+    affinity: str = ""
+    """As in `CellsOrigin`."""
     is_hidden: bool = False
     """A secret, or excluded. It may join rows, but is in no text and no id."""
 

@@ -117,11 +117,11 @@ class SQLite:
         return rowid
 
     def _read_table(self, name: str) -> Table:
-        described = self._db.execute("SELECT name, pk FROM pragma_table_xinfo(?)", [name]).fetchall()
-        table = Table(
-            name, [Column(column, ignores=self._collation(name, column)) for column, _ in described]
-        )
-        key = sorted((place, column) for column, place in described if place)
+        described = self._db.execute("SELECT name, type, pk FROM pragma_table_xinfo(?)", [name]).fetchall()
+        table = Table(name, [])
+        for column, kind, _ in described:
+            table.columns += [Column(column, ignores=self._collation(name, column), affinity=_affinity(kind))]
+        key = sorted((place, column) for column, _, place in described if place)
         table.primary_key = table.find([column for _, column in key])
         indexed = """
             SELECT list.name, coalesce(info.name, '')
@@ -151,6 +151,12 @@ class SQLite:
                     f"{self.name}: {table.name}({', '.join(names)}) refers to no key of {parent}, "
                     "so that declaration is passed over."
                 )
+
+
+def _affinity(declared_type: str) -> str:
+    """By SQLite's rules, in their order."""
+    rules = {"INT": "number", "CHAR|CLOB|TEXT": "text", "BLOB|^$": ""}
+    return next((rules[each] for each in rules if re.search(each, declared_type.upper())), "number")
 
 
 def _shadow_suffixes(sql: str) -> set[str]:

@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -179,7 +180,10 @@ def test_a_reference_matches_what_sqlite_matches(sqlite_file, parent, child):
 
 def test_origins_say_where_everything_came_from(sqlite_file):
     origins = stage(sqlite_file(SHOP)).origins
-    assert origins.tables["Customer"] == TableOrigin(
+    customer = origins.tables["Customer"]
+    assert customer.columns[:3] == ["Id", "FirstName", "LastName"]
+    assert "BossId" in customer.columns
+    assert replace(customer, columns=[]) == TableOrigin(
         "sqlite", "", "Customer", ["Id"], ["FirstName", "LastName"], key_storages=["number"]
     )
     assert origins.columns["Customer.LastName"] == ColumnOrigin(
