@@ -21,7 +21,14 @@ def run(reader: GraphReader, request: RunRequest) -> TableResult:
             "Give the query to run in one way: as a record, in its saved form, or as SQL."
         )
     catalog = Catalog(reader)
-    relation = read_record(catalog, request.query) if request.query else read_saved(catalog, request.saved)
+    if request.sql:
+        from query_server.sql.select import read_select  # Only SQL pays for importing sqlglot.
+
+        relation = read_select(catalog, request.sql)
+    else:
+        relation = (
+            read_record(catalog, request.query) if request.query else read_saved(catalog, request.saved)
+        )
     reader.end_stage("query")
     if isinstance(relation, Rank):
         return _rank(catalog, relation.graph, request)
