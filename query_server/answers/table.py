@@ -15,6 +15,10 @@ from query_server.schema.catalog import Catalog
 
 def table(reader: GraphReader, request: TableRequest) -> TableResult:
     catalog = Catalog(reader)
+    if request.whole:
+        from query_server.answers.report import report  # A command pays for each import.
+
+        return report(catalog, request)
     (best, *others), question, caveats = infer_table(catalog, request)
     result = present(catalog, best.relation, request)
     record, understood = _as_pattern(reader, best)

@@ -20,6 +20,7 @@ from query_server.execute.vectors import (
     concatenate,
     first_rows,
     group_numbers,
+    places_in_groups,
     shared_ranks,
     take_or_empty,
 )
@@ -70,7 +71,7 @@ class Evaluator(Expressions):
             case nodes.Sort(_, order):
                 return frame.take(np.lexsort(self.sort_keys(order, frame)[::-1]))
             case nodes.Limit(_, count, offset):
-                places = np.arange(frame.size) if frame.owners is None else _places_in_groups(frame.owners)
+                places = np.arange(frame.size) if frame.owners is None else places_in_groups(frame.owners)
                 return frame.take(np.flatnonzero((places >= offset) & (places < offset + count)))
         return frame.take(first_rows(*_row_numbers(frame)))
 
@@ -256,10 +257,3 @@ def _row_numbers(frame: Frame) -> tuple[Int32s, int]:
     return group_numbers(
         [*frame.owner_keys(), *(each.ranks() for each in frame.columns.values())], frame.size
     )
-
-
-def _places_in_groups(groups: Picks) -> Int64s:
-    """For each row, how many of its group come before it."""
-    order, places = groups.argsort(kind="stable"), np.empty(len(groups), np.int64)
-    places[order] = np.arange(len(groups)) - groups[order].searchsorted(groups[order])
-    return places

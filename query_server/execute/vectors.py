@@ -252,6 +252,13 @@ def first_rows(groups: Picks, count: int) -> Int64s:
     return firsts
 
 
+def places_in_groups(groups: Picks) -> Int64s:
+    """For each row, how many of its group come before it."""
+    order, places = groups.argsort(kind="stable"), np.empty(len(groups), np.int64)
+    places[order] = np.arange(len(groups)) - groups[order].searchsorted(groups[order])
+    return places
+
+
 def python_values(vector: Vector) -> list[Value]:
     """An entity gives its name."""
     spelt = vector.spelt()

@@ -1,0 +1,121 @@
+"""A query in the making: a view, and the terms that explain the given columns so far."""
+
+import math
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from gqbe_common.kernels.arrays import Flags
+from query_server.algebra.nodes import Attribute, Expression
+from query_server.infer.report import costs
+from query_server.infer.report.alignment import Alignment
+from query_server.infer.report.given import Given
+from query_server.infer.report.terms import Parts, Term, price_of
+from query_server.infer.report.view import Grouped, Narrowed, Top, View
+
+_TESTED_PARTS = ("", "year", "%Y-%m", "month", "quarter", "weekday")
+
+
+class Condition(NamedTuple):
+    """One or several, with the rows of a view that meet them all."""
+
+    kept: Flags
+    cost: float
+    parts: Parts
+    tests: tuple[Expression, ...]
+    top: Top | None = None
+
+    def price(self, paid: Collection[Hashable]) -> float:
+        return self.cost + price_of(self.parts, paid)
+
+    def along_with(self, other: "Condition") -> "Condition":
+        parts = {**self.parts, **other.parts}
+        return Condition(self.kept & other.kept, self.cost + other.cost, parts, self.tests + other.tests)
+
+
+class Draft(NamedTuple):
+    given: Given
+    view: View
+    alignment: Alignment
+    cost: float
+    shown: Mapping[int, Term] = {}
+    """By the position of the column."""
+    paid: frozenset[Hashable] = frozenset()
+    computed: Mapping[int, float] = {}
+    """The columns that show no stored value, each with its cost."""
+    cost_of_conditions: float = 0.0
+    choices: float = 0.0
+    """The nats that it takes to say which rows the conditions kept, without those conditions."""
+    narrowings: int = 0
+    used: frozenset[Hashable] = frozenset()
+    """The attributes in its conditions and its computed columns."""
+    ungrouped: "Draft | None" = None
+
+    @property
+    def unexplained(self) -> list[int]:
+        return [each for each in range(len(self.given.columns)) if each not in self.shown]
+
+    @property
+    def has_enough_rows(self) -> bool:
+        """For the given rows that agree so far."""
+        of_given, demand = self.alignment.of_given, self.alignment.demand
+        wanted = np.bincount(of_given[demand.rows], minlength=self.alignment.classes)
+        return bool(np.minimum(wanted, self.alignment.sizes()).sum() >= demand.share * wanted.sum())
+
+    def terms(self, *types: str) -> list[Term]:
+        """Of these types: those that it shows, and the view's that may be tested, cheapest first."""
+        terms = [term for term in self.view.terms if term.date_part in _TESTED_PARTS]
+        terms = [term for term in dict.fromkeys([*self.shown.values(), *terms]) if term.type in types]
+        return self.view.survey(terms, self.paid)
+
+    def showing(self, position: int, term: Term, is_computed: bool) -> "Draft | None":
+        """If the term explains the column."""
+        column = self.given.columns[position]
+        self.view.bench.spend(8, self.view.size)
+        if not (found := self.alignment.refined(self.view.vector(term), column, term.date_part)):
+            return None
+        # Every reading shows some stored column, so only its joins and its form count against it.
+        parts = term.owner.parts if term.owner and not is_computed else term.parts
+        cost = found[1] + term.cost + price_of(parts, self.paid)
+        cost += (
+            max(costs.HEADER_AGREES, -cost) if column.agrees_with(term.title) else 0.3 * bool(column.header)
+        )
+        return self._replace(
+            alignment=found[0],
+            cost=self.cost + cost,
+            shown={**self.shown, position: term},
+            paid=self.paid.union(term.parts),
+            used=self.used.union(_attributes(term.parts) if is_computed else ()),
+            computed={**self.computed, position: cost} if is_computed else self.computed,
+        )
+
+    def narrowed(self, condition: Condition, choices: float = 0.0) -> "Draft":
+        rows, cost = np.flatnonzero(condition.kept), condition.price(self.paid)
+        # A column that is paid for has still to be picked from those that are.
+        cost += len(_attributes(self.paid.intersection(condition.parts))) * math.log(1 + len(self.shown)) / 2
+        return self._replace(
+            view=Narrowed(self.view, rows, condition.tests, condition.top),
+            alignment=self.alignment.take(rows),
+            cost=self.cost + cost,
+            paid=self.paid.union(condition.parts),
+            used=self.used.union(_attributes(condition.parts)),
+            cost_of_conditions=self.cost_of_conditions + cost,
+            choices=self.choices + choices,
+            narrowings=self.narrowings + 1,
+        )
+
+    def grouped(self, hidden_keys: Iterable[Term], cost: float) -> "Draft":
+        """By what it shows so far, and by some keys that it does not show."""
+        view = Grouped(self.view, list(dict.fromkeys([*self.shown.values(), *hidden_keys])))
+        return self._replace(
+            view=view,
+            alignment=self.alignment.take(view.firsts),
+            cost=self.cost + cost,
+            shown={position: view.keys[term] for position, term in self.shown.items()},
+            ungrouped=self,
+        )
+
+
+def _attributes(parts: Iterable[Hashable]) -> list[str]:
+    return [part.label for part in parts if isinstance(part, Attribute)]

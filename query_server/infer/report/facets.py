@@ -1,0 +1,68 @@
+"""A facet is a term whose values tell the members of a group apart, as the columns of a cross-tab do."""
+
+import math
+from collections.abc import Collection, Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gqbe_common.kernels.arrays import Floats, Int64s
+from query_server.algebra.nodes import Expression, all_of, call
+from query_server.execute.vectors import Picks, first_rows
+from query_server.infer.report import costs
+from query_server.infer.report.groups import Groups
+from query_server.infer.report.terms import Term, made_of
+from query_server.infer.report.view import View
+
+MOST_VALUES = 400
+_DATE_PARTS = ("", "year", "quarter", "month", "weekday", "%Y-%m")
+
+
+class Facet(NamedTuple):
+    view: View
+    terms: tuple[Term, ...]
+    places: Int64s
+    """Of each row's value, in rising order. Empty cells have `size`."""
+    size: int
+
+    @staticmethod
+    def of(view: View, term: Term) -> "Facet":
+        return Facet(view, (term,), *view.ranks(term))
+
+    def crossed(self, other: "Facet") -> "Facet":
+        count = self.size * other.size
+        are_known = (self.places < self.size) & (other.places < other.size)
+        places = np.where(are_known, self.places * other.size + other.places, count)
+        return Facet(self.view, self.terms + other.terms, places, count)
+
+    def tabulate(self, rows: Picks, groups: Picks, count: int, numbers: Floats) -> Floats:
+        """For each list of numbers, their sums by the facet's value and then by group."""
+        cells, size = self.places[rows] * count + groups, (self.size + 1) * count
+        self.view.bench.spend(2 + len(numbers), len(rows) + size)
+        sums = np.array([np.bincount(cells, each, size) for each in numbers], np.float64)
+        return sums.reshape(len(numbers), self.size + 1, count)[:, :-1]
+
+    def test(self, function: str, places: Sequence[int]) -> Term:
+        """That a member has one of these values, or another."""
+        rows = first_rows(self.places, self.size + 1)[places].tolist()
+        values = [[self.view.constant(term, row) for row in rows] for term in self.terms]
+        tests: list[Expression] = [
+            call(function, term.expression, *own) for term, own in zip(self.terms, values, strict=True)
+        ]
+        title = " ".join(str(each.value).removesuffix(".0") for own in values for each in own)
+        test = made_of(all_of(tests), "boolean", "not " * (function == "<>") + title, 0.0, *self.terms)
+        cost = {"=": costs.EQUAL, "<>": costs.NOT_EQUAL, "in": costs.ONE_OF}[function] * len(self.terms)
+        choice = len(places) * math.log(self.size)
+        test.parts = {**test.parts, (function, self.terms): cost, test.expression: choice}
+        return test
+
+
+def facets(groups: Groups, paid: Collection[Hashable]) -> list[Facet]:
+    terms = [
+        term
+        for term in groups.terms
+        if term.type != "entity" and term.date_part in _DATE_PARTS
+        if term.variety <= MOST_VALUES or term.date_part
+    ]
+    found = [Facet.of(groups.members, term) for term in groups.members.survey(terms, paid)]
+    return [each for each in found if 0 < each.size <= MOST_VALUES and each.places.min() < each.places.max()]

@@ -1,0 +1,76 @@
+"""Which rows of a view the conditions have to keep, and which they have to leave out."""
+
+import math
+
+import numpy as np
+
+from gqbe_common.kernels.arrays import Flags, Floats, Int64s
+from query_server.infer.report.draft import Draft
+
+_MOST_WITNESSES = 5
+_MOST_ROWS_OF_A_WITNESS = 8
+
+
+class Goal:
+    def __init__(self, draft: Draft, every_member: bool = False) -> None:
+        """Before totals are taken, `every_member` of the given groups has to stay."""
+        alignment = draft.alignment
+        self._classes, sizes = alignment.of_rows, alignment.sizes()
+        given = np.bincount(alignment.of_given[alignment.demand.rows], minlength=alignment.classes)
+        self.has_repeats = bool(given.max() > 1) and not every_member
+        self.needed: Int64s = sizes * (given > 0) if every_member else np.minimum(given, sizes)
+        """How many rows of each class."""
+        self.missing = 0 if every_member else int((given - self.needed).sum())
+        self.unwanted: Flags = self._classes < 0
+        self.size = int(self.needed.sum())
+        # Where a class has more rows than it needs, any of them will do.
+        self._sure = np.flatnonzero(np.append((self.needed == sizes) & (sizes > 0), False)[self._classes])
+        is_loose = (self.needed > 0) & (self.needed < sizes)
+        loose = np.flatnonzero(np.append(is_loose, False)[self._classes])
+        self._loose = loose[self._classes[loose].argsort(kind="stable")]
+        self._starts, self._loosely_needed = sizes[is_loose].cumsum() - sizes[is_loose], self.needed[is_loose]
+        self.wanted = np.concatenate((self._sure, self._loose))
+        spread = self._sure[:: len(self._sure) // _MOST_WITNESSES + 1]
+        others = sorted(np.split(self._loose, self._starts[1:])[:50], key=len) if len(loose) else []
+        self.witnesses = [*spread[:, None], *(each[:_MOST_ROWS_OF_A_WITNESS] for each in others)][
+            :_MOST_WITNESSES
+        ]
+        """A few lists of rows. A condition keeps a row of each."""
+        draft.view.bench.spend(20, draft.view.size // 2)
+
+    def is_met_by(self, kept: Flags) -> bool:
+        """Whether all the rows that are needed stay."""
+        if not kept[self._sure].all():
+            return False
+        return not len(self._loose) or bool(
+            (np.add.reduceat(kept[self._loose], self._starts, dtype=np.int64) >= self._loosely_needed).all()
+        )
+
+    def surplus(self, kept: Flags) -> int:
+        """How many rows stay that should not. Mere repeats do not count, unless the given rows have some."""
+        extra = np.maximum(self._counts(kept) - self.needed, 0).sum() if self.has_repeats else 0
+        return int(np.count_nonzero(kept & self.unwanted) + extra)
+
+    def needs_distinct(self, kept: Flags) -> bool:
+        return not self.has_repeats and bool((self._counts(kept) > 1).any())
+
+    def least(self, codes: Floats) -> float:
+        """The highest lower bound that a row of each class reaches. NaN if there is none."""
+        bests = np.fmax.reduceat(codes[self._loose], self._starts) if len(self._loose) else ()
+        return float(np.concatenate((codes[self._sure], bests)).min())
+
+    def unavoidable(self, codes: Floats) -> Floats:
+        """The values that some class has in all of its rows."""
+        loose = codes[self._loose]
+        lows, highs = (
+            each.reduceat(loose, self._starts) if len(loose) else loose for each in (np.minimum, np.maximum)
+        )
+        return np.unique(np.concatenate((codes[self._sure], lows[lows == highs])))
+
+    def choices(self, kept: Flags | None = None) -> float:
+        """The nats that it takes to pick the wanted rows from those that stay."""
+        others = np.count_nonzero(self.unwanted) if kept is None else self.surplus(kept)
+        return math.lgamma(self.size + others + 1) - math.lgamma(self.size + 1) - math.lgamma(others + 1)
+
+    def _counts(self, kept: Flags) -> Int64s:
+        return np.bincount(self._classes[kept] + 1, minlength=len(self.needed) + 1)[1:]

@@ -1,0 +1,87 @@
+"""Conditions on how a row stands among others: the best of its group, the top few, above the mean."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from query_server.algebra.nodes import Order, Windowed, call, number
+from query_server.infer.report import costs
+from query_server.infer.report.conditions import met
+from query_server.infer.report.draft import Condition, Draft
+from query_server.infer.report.goal import Goal
+from query_server.infer.report.groups import Peers, all_peers
+from query_server.infer.report.terms import Term, made_of
+from query_server.infer.report.windows import cost_of_order, count_ahead
+
+_MOST_TRIED = 10
+_ROUND_COUNTS = (3, 5, 10, 15, 20, 25, 50, 100)
+
+
+def best_rows(draft: Draft, goal: Goal) -> Iterator[Condition]:
+    """The first row, or the first few, of each group or of all."""
+    view = draft.view
+    terms = [term for term in draft.terms("number", "date", "text") if term.date_part in ("", "%Y-%m")]
+    if not terms:
+        return
+    codes, rows = view.matrix(terms), np.concatenate(goal.witnesses)
+    starts = np.cumsum([0, *map(len, goal.witnesses[:-1])])
+    ideas: list[tuple[float, Peers, Term, bool]] = []
+    for peers in all_peers(draft):
+        view.bench.spend(10 * len(rows), codes.size // 16)
+        most = min(goal.size, int(np.bincount(peers.groups[goal.wanted]).max()))
+        ahead = count_ahead(codes, peers, rows)
+        worst = np.minimum.reduceat(ahead, starts, axis=1).max(axis=1)
+        for is_rising, place in (divmod(hit, len(terms)) for hit in np.flatnonzero(worst < most).tolist()):
+            term = terms[place]
+            if term not in peers.keys and view.ranks(term)[1] > 1:
+                price = sum(each.price(draft.paid) + 0.5 for each in (term, *peers.keys))
+                price += cost_of_order(term, not is_rising) + 3 * bool(worst[place + is_rising * len(terms)])
+                ideas.append((price, peers, term, not is_rising))
+    found = 0
+    for _, peers, term, descending in sorted(ideas, key=lambda idea: idea[0])[: 3 * _MOST_TRIED]:
+        for condition in _first_rows(draft, goal, peers, term, descending):
+            found += 1
+            yield condition
+        if found >= _MOST_TRIED:
+            return
+
+
+def against_means(draft: Draft, goal: Goal) -> Iterator[Condition]:
+    view, amounts = draft.view, [term for term in draft.terms("number") if term.is_amount]
+    for peers in all_peers(draft)[:6] if amounts else ():
+        for term in amounts[:6]:
+            view.bench.spend(12, view.size // 2)
+            codes = view.codes(term)
+            sums, counts = (
+                np.bincount(peers.groups, each) for each in (np.nan_to_num(codes), codes == codes)
+            )
+            means = (sums / np.maximum(counts, 1))[peers.groups]
+            for function, kept in ((">", codes > means), ("<", codes < means), (">=", codes >= means)):
+                if goal.is_met_by(kept):
+                    window = Windowed("mean", term.expression, peers.within)
+                    mean = peers.term(view, window, "", costs.AGAINST_MEAN + 0.5 * (function != ">"), term)
+                    test = call(function, term.expression, mean.expression)
+                    yield met(kept, made_of(test, "boolean", "", 0.0, mean))
+
+
+def _first_rows(draft: Draft, goal: Goal, peers: Peers, term: Term, descending: bool) -> Iterator[Condition]:
+    view, order = draft.view, Order(term.expression, descending)
+    cost = costs.BEST + cost_of_order(term, descending)
+    rank = peers.term(view, Windowed("rank", None, peers.within, (order,)), "rank", cost, term)
+    ranks = view.codes(rank)
+    count = int(-goal.least(-ranks))
+    if not draft.given.are_all and count > 1:
+        count = next((each for each in _ROUND_COUNTS if each > goal.size and each >= count), view.size)
+    kept = ranks <= count
+    if kept.all() or (count > 1 and peers.keys and 2 * np.count_nonzero(kept) > 3 * goal.size):
+        return
+    if count == 1:
+        yield Condition(kept, rank.cost, rank.parts, (call("=", rank.expression, number(1)),))
+        return
+    cost = rank.cost + costs.TOP_FEW + (1.0 if count in _ROUND_COUNTS else math.log(count) + 0.5)
+    cost += costs.KEY_AS_AMOUNT * term.is_key
+    if peers.keys or np.count_nonzero(kept) > count:
+        yield Condition(kept, cost, rank.parts, (call("<=", rank.expression, number(count)),))
+    else:
+        yield Condition(kept, cost, rank.parts, (), (order, count))

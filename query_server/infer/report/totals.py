@@ -1,0 +1,235 @@
+"""Totals that may explain a column. Each is tried on the members of a few given groups first."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gqbe_common.kernels.arrays import Floats
+from query_server.algebra.nodes import Order, TotalName
+from query_server.infer.report.alignment import Sample
+from query_server.infer.report.bounds import bound
+from query_server.infer.report.draft import Draft
+from query_server.infer.report.facets import Facet, facets
+from query_server.infer.report.formulas import PRODUCTS, formulas, operands
+from query_server.infer.report.groups import Groups
+from query_server.infer.report.terms import Term
+
+_MOST_AMOUNTS = 12
+_MOST_HITS = 12
+_MOST_BOUNDED_CELLS = 400_000
+_FEW_VALUES = 12
+_LEAST_SURPRISE_FOR_TWO_TESTS = 12.0
+_SEPARATORS = (", ", ",", "; ", ";", " ", " | ", "|", " / ", "/", " - ", "\n")
+
+
+class Idea(NamedTuple):
+    total: Term | None
+    where: Term | None = None
+    """Its filter, which may as well be the whole query's."""
+
+
+class Totals:
+    def __init__(self, draft: Draft, sample: Sample, groups: Groups, holders: Sequence[Term]) -> None:
+        """`holders` are the members' terms that may hold the column's cells."""
+        self._paid, self._sample, self._groups, self._holders = draft.paid, sample, groups, holders
+        self._members = groups.members
+        sampled, self._spread = np.unique(groups.of_view[sample.rows], return_inverse=True)
+        places = np.full(groups.size, -1)
+        places[sampled] = np.arange(len(sampled))
+        self._rows = np.flatnonzero(places[groups.of_members] >= 0)
+        self._owners, self._count = places[groups.of_members[self._rows]], len(sampled)
+        self._members.bench.spend(10, self._members.size // 4)
+
+    def plain(self) -> Iterator[Idea]:
+        groups = self._groups
+        yield from (
+            Idea(groups.total(each, term)) for term in self._holders for each in ("greatest", "least")
+        )
+        yield from self._joined()
+        if not self._sample.has_numbers:
+            return
+        if len(self._hits(self._add_up(np.ones((1, len(self._rows)))))):
+            yield Idea(groups.total("count"))
+        amounts = self._amounts()
+        for function, hit in self._sums_and_means(self._members.matrix(amounts, self._rows)):
+            yield Idea(groups.total(function, amounts[hit]))
+        if self._sample.column.has_counts:
+            yield from self._counts_of_cells()
+
+    def of_formulas(self) -> Iterator[Idea]:
+        if not self._sample.has_numbers:
+            return
+        terms = operands(self._groups.survey(self._paid, "number", "date"))
+        for each in formulas(terms, self._members.matrix(terms, self._rows)):
+            for function, hit in self._sums_and_means(each.numbers):
+                yield Idea(self._groups.total(function, each.term(hit)))
+        yield from (Idea(self._groups.total("median", term)) for term in self._medians(terms))
+
+    def filtered(self) -> Iterator[Idea]:
+        """By one value of a facet, which is what a cross-tab's column is, by all but one, or by two."""
+        found = facets(self._groups, self._paid)
+        yield from self._picked(found)
+        if self._sample.has_numbers:
+            amounts = self._amounts(with_products=True)
+            numbers = self._with_counts(amounts)
+            for facet in found:
+                yield from self._by_values(facet, amounts, numbers)
+
+    def rarely_filtered(self) -> Iterator[Idea]:
+        """By a bound, or by a value of each of two facets."""
+        if not self._sample.has_numbers:
+            return
+        amounts = self._amounts(with_products=len(self._rows) * self._count < _MOST_BOUNDED_CELLS // 10)
+        numbers = self._with_counts(amounts)
+        for term in operands(self._groups.survey(self._paid, "number", "date")):
+            if min(term.variety, self._members.size) * self._count <= _MOST_BOUNDED_CELLS:
+                yield from self._by_bounds(Facet.of(self._members, term), amounts, numbers)
+        if self._sample.surprise >= _LEAST_SURPRISE_FOR_TWO_TESTS:
+            few = [each for each in facets(self._groups, self._paid) if each.size <= 2 * _FEW_VALUES]
+            for one, other in itertools.combinations(few[:10], 2):
+                yield from self._by_values(one.crossed(other), amounts, numbers)
+
+    def _amounts(self, with_products: bool = False) -> list[Term]:
+        numbers = [term for term in self._groups.survey(self._paid, "number") if not term.date_part]
+        amounts = sorted(numbers, key=lambda term: term.is_key)[:_MOST_AMOUNTS]
+        if with_products and len(factors := operands(amounts)[:5]) > 1:
+            codes = self._members.matrix(factors, self._rows[:50])
+            are_shares = [
+                np.nanmin(each, initial=0) >= 0 and np.nanmax(each, initial=0) <= 1 for each in codes
+            ]
+            shares = [term.title for term, is_share in zip(factors, are_shares, strict=True) if is_share]
+            products = [
+                each.term(i) for each in formulas(factors, codes, PRODUCTS) for i in range(len(each.numbers))
+            ]
+            amounts += [
+                term
+                for term in products
+                if "(" not in term.title or any(term.title.endswith(f"- {each})") for each in shares)
+            ]
+        return amounts
+
+    def _with_counts(self, amounts: Sequence[Term]) -> Floats:
+        """For the sampled members: a 1, and then each amount."""
+        numbers = np.nan_to_num(self._members.matrix(amounts, self._rows))
+        return np.vstack((np.ones(len(self._rows)), numbers))
+
+    def _add_up(self, numbers: Floats) -> Floats:
+        self._members.bench.spend(4, numbers.size // 2)
+        cells = self._owners + self._count * np.arange(len(numbers))[:, None]
+        sums = np.bincount(cells.ravel(), numbers.ravel(), len(numbers) * self._count)
+        return sums.astype(np.float64, copy=False).reshape(-1, self._count)
+
+    def _hits(self, totals: Floats) -> list[int]:
+        self._members.bench.spend(8, len(totals) * len(self._spread) // 4)
+        hits: list[int] = self._sample.hits(totals[:, self._spread])[:_MOST_HITS].tolist()
+        return hits
+
+    def _sums_and_means(self, numbers: Floats) -> Iterator[tuple[TotalName, int]]:
+        are_known = numbers == numbers
+        sums = self._add_up(np.where(are_known, numbers, 0))
+        counts = self._add_up(are_known[:1] if are_known.all() else are_known)
+        for hit in self._hits(np.concatenate((sums, sums / np.maximum(counts, 1)))):
+            yield "sum" if hit < len(sums) else "mean", hit % len(sums)
+
+    def _counts_of_cells(self) -> Iterator[Idea]:
+        kinds = self._groups.survey(self._paid, "entity", "text", "number", "date", "boolean")
+        terms = [term for term in kinds if term.date_part in ("", "year", "start of day", "%Y-%m")]
+        codes = self._members.matrix(terms, self._rows)
+        are_known = codes == codes
+        for hit in self._hits(self._add_up(are_known)):
+            if np.isnan(self._members.codes(terms[hit])).any():
+                yield Idea(self._groups.total("count", terms[hit]))
+        order = np.lexsort((codes, np.broadcast_to(self._owners, codes.shape)))
+        values, owners = np.take_along_axis(codes, order, 1), np.sort(self._owners)
+        are_first = values == values
+        are_first[:, 1:] &= (values[:, 1:] != values[:, :-1]) | (owners[1:] != owners[:-1])
+        np.put_along_axis(are_known, order, are_first, 1)
+        for hit in self._hits(self._add_up(are_known)):
+            yield Idea(self._groups.total("count", terms[hit], distinct=True))
+
+    def _medians(self, terms: Sequence[Term]) -> list[Term]:
+        """Those that may be, as no more than half of a group lies on either side of the given number."""
+        amounts = [term for term in terms if term.type == "number"]
+        lows, highs = np.full((2, self._count), np.nan)
+        lows[self._spread], highs[self._spread] = self._sample.bounds[0]
+        codes = self._members.matrix(amounts, self._rows)
+        sides = np.maximum(
+            self._add_up(codes < lows[self._owners]), self._add_up(codes > highs[self._owners])
+        )
+        fits = self._sample.covers((2 * sides <= self._add_up(codes == codes))[:, self._spread])
+        return list(itertools.compress(amounts, fits))
+
+    def _by_values(self, facet: Facet, amounts: Sequence[Term], numbers: Floats) -> Iterator[Idea]:
+        table = facet.tabulate(self._rows, self._owners, self._count, numbers)
+        choices: list[tuple[str, Sequence[int]]] = [("=", [each]) for each in range(facet.size)]
+        tables = [table]
+        if len(facet.terms) == 1 and 2 < facet.size <= _FEW_VALUES:
+            pairs = list(itertools.combinations(range(facet.size), 2))
+            choices += [("<>", [each]) for each in range(facet.size)] + [("in", list(each)) for each in pairs]
+            tables += [table.sum(axis=1, keepdims=True) - table, table[:, np.array(pairs)].sum(axis=2)]
+        for function, amount, choice in self._fitting(np.concatenate(tables, axis=1), amounts):
+            if len(facet.terms) == 1 or (facet.places == choice).any():
+                where = facet.test(*choices[choice])
+                yield Idea(self._groups.total(function, amount, where), where)
+
+    def _by_bounds(self, facet: Facet, amounts: Sequence[Term], numbers: Floats) -> Iterator[Idea]:
+        if facet.size < 3:
+            return
+        sums = facet.tabulate(self._rows, self._owners, self._count, numbers).cumsum(axis=1)
+        below = sums[:, :-1]
+        fitting = self._fitting(np.concatenate((below, sums[:, -1:] - below), axis=1), amounts)
+        for function, amount, choice in fitting:
+            (term,), (is_above, place) = facet.terms, divmod(choice, facet.size - 1)
+            codes = self._members.codes(term)
+            # Between two of the sampled members' values, any bound gives them the same total.
+            sampled = facet.places[self._rows]
+            low = sampled[sampled <= place].max(initial=place * (sampled.min() > place))
+            high = sampled[sampled > place].min(initial=facet.size - 1)
+            for ends in {(low, high), (place, place + 1)}:
+                kept, dropped = (codes[facet.places == each].item(0) for each in ends[:: 1 - 2 * is_above])
+                where = bound(term, kept, dropped, facet.size)
+                yield Idea(self._groups.total(function, amount, where), where)
+
+    def _fitting(
+        self, table: Floats, amounts: Sequence[Term]
+    ) -> Iterable[tuple[TotalName, Term | None, int]]:
+        """The table has the counts and then each amount's sums, by filter and by group."""
+        totals = np.concatenate((table, table[1:] / np.maximum(table[:1], 1)))
+        kinds: list[tuple[TotalName, Term | None]] = [("count", None)]
+        kinds += [(function, term) for function in ("sum", "mean") for term in amounts]
+        hits = [divmod(hit, table.shape[1]) for hit in self._hits(totals.reshape(-1, self._count))]
+        return [(*kinds[kind], choice) for kind, choice in hits]
+
+    def _picked(self, found: Sequence[Facet]) -> Iterator[Idea]:
+        """The cell of the member with a facet's value, as when rows of names and values become columns."""
+        for term in self._holders[:3]:
+            are_given = self._sample.are_given(self._members.vector(term).take(self._rows))
+            for facet in found if are_given.any() else ():
+                table = facet.tabulate(self._rows, self._owners, self._count, np.array([are_given], float))[0]
+                fits = self._sample.covers((table[:, self._spread] > 0) | self._sample.are_empty)
+                for place in np.flatnonzero(fits)[:3].tolist() if term is not facet.terms[0] else ():
+                    where = facet.test("=", [place])
+                    yield from (
+                        Idea(self._groups.total(each, term, where), where) for each in ("greatest", "least")
+                    )
+
+    def _joined(self) -> Iterator[Idea]:
+        cell = max(self._sample.column.values, key=len, default="")
+        for separator in (each for each in _SEPARATORS if each in cell):
+            parts = set(cell.split(separator))
+            terms = [term for term in self._groups.survey(self._paid, "text", "number") if not term.date_part]
+            for term in terms:
+                if term.variety >= len(parts) and parts <= set(self._members.vector(term).spelt().texts):
+                    yield Idea(self._groups.total("joined", term, separator=separator))
+                    yield Idea(self._groups.total("joined", term, separator=separator, distinct=True))
+                    for by, down in itertools.product(
+                        self._groups.survey(self._paid, "number", "date")[:4], (False, True)
+                    ):
+                        total = self._groups.total(
+                            "joined", term, separator=separator, order=(Order(by.expression, down),)
+                        )
+                        if total:
+                            total.cost += 1 + down
+                            yield Idea(total)
