@@ -2,10 +2,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+CONSTRAINTS ?= constraints.txt
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS)
 DEMO := table "Cara Ito | 15" "Ben Holm | 4" --index shop
 
-.PHONY: demo install test test-slow lint lint-page format constraints openapi
+.PHONY: demo install test test-lowest test-slow lint lint-page format constraints openapi
 
 demo: $(VENV)/.product ## From two rows of a small database to the whole table and its SQL
 	$(BIN)/gqbe build examples/shop --out shop
@@ -16,6 +17,11 @@ install: $(VENV)/.development ## Install the product and the tools for working o
 
 test: install ## The tests that need nothing but Python
 	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4
+
+test-lowest: ## The same, on the lowest versions that pyproject.toml allows
+	mkdir -p .venv-lowest
+	$(PYTHON) .ci/lowest-versions > .venv-lowest/constraints.txt
+	$(MAKE) test VENV=.venv-lowest CONSTRAINTS=.venv-lowest/constraints.txt
 
 test-slow: install ## Clusters, browsers, installers and the examples in the docs
 	$(BIN)/pytest -m slow

@@ -58,6 +58,8 @@ def test_values_reach_a_table_and_pandas(table):
     for title in plain.columns[plain.notna().any()]:
         assert frame[title].isna().equals(plain[title].isna())
         quick = frame[title].where(frame[title].notna(), plain[title])
+        if quick.dtype.kind == plain[title].dtype.kind == "M":  # pandas 2 picks another unit for objects.
+            quick = quick.dt.as_unit(plain[title].dt.unit)
         pandas.testing.assert_series_equal(quick, plain[title], check_exact=True)
 
 
