@@ -18,7 +18,8 @@ class ValueType(IntEnum):
 
 # These patterns are in the syntax that Python and DuckDB share.
 NUMBER = r"[-+]?(?:(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
-"""A float holds 15 digits, so a longer whole number is an identifier."""
+"""A float holds 15 digits, so a longer whole number is an identifier, unless its source says otherwise."""
+LONG_NUMBER = r"-?[1-9][0-9]{15,}(?:\.[0-9]*)?"
 PADDED_NUMBER = r"0[0-9]+"
 """Such as 007, whose zeros matter."""
 WALL_CLOCK = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?)?"

@@ -31,7 +31,7 @@ def write_snapshot(
 ) -> Written:
     entities = find_entities(stages, staged)
     degrees = count_degrees(stages, entities)
-    graph = partition_graph(stages, entities, degrees)
+    graph = partition_graph(stages, entities, degrees, staged.findings.origins)
     steps = index_blocks(stages, graph, shard_count)
     shards = write_shards(stages, graph, shard_count)
 

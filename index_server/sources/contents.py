@@ -11,6 +11,8 @@ from index_server.sources.options import ReadOptions
 from index_server.sources.source import Source
 
 _PROSE_OR_CODE = re.compile(r"[<>=!~]=|^<\d|[\0\ufffd]|\w{3}[.:]$|^[-*=`]|[{}]|(\S+ ){8}")
+_RECORDS = re.compile(r"\s*(\[\s*\{|\{.*\}\s*\n\s*\{|\{[^[]*:\s*\[\s*\{)")
+"""JSON that lists records. Other JSON in a folder is more likely to describe the data."""
 
 
 def holds_data(path: Path, options: ReadOptions) -> bool:
@@ -19,11 +21,11 @@ def holds_data(path: Path, options: ReadOptions) -> bool:
         return False
     try:
         with closing(Source(path, options.encoding)) as source:
-            if detect_format(source, None) != TABLE:
-                return True
-            text = source.opening()
+            format, text = detect_format(source, None), source.opening()
     except BuildError:
         return False
+    if format != TABLE:
+        return format != "json" or bool(_RECORDS.match(text))
     lines = first_lines(text)
     dialect = recognise(text, spaces_separate=True)
     whole = lines[:-1] or lines  # The last may be cut off.

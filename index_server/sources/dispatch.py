@@ -6,9 +6,11 @@ from os.path import abspath
 from pathlib import Path
 from urllib.parse import quote
 
+from gqbe.errors import BuildError
 from index_server.sources.files import File
 from index_server.sources.formats import (
     DATABASE_FORMATS,
+    RDF_FORMATS,
     SUFFIXES,
     TABLE_FORMATS,
     check_format,
@@ -18,7 +20,7 @@ from index_server.sources.options import ReadOptions
 from index_server.sources.pieces import FileList
 from index_server.sources.sink import Sink
 from index_server.sources.source import Source, plain_name
-from index_server.sources.tabular.kinds import are_related_tables
+from index_server.sources.tabular.kinds import are_related_tables, tables_beside_a_database
 from index_server.sources.tabular.layout import EdgeLayout
 from index_server.sources.tabular.reader import TableFiles
 
@@ -27,26 +29,35 @@ OnProgress = Callable[[int, int | None], None]
 ReadDatabase = Callable[[Source, Sink], None]
 
 
-def split_off_related(files: list[File], options: ReadOptions) -> tuple[list[list[Path]], list[File]]:
-    """The files of each database that is kept as a table to a file, and the other files."""
-    tables = {
-        file.path: file
-        for file in files
-        if file.path and file.path.is_file() and _is_table(file.path, options)
-    }
-    if not are_related_tables([path for path, file in tables.items() if not file.kind], options):
-        return [], files
-    # A database may have a table called `names`.
-    paths = [path for path, file in tables.items() if file.is_found or not file.kind]
-    return [paths], [file for file in files if file.path not in paths]
+def split_off_related(
+    files: list[File], options: ReadOptions, has_server: bool
+) -> tuple[list[Path], list[File]]:
+    """The text and Parquet files that hold a database's tables, and the other files."""
+    formats = {file: _format_of(file, options) for file in files}
+    tables = {file.path: file for file in files if file.path and formats[file] in TABLE_FORMATS}
+    plain = [path for path, file in tables.items() if not file.kind]
+    if options.tables and None in formats.values():
+        raise BuildError("--tables reads each file more than once, so it cannot read from a pipe.")
+    if options.tables or are_related_tables(plain, options, any(file.is_found for file in tables.values())):
+        # A database may have a table called `names`.
+        paths = [path for path, file in tables.items() if file.is_found or not file.kind]
+    elif has_server or any(format in DATABASE_FORMATS for format in formats.values()):
+        paths = tables_beside_a_database(plain, options)
+    else:
+        paths = []
+    return paths, [file for file in files if file.path not in paths]
 
 
-def _is_table(path: Path, options: ReadOptions) -> bool:
-    with closing(Source(path, options.encoding)) as source:
-        named = check_format(options.format)
-        return (named or SUFFIXES.get(plain_name(path).suffix)) in TABLE_FORMATS and detect_format(
-            source, named
-        ) in TABLE_FORMATS
+def _format_of(file: File, options: ReadOptions) -> str | None:
+    """None for a pipe, which can be read only once."""
+    if not file.path or not file.path.is_file():
+        return None
+    named = check_format(options.format)
+    said = named or SUFFIXES.get(plain_name(file.path).suffix)
+    if not options.tables and said in RDF_FORMATS:
+        return said
+    with closing(Source(file.path, options.encoding)) as source:
+        return detect_format(source, named)
 
 
 def read_files(files: FileList, sink: Sink, on_progress: OnProgress, read_database: ReadDatabase) -> None:
@@ -76,15 +87,15 @@ class _FileReader:
         for file, size in zip(files, sizes, strict=True):
             done_before, rows_before = done, self._sink.rows_taken
             with closing(Source(file.path, self._sink.options.encoding, advance, file.span)) as source:
-                self._read(file, source)
+                format = detect_format(source, None if file.kind else self._format)
+                self._read(file, source, format)
             is_empty = self._sink.rows_taken == rows_before and not source.is_header_file and not file.span
-            if is_empty and self._list.file_count > 1:
+            if is_empty and format not in DATABASE_FORMATS and self._list.file_count > 1:
                 self._sink.warn(f"{source.name} holds no data.")
             if size:  # A database is not read through `source`.
                 advance(done_before + size - done)
 
-    def _read(self, file: File, source: Source) -> None:
-        format = detect_format(source, None if file.kind else self._format)
+    def _read(self, file: File, source: Source, format: str) -> None:
         if format in TABLE_FORMATS:
             start = self._tables.read(source, format, file.kind)
             if start and isinstance(start.layout, EdgeLayout):

@@ -128,7 +128,7 @@ def _reason_to_leave(path: Path, options: ReadOptions) -> str | None:
     if _is_paperwork(path, options):
         return "not data"
     suffix = plain_name(path).suffix
-    if options.format or suffix in SUFFIXES or (suffix in _VAGUE_SUFFIXES and holds_data(path, options)):
+    if options.format or (holds_data(path, options) if suffix in _VAGUE_SUFFIXES else suffix in SUFFIXES):
         return None
     return _UNKNOWN
 

@@ -10,7 +10,7 @@ TABLE = "table"
 """Delimited text whose name does not suggest a separator."""
 TABLE_FORMATS = (TABLE, "tsv", "csv", "parquet")
 RDF_FORMATS = ("nt", "nq", "ttl", "trig", "rdfxml", "jsonld")
-DATABASE_FORMATS = ("sqlite", "duckdb", "workbook")
+DATABASE_FORMATS = ("sqlite", "duckdb", "workbook", "json")
 
 _OTHER_SUFFIXES = {
     TABLE: (".txt", ".edges", ".edgelist", ".triples", ".psv"),
@@ -19,6 +19,7 @@ _OTHER_SUFFIXES = {
     "sqlite": (".db", ".db3", ".sqlite3"),
     "duckdb": (".duckdb", ".ddb"),
     "workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "json": (".jsonl", ".ndjson"),
     "nt": (".ntriples", ".n-triples"),
     "nq": (".nquads", ".n-quads"),
     "ttl": (".turtle", ".n3"),
@@ -51,11 +52,12 @@ _OPENINGS = {
     r"(?s)(?=<\?xml|<!DOCTYPE|<!--|<[\w:]+\s[^>]*xmlns)(?!.*(<Ontology\s|<html)).*rdf-syntax-ns": "rdfxml",
     r'(?s)(\[\s*)?\{\s*(?=").*"@(context|id|graph)"': "jsonld",
     r"format-version: |\[(Term|Typedef)\]\s+id:": "obo",
+    r'(\[\s*)?\{\s*"[^"\n]*"\s*:': "json",
 }
 _OTHER_OPENINGS = {
     r"(?s)(Prefix|Ontology)(\(|: )|<\?xml.*<Ontology\s": "OWL, but not RDF. Save it as RDF/XML or Turtle",
     r"(?i)<\?xml|<!DOCTYPE|<!--|<(html|graphml)[\s>]|<[\w:]+\s[^>]*xmlns": "XML or HTML, but not RDF/XML",
-    r'(\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[\s*["\d]': "JSON, but not JSON-LD",
+    r'\[\s*\[\s*["\d]': "JSON, but neither a list of records nor JSON-LD",
     r'(Creator ".*\s+)?(Version .*\s+)?graph\s*\[\s+(node|directed|multigraph|comment|name|label|id) ': "GML",
     r"(?i)\*(vertices|network) ": "a Pajek file",
     r'(strict\s+)?(di)?graph(\s+("[^"]*"|\w+))?\s*\{': "a Graphviz file",
@@ -67,7 +69,7 @@ _OTHER_OPENINGS = {
 _BEYOND_N_TRIPLES = {rf"^{_STATEMENT}[ \t]+{_TERM}[ \t]*\.\s*$": "nq", r'[>"]\s*;\s*$': "trig"}
 _LEADING_COMMENTS = re.compile(r"\s*([#!][^\n]*\s*)*")
 _RDF_TEXT = ("nt", "nq", "ttl", "trig")
-_ALSO_READ_BY = {"nt": _RDF_TEXT, "nq": ("nq",), "trig": ("ttl", "trig")}
+_ALSO_READ_BY = {"nt": _RDF_TEXT, "nq": ("nq",), "trig": ("ttl", "trig"), "json": ("jsonld",)}
 _SIGN_OF_RDF = re.compile(r"<[^<>]*>|_:")
 
 

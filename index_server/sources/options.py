@@ -6,7 +6,7 @@ from os import PathLike
 
 FilePath = str | PathLike[str]
 
-FORMATS = ("tsv", "csv", "parquet", "sqlite", "nt", "nq", "ttl", "trig", "rdfxml", "jsonld", "obo")
+FORMATS = ("tsv", "csv", "parquet", "json", "sqlite", "nt", "nq", "ttl", "trig", "rdfxml", "jsonld", "obo")
 
 MAX_VALUE_BYTES = 16_000_000
 """The most that one line, or one value, may hold."""

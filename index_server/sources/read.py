@@ -3,9 +3,7 @@
 import codecs
 import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
 from dataclasses import replace
-from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,9 +11,8 @@ from typing import Any, NamedTuple
 from gqbe.errors import BuildError
 from index_server.sources.conclusions import conclude
 from index_server.sources.dispatch import OnProgress, read_files, split_off_related
-from index_server.sources.files import File, is_index, list_files
+from index_server.sources.files import is_index, list_files
 from index_server.sources.findings import Findings
-from index_server.sources.formats import TABLE_FORMATS, detect_format
 from index_server.sources.networkx_graph import is_networkx_graph, read_networkx_graph
 from index_server.sources.options import ReadOptions
 from index_server.sources.pieces import FileList, as_file_list
@@ -23,7 +20,6 @@ from index_server.sources.relational.catalogues.url import is_server_url
 from index_server.sources.relational.read import Databases, without_scheme
 from index_server.sources.sink import Sink
 from index_server.sources.snapshot import read_snapshot
-from index_server.sources.source import Source
 from index_server.sources.staging import Staging
 from index_server.sources.triples import is_frame, read_frame, read_triples
 
@@ -36,8 +32,8 @@ class Sources(NamedTuple):
     """All but the servers, as the user gave them."""
     indexes: list[str]
     servers: list[str]
-    related: list[list[Path]]
-    """Databases that are kept as a table to a file."""
+    related: list[Path]
+    """The text and Parquet files that hold a database's tables."""
     objects: list[Any]
     files: FileList
     warnings: list[str]
@@ -52,7 +48,7 @@ class Sources(NamedTuple):
         files = [replace(file, path=file.path and file.path.absolute()) for file in self.files.files]
         return self._replace(
             indexes=[str(Path(os.path.expanduser(index)).absolute()) for index in self.indexes],  # noqa: PTH111
-            related=[[path.absolute() for path in paths] for paths in self.related],
+            related=[path.absolute() for path in self.related],
             files=self.files._replace(files=files),
         )
 
@@ -60,7 +56,7 @@ class Sources(NamedTuple):
     def places(self) -> list[Path]:
         """The files and folders that another process must see, to read them."""
         files = [file.path for file in self.files.files if file.path and file.size is not None]
-        return [*map(Path, self.indexes), *chain(*self.related), *files]
+        return [*map(Path, self.indexes), *self.related, *files]
 
 
 def list_sources(sources: Sequence[Any], options: ReadOptions) -> Sources:
@@ -71,12 +67,13 @@ def list_sources(sources: Sequence[Any], options: ReadOptions) -> Sources:
     indexes = [path for path in paths if is_index(Path(os.path.expanduser(path)))]  # noqa: PTH111 (as in files.py)
     found = Findings()
     files = list_files([path for path in paths if path not in indexes], options, found.warn)
-    related, files = (_all_as_tables if options.tables else split_off_related)(files, options)
+    servers = list(dict.fromkeys(filter(is_server_url, places)))
+    related, files = split_off_related(files, options, has_server=bool(servers))
     return Sources(
         options,
         paths,
         list(dict.fromkeys(indexes)),
-        list(dict.fromkeys(filter(is_server_url, places))),
+        servers,
         related,
         [source for source in sources if not isinstance(source, str | PathLike)],
         as_file_list(files),
@@ -93,33 +90,20 @@ def read_sources(
     """Stage the sources, and draw the conclusions. `staging` has the findings of any pieces."""
     sink = Sink(staging, sources.options)
     staging.warnings[:0] = sources.warnings
-    databases = Databases(sink)
     for index in sources.indexes:
         read_snapshot(index, sink)
-    servers = list(map(databases.read_server, sources.servers))
-    for tables in sources.related:
-        databases.read_related(tables)
     for source in sources.objects:
         _read_object(source, sink)
-    read_files(sources.files, sink, on_progress, databases.read_file)
-    databases.choices.check_all_used()
+    with Databases(sink) as databases:
+        databases.add_related(sources.related)
+        read_files(sources.files, sink, on_progress, databases.add_file)
+        servers = list(map(databases.add_server, sources.servers))
+        databases.read()
     conclude(sink, ", ".join([*servers, *sources.paths][:5]) or "the source", load_pieces)
 
 
 def read_piece(piece: FileList, sink: Sink, on_progress: OnProgress) -> None:
-    read_files(piece, sink, on_progress, Databases(sink).read_file)
-
-
-def _all_as_tables(files: list[File], options: ReadOptions) -> tuple[list[list[Path]], list[File]]:
-    """Other formats stay apart, and so do the side files that an option names."""
-    paths = []
-    for file in files:
-        if not file.path or not file.path.is_file():
-            raise BuildError("--tables reads each file more than once, so it cannot read from a pipe.")
-        with closing(Source(file.path, options.encoding)) as source:
-            if detect_format(source, None) in TABLE_FORMATS and (file.is_found or not file.kind):
-                paths.append(file.path)
-    return [paths] if paths else [], [file for file in files if file.path not in paths]
+    read_files(piece, sink, on_progress, Databases(sink).add_file)
 
 
 def _check_encoding(encoding: str | None) -> None:

@@ -2,6 +2,14 @@
 
 import re
 
+PERIOD_WORD = (
+    "jan(uary?|vier)?|feb(ruary?)?|mar(ch|s|zo)?|märz?|apr(il)?|ma[yi]|jun[eio]?|jul[yi]?|aug(ust)?"
+    "|sep(t|temb(er|re))?|o[ck]t(ob(er|re))?|nov(emb(er|re))?|de[cz](ember)?|février|avril|juin|juillet|août"
+    "|décembre|enero|febrero|abril|mayo|junio|julio|agosto|septiembre|octubre|noviembre|diciembre"
+    r"|[qh][1-4]|(week|wk|kw|fy)[-_ ]?\d+"
+)
+"""A month, a quarter or a week, as in the name of a file or a sheet."""
+
 _WORD_STARTS = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman", "shelves": "shelf"}
 _PLURAL = re.compile(r"(?<=.[^su])(?<!i)(?<!^ha)s$")

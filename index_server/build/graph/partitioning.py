@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from gqbe_common.graph import Kind
 from gqbe_common.kernels.arrays import Int64s
+from gqbe_common.origins import Origins
 from gqbe_common.text.folding import is_type_label
 from index_server.build.bulk_folding import names_from_ids
 from index_server.build.graph import ranges, values
@@ -47,10 +48,11 @@ class Graph(NamedTuple):
     """The names of all types, rarest first."""
 
 
-def partition_graph(stages: Stages, entities: Entities, degrees: Degrees) -> Graph:
+def partition_graph(stages: Stages, entities: Entities, degrees: Degrees, origins: Origins) -> Graph:
     partitions, entity_count = entities.partitions, int(entities.starts[-1])
     spelt = [each.spelt for each in partitions]
-    attributes, given = add_up(spelt), {id: name for each in partitions for id, name in each.names.items()}
+    attributes = add_up(spelt, origins)
+    given = {id: name for each in partitions for id, name in each.names.items()}
     attribute_ids = {attribute for each in partitions for attribute in each.attributes}
     # The words' label is the last, and exists only if some word turns out to be shared.
     naming = name_labels({*entities.labels, *attributes} - {WORD_LABEL}, attribute_ids, given)

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gqbe_common.graph import Kind
+from gqbe_common.origins import Origins
 from gqbe_common.text.languages import stop_words
-from gqbe_common.values import NUMBER, PADDED_NUMBER, TIME_ZONE, WALL_CLOCK, ValueType
+from gqbe_common.values import LONG_NUMBER, NUMBER, PADDED_NUMBER, TIME_ZONE, WALL_CLOCK, ValueType
 from index_server.build.bulk_folding import split_all
 from index_server.build.graph import ranges
 from index_server.build.graph.labels import TYPE_LABEL, WORD_LABEL, Label, strings
@@ -24,6 +25,8 @@ DESCRIPTION_WORDS = 32
 _DESCRIPTIONS_AT_ONCE = 1 << 14
 _ENOUGH_SPELLINGS = 5
 """More spellings of one type than this tell nothing more about an attribute."""
+LONG = len(ValueType)
+"""The type of a spelling that is a number only where its source says so."""
 
 _EDGES = f"""
 SELECT DISTINCT number, {Kind.TYPE} AS kind, '{TYPE_LABEL[1]}' AS label, text, false AS is_name
@@ -37,13 +40,15 @@ _READ_SPELLINGS = f"""
 SELECT * EXCLUDE (type, code), if(isfinite(code), type, {ValueType.TEXT}) AS type, code FROM (SELECT *,
     CASE type
         WHEN {ValueType.NUMBER} THEN try_cast(text AS DOUBLE) + 0
+        WHEN {LONG} THEN try_cast(text AS DOUBLE)
         WHEN {ValueType.DATE} THEN epoch(try_cast(regexp_extract(text, '{WALL_CLOCK}') AS TIMESTAMP))
         WHEN {ValueType.BOOLEAN} THEN (lower(text) = 'true')::DOUBLE END AS code
     FROM (SELECT *, CASE
         WHEN kind != {Kind.VALUE} THEN NULL
         WHEN text SIMILAR TO '{NUMBER}' THEN {ValueType.NUMBER}
         WHEN text SIMILAR TO '{WALL_CLOCK}(?:{TIME_ZONE})?' THEN {ValueType.DATE}
-        WHEN text SIMILAR TO '(?i)true|false' THEN {ValueType.BOOLEAN} END AS type FROM spellings))
+        WHEN text SIMILAR TO '(?i)true|false' THEN {ValueType.BOOLEAN}
+        WHEN text SIMILAR TO '{LONG_NUMBER}' THEN {LONG} END AS type FROM spellings))
 """
 
 _TALLY = f"""
@@ -68,6 +73,7 @@ class Attribute:
     """The hashes of a few. Like the uses, they are by the type that a spelling can be read as."""
     uses_as_name: int = 0
     is_padded: bool = False
+    declared_type: int | None = None
 
     @property
     def is_name(self) -> bool:
@@ -79,6 +85,8 @@ class Attribute:
 
         So an attribute has the type of nine in ten of its values, or of all but one spelling.
         """
+        if self.declared_type is not None:
+            return self.declared_type
         best = max(sorted(set(self.uses) - {ValueType.TEXT}), key=self.uses.__getitem__, default=None)
         if best is None or self.is_padded:
             return ValueType.TEXT
@@ -113,14 +121,18 @@ def collect_spellings(task: Task, texts: pa.Table, spacing: int) -> Spelt:
     return Spelt(task.query(_TALLY, spellings=spellings).to_pylist(), samples, spacing)
 
 
-def add_up(found: Iterable[Spelt]) -> dict[Label, Attribute]:
+def add_up(found: Iterable[Spelt], origins: Origins) -> dict[Label, Attribute]:
     attributes: dict[Label, Attribute] = defaultdict(Attribute)
     for tally in (tally for spelt in found for tally in spelt.tallies):
         attribute = attributes[tally["kind"], tally["label"]]
-        attribute.uses[tally["type"]] += tally["uses"]
-        attribute.spellings[tally["type"]].update(tally["spellings"])
+        value_type = ValueType.TEXT if tally["type"] == LONG else tally["type"]
+        attribute.uses[value_type] += tally["uses"]
+        attribute.spellings[value_type].update(tally["spellings"])
         attribute.uses_as_name += tally["uses_as_name"]
         attribute.is_padded |= tally["is_padded"]
+    for id, column in origins.columns.items():
+        if column.value_type and (Kind.VALUE, id) in attributes:
+            attributes[Kind.VALUE, id].declared_type = ValueType[column.value_type.upper()]
     return dict(attributes)
 
 

@@ -18,7 +18,7 @@ from gqbe_common.kernels.arrays import Int32s, Int64s, sum_by
 from gqbe_common.values import ValueType
 from index_server.build.graph import ranges
 from index_server.build.graph.labels import Label, strings
-from index_server.build.graph.spellings import Attribute, Spelt
+from index_server.build.graph.spellings import LONG, Attribute, Spelt
 from index_server.build.tasks.exchange import arrays, whole
 from index_server.build.tasks.stages import Stages
 from index_server.build.tasks.task import Task
@@ -34,7 +34,8 @@ _KEYS = f"""
 SELECT number AS label, kind = {Kind.WORD} AS is_word, text, uses, code,
     create_sort_key(number, 'asc nulls last', code, 'asc nulls last', coalesce({_REST}, 0), 'asc nulls last',
         if(code IS NULL OR type = {ValueType.DATE}, text, NULL), 'asc nulls last') AS key
-FROM (SELECT * REPLACE (if(type = label_type AND type <> {ValueType.TEXT}, code, NULL) AS code)
+FROM (SELECT * REPLACE (
+    if(type = label_type AND type <> {ValueType.TEXT} OR type = {LONG} AND takes_long, code, NULL) AS code)
     FROM spellings)
 """
 
@@ -75,6 +76,9 @@ def label_table(labels: Sequence[Label], attributes: dict[Label, Attribute]) -> 
             "key": strings(f"{kind}{id}" for _, (kind, id) in own),
             "number": np.array([number for number, _ in own], np.int32),
             "label_type": np.array([attributes[label].type for _, label in own], np.int32),
+            "takes_long": np.array(
+                [attributes[each].declared_type == ValueType.NUMBER for _, each in own], bool
+            ),
         }
     )
 
@@ -156,7 +160,7 @@ def describe_labels(
 def _with_keys(task: Task, spellings: pa.Table, labels: pa.Table) -> pa.Table:
     """In the same order."""
     named = pc.binary_join_element_wise(spellings["kind"].cast(pa.string()), spellings["label"], "")
-    own = labels.select(["number", "label_type"]).take(pc.index_in(named, labels["key"]))
+    own = labels.select(["number", "label_type", "takes_long"]).take(pc.index_in(named, labels["key"]))
     for name in own.column_names:
         spellings = spellings.append_column(name, own[name])
     return task.query(_KEYS, spellings=spellings)

@@ -47,7 +47,7 @@ class Choices:
         own = (text for text in self._given["--exclude"] if text.lower().startswith(f"{table.name.lower()}."))
         self._used.update(("--exclude", text) for text in own)
 
-    def brings_back(self, table: Table, column: Column) -> bool:
+    def brings_back(self, table: Table, column: Column | None) -> bool:
         """Only its full name brings back a secret."""
         return any("*" not in text for text in self._matching("--include", table, column))
 

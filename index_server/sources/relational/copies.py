@@ -14,6 +14,22 @@ from index_server.sources.options import TOO_LONG
 from index_server.sources.relational.schema import Catalogue, Column, Ignores, Table
 from index_server.sources.sink import Sink, has_long_value, sql_text
 
+NO_PARENT = (
+    "",
+    "0",
+    "0.0",
+    "-1",
+    "-1.0",
+    "null",
+    "none",
+    "nil",
+    "n/a",
+    "na",
+    "nan",
+    "\\n",
+    "-",
+    "00000000-0000-0000-0000-000000000000",
+)
 _SAMPLE_ROWS = 2000
 _UNPADDED = r"(?s)[^ \t\n\r](.*[^ \t\n\r])?"
 
@@ -26,8 +42,8 @@ _FOLDS = {
 
 
 class Copies:
-    def __init__(self, catalogue: Catalogue, sink: Sink) -> None:
-        self._catalogue = catalogue
+    def __init__(self, catalogues: dict[Table, Catalogue], sink: Sink) -> None:
+        self.catalogues = catalogues
         self._sink = sink
         self._tables: dict[Table, str] = {}
         self._cells: dict[Column, str] = {}
@@ -46,10 +62,10 @@ class Copies:
         declared = ", ".join(f"{cell} VARCHAR" for cell in cells.values())
         self._sink.execute(f"CREATE TABLE {name} (position BIGINT, {declared})")
         names = ["position", *(cells[column] for column in columns)]
-        for batch in self._catalogue.rows(table, columns):
+        for batch in self.catalogues[table].rows(table, columns):
             if has_long_value(batch):
                 raise BuildError(
-                    f"{self._catalogue.name}, table {table.name}: a value is {TOO_LONG}. "
+                    f"{self.catalogues[table].name}, table {table.name}: a value is {TOO_LONG}. "
                     "Leave its column out with --exclude."
                 )
             self._sink.insert(batch.rename_columns(names), f"INSERT INTO {name} BY NAME FROM batch")
@@ -62,6 +78,14 @@ class Copies:
             changes = pa.table({"place": list(texts), "text": list(texts.values())})
             self._sink.insert(changes, f"UPDATE {table} SET {cell} = text FROM batch WHERE position = place")
             self.sample.cache_clear()
+
+    def derive(self, table: Table, column: Column, sql: str) -> None:
+        """Give the table a column whose cells are computed from its others."""
+        cell = self._cells[column] = f"c{len(table.columns)}"
+        self._owners[column] = table
+        table.columns.append(column)
+        rows = f"SELECT *, {sql} AS {cell} FROM {self.table(table)}"
+        self._sink.execute(f"CREATE OR REPLACE TABLE {self._tables[table]} AS {rows}")
 
     def drop(self, table: Table) -> None:
         self._sink.execute(f"DROP TABLE {self._tables[table]}")
@@ -81,7 +105,7 @@ class Copies:
     def text(self, column: Column, row: str = "child") -> str:
         """The value as it is shown, or null. A fraction has no zeros at its end, whatever its scale."""
         cell = self.cell(column, row)
-        if column.storage in ("number", "date") and not self._catalogue.is_files:
+        if column.storage in ("number", "date") and not self.catalogues[self._owners[column]].is_files:
             short = f"rtrim(rtrim({cell}, '0'), '.')"
             return f"if(contains({cell}, '.') AND NOT regexp_matches({cell}, '[e+]'), {short}, {cell})"
         return f"nullif(trim({cell}, e' \\t\\n\\r'), '')"
@@ -102,6 +126,11 @@ class Copies:
 
     def is_set(self, columns: Sequence[Column], row: str = "child") -> str:
         return " AND ".join(f"{self.cell(column, row)} IS NOT NULL" for column in columns)
+
+    def says_none(self, columns: Sequence[Column]) -> str:
+        """Whether a reference has what people put there for no row."""
+        marks = ", ".join(map(sql_text, NO_PARENT))
+        return f"({' OR '.join(f'lower(trim({self.cell(column)})) IN ({marks})' for column in columns)})"
 
     def matches(self, columns: Sequence[Column], targets: Sequence[Column], *, exactly: bool = False) -> str:
         """Whether `child` refers to `parent`, by the type and collation of the parent's columns."""
@@ -125,23 +154,33 @@ class Copies:
             sample = self.sample(columns[0])
             if len(set(sample)) < len(sample) or len(sample) == self.row_counts[table]:
                 return len(set(sample)) == self.row_counts[table]
-        cells = ", ".join(map(self.cell, columns))
-        distinct = f"SELECT DISTINCT {cells} FROM {self.table(table)} WHERE {self.is_set(columns)}"
-        return bool(self.ask(f"SELECT count(*) FROM ({distinct})")[0][0] == self.row_counts[table])
+        return self.count_distinct(columns) == self.row_counts[table]
 
-    def share_held(self, columns: Sequence[Column], targets: Sequence[Column]) -> float:
-        """Of the different values in `columns`, the share that `targets` hold."""
+    def count_distinct(self, columns: Sequence[Column]) -> int:
+        cells, rows = ", ".join(map(self.cell, columns)), self.table(self._owners[columns[0]])
+        return int(
+            self.ask(
+                f"SELECT count(*) FROM (SELECT DISTINCT {cells} FROM {rows} WHERE {self.is_set(columns)})"
+            )[0][0]
+        )
+
+    def share_held(
+        self, columns: Sequence[Column], targets: Sequence[Column], *, may_say_none: bool = False
+    ) -> float:
+        """Of the different values in `columns`, the share that `targets` hold. 0 or `NULL` may say none."""
         table, parent = self._owners[columns[0]], self._owners[targets[0]]
         is_filled = " AND ".join(f"{self.cell(column)} <> ''" for column in columns)
         values = (
             f"SELECT DISTINCT {', '.join(map(self.cell, columns))} FROM {self.table(table)} WHERE {is_filled}"
         )
+        says_none = self.says_none(columns) if may_say_none else "false"
         for exactly in (True, False):  # The first is much the faster.
             is_held = (
                 f"FROM {self.table(parent, 'parent')} WHERE {self.matches(columns, targets, exactly=exactly)}"
             )
+            found = f"SELECT EXISTS ({is_held}) AS is_held, {says_none} AS says_none FROM ({values}) AS child"
             ((share,),) = self.ask(
-                f"SELECT coalesce(avg(EXISTS ({is_held})::INT), 0) FROM ({values}) AS child"
+                f"SELECT coalesce(avg(is_held::INT), 0) FROM ({found}) WHERE is_held OR NOT says_none"
             )
             if share == 1:
                 break

@@ -1,9 +1,13 @@
-"""Stages one database, of any kind: chooses what to read, copies it, finds the keys, and writes the graph."""
+"""Stages all of a build's tables: chooses what to read, copies it, finds keys, and writes the graph."""
+
+from collections.abc import Sequence
 
 from gqbe.errors import BuildError
 from index_server.sources.relational.captions import stage_captions
 from index_server.sources.relational.choices import Choices
 from index_server.sources.relational.copies import Copies
+from index_server.sources.relational.json_fields import add_json_fields
+from index_server.sources.relational.keys.affixes import note_bare_names
 from index_server.sources.relational.keys.finding import find_foreign_keys
 from index_server.sources.relational.keys.identity import find_identity, key_for_ids
 from index_server.sources.relational.keys.names import may_join
@@ -16,18 +20,20 @@ from index_server.sources.sink import Sink
 
 
 class Database:
-    def __init__(self, catalogue: Catalogue, choices: Choices, sink: Sink) -> None:
-        self._catalogue = catalogue
+    def __init__(self, catalogues: Sequence[Catalogue], choices: Choices, sink: Sink) -> None:
+        self._name = ", ".join(catalogue.name for catalogue in catalogues)
+        self._catalogues = {table: catalogue for catalogue in catalogues for table in catalogue.tables()}
         self._choices = choices
         self._sink = sink
-        self._copies = Copies(catalogue, sink)
+        self._copies = Copies(self._catalogues, sink)
         self._tables: list[Table] = []
         self._barred: set[Column] = set()
         """Columns that are to be in no foreign key."""
 
     def copy(self) -> None:
         """All that needs the source. So a server's transaction can end before the longer work starts."""
-        listed = self._catalogue.tables()
+        listed = list(self._catalogues)
+        note_bare_names([table for table in listed if table.columns])
         given_keys = self._choices.add_keys(listed)
         self._tables = [table for table in listed if table.columns and not self._choices.excludes(table)]
         self._screen = Screen(listed, self._tables, self._choices)
@@ -44,9 +50,11 @@ class Database:
     def stage(self) -> None:
         self._find_keys()
         self._screen.finish(self._copies, self._warn)
+        for table in self._tables:
+            add_json_fields(table, self._tables, self._copies, self._choices)
         namings = {table: choose_naming(table, self._copies) for table in self._tables}
         for table, naming in namings.items():
-            stage_rows(self._catalogue, table, naming, self._copies, self._sink)
+            stage_rows(self._catalogues[table], table, naming, self._copies, self._sink)
             stage_captions(table, namings, self._copies, self._sink)
             for key in table.foreign_keys:
                 stage_references(table, key, self._copies, self._sink, self._warn)
@@ -78,11 +86,11 @@ class Database:
         for key in (key for table in self._tables for key in table.foreign_keys):
             key.parent.is_referenced = True
         for table, identity in identities.items():
-            if self._catalogue.is_files and not table.primary_key:
+            if self._catalogues[table].is_files and not table.primary_key:
                 table.primary_key = key_for_ids(table, identity, self._copies)
             name_foreign_keys(table)
         if len(self._tables) > 1 and not any(table.foreign_keys for table in self._tables):
             self._warn("no foreign key is declared or found, so its rows are not connected. --key adds one")
 
     def _warn(self, message: str) -> None:
-        self._sink.warn(f"{self._catalogue.name}: {message}.")
+        self._sink.warn(f"{self._name}: {message}.")

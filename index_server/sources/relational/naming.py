@@ -68,11 +68,11 @@ def holds_words(values: list[str]) -> bool:
 
 def _without_table_name(table: Table, column: Column) -> str:
     """In `Categories`, the column `CategoryName` is just a name."""
-    name = squash(table.own_name)
+    name = squash(table.bare_name)
     forms = {name, name.removesuffix("s"), name.removesuffix("es"), name.removesuffix("ies") + "y"}
-    words = split_words(column.name)
+    words = split_words(column.bare_name)
     prefixes = ("".join(words[:count]) for count in range(len(words), 0, -1))
-    return squash(column.name).removeprefix(next((prefix for prefix in prefixes if prefix in forms), ""))
+    return squash(column.bare_name).removeprefix(next((prefix for prefix in prefixes if prefix in forms), ""))
 
 
 def _evident_name(spelt: dict[str, Column]) -> list[Column]:

@@ -31,7 +31,9 @@ def stage_references(
         sink.execute(f"{edges} FROM {rest} JOIN {parents} ON {equal}", [label])
         ((dangling,),) = copies.ask(f"SELECT count(*) FROM {rest} ANTI JOIN {parents} ON {equal}")
     if dangling:
-        warn(f"{label} refers to no row of {key.parent.name} in {dangling:,} of its rows")
+        astray = f"FROM {rest} ANTI JOIN {parents} ON {equal} WHERE NOT {copies.says_none(key.columns)}"
+        if count := copies.ask(f"SELECT count(*) {astray}")[0][0]:
+            warn(f"{label} refers to no row of {key.parent.name} in {count:,} of its rows")
 
     _name_label(sink, label, key.name)
     sink.staging.origins.references[label] = ReferenceOrigin(

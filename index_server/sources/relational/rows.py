@@ -6,6 +6,7 @@ from index_server.sources.relational.copies import Copies
 from index_server.sources.relational.fidelity import describe_cells
 from index_server.sources.relational.naming import Naming
 from index_server.sources.relational.schema import Catalogue, Table
+from index_server.sources.relational.value_types import value_type
 from index_server.sources.sink import Sink
 
 
@@ -43,6 +44,7 @@ def _check_ids(catalogue: Catalogue, table: Table, copies: Copies, sink: Sink) -
 
 def _note_origins(catalogue: Catalogue, table: Table, naming: Naming, copies: Copies, sink: Sink) -> None:
     origins, key = sink.staging.origins, table.id_columns
+    hidden = {column.name for column in table.columns if column.is_hidden}
     described = [column for column, kind in naming.kinds.items() if kind == "description"]
     held = [c for c in table.columns if c in naming.kinds or (table.is_reference(c) and not c.is_hidden)]
     for column in () if catalogue.is_files else held:
@@ -58,7 +60,12 @@ def _note_origins(catalogue: Catalogue, table: Table, naming: Naming, copies: Co
         has_null_keys=bool(key) and copies.has_nulls(key),
         default_schema=table.default_schema,
         heirs=table.heirs,
-        columns=[column.name for column in held],
+        columns=[column.name for column in held if not column.json_column],
+        parts=table.parts,
+        part_column=table.part_column,
+        skipped_rows=[
+            test for row in table.skipped_rows if (test := {name: row[name] for name in row.keys() - hidden})
+        ],
     )
     paddings = copies.paddings(
         table, [column for column in naming.kinds if column.storage in ("text", "mixed")]
@@ -73,6 +80,10 @@ def _note_origins(catalogue: Catalogue, table: Table, naming: Naming, copies: Co
             padding=paddings.get(column, ""),
             has_twins=copies.has_twins(column),
             is_single=column.is_single,
+            reading=column.reading,
+            value_type=value_type(table, column, copies),
+            json_column=column.json_column,
+            json_path=column.json_path,
             declared_type=column.declared_type,
             is_nondeterministic=column.is_nondeterministic,
         )

@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 
 import pyarrow as pa
 
+from gqbe_common.origins import PartOrigin
 from index_server.sources.words import split_words, squash
 
 Storage = Literal["text", "number", "date", "boolean", "mixed", "binary"]
@@ -36,8 +37,19 @@ class Column:
     """These two are as in `ColumnOrigin`."""
     affinity: str = ""
     """As in `CellsOrigin`."""
+    prefix: str = ""
+    """What all of its table's columns start with, such as `o_`."""
+    reading: str = ""
+    json_column: str = ""
+    json_path: list[str] = field(default_factory=list)
+    value_type: str | None = None
+    """These four are as in `ColumnOrigin`. With None, the storage is what the source declares."""
     is_hidden: bool = False
     """A secret, or excluded. It may join rows, but is in no text and no id."""
+
+    @property
+    def bare_name(self) -> str:
+        return self.name.removeprefix(self.prefix)
 
 
 @dataclass(eq=False)
@@ -50,6 +62,12 @@ class Table:
     foreign_keys: list["ForeignKey"] = field(default_factory=list)
     schema: str = ""
     is_referenced: bool = False
+    unstamped_name: str = ""
+    """Without the time or the version of its export."""
+    parts: list[PartOrigin] = field(default_factory=list)
+    part_column: str = ""
+    skipped_rows: list[dict[str, str]] = field(default_factory=list)
+    """These three are as in `TableOrigin`."""
     default_schema: str = ""
     heirs: list[str] = field(default_factory=list)
     """These two are as in `TableOrigin`."""
@@ -62,6 +80,10 @@ class Table:
     @property
     def own_name(self) -> str:
         return self.name.removeprefix(f"{self.schema}.") if self.schema else self.name
+
+    @property
+    def bare_name(self) -> str:
+        return self.unstamped_name or self.own_name
 
     @property
     def id_columns(self) -> list[Column]:
@@ -106,7 +128,10 @@ class ForeignKey:
     @property
     def name(self) -> str:
         """`SupportRepId` reads as "support rep"."""
-        words = split_words(self.role)
+        prefix = self.columns[0].prefix
+        words = split_words(
+            self.role.removeprefix(prefix).replace(f"_{prefix}", "_") if prefix else self.role
+        )
         if words[-1:] in (["id"], ["fk"]):
             words = words[:-1] or split_words(self.parent.own_name)
         return " ".join(words) or self.role
@@ -158,7 +183,11 @@ def name_foreign_keys(table: Table) -> None:
     roles = [_telling_column(table, key).name for key in table.foreign_keys]
     for key, role in zip(table.foreign_keys, roles, strict=True):
         in_full = "_".join([*(column.name for column in key.columns), key.parent.name])
-        key.role = role if roles.count(role) == 1 else in_full
+        rivals = [
+            other for other, its_role in zip(table.foreign_keys, roles, strict=True) if its_role == role
+        ]
+        is_narrowest = all(other is key or len(other.columns) > len(key.columns) == 1 for other in rivals)
+        key.role = role if len(rivals) == 1 or (is_narrowest and key.columns[0].prefix) else in_full
 
 
 def _telling_column(table: Table, key: ForeignKey) -> Column:

@@ -1,24 +1,27 @@
 """Tells a database's tables from a graph's lists of nodes and edges."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from enum import Enum, auto
 from pathlib import Path
 
 import duckdb
 
+from gqbe_common.written.numbers import DECIMAL_MARKS, read_number
 from index_server.sources.formats import detect_format
 from index_server.sources.options import ReadOptions
 from index_server.sources.sink import Sink
 from index_server.sources.source import Source
 from index_server.sources.staging import Staging
+from index_server.sources.tabular.header_rows import heads, value_columns
 from index_server.sources.tabular.headers import edge_header, node_header
 from index_server.sources.tabular.kgtk import is_kgtk
 from index_server.sources.tabular.neo4j.header import is_apoc_header, is_import_header, parse_header
+from index_server.sources.tabular.notations import is_value
 from index_server.sources.tabular.reader import open_table, topic_of
-from index_server.sources.tabular.related import find_body
-from index_server.sources.tabular.roles import is_header
+from index_server.sources.tabular.roles import has_measures, has_weights, is_header, label_column
+from index_server.sources.tabular.start import as_grid, body_of
 from index_server.sources.tabular.table import Row
 from index_server.sources.words import split_words
 
@@ -38,31 +41,49 @@ class _Kind(Enum):
     UNCLEAR = auto()
 
 
-def are_related_tables(paths: Sequence[Path], options: ReadOptions) -> bool:
-    if len(paths) < 2 or options.columns:
+def are_related_tables(paths: Sequence[Path], options: ReadOptions, is_folder: bool) -> bool:
+    if len(paths) < (1 if is_folder else 2) or options.columns:
         return False
     kinds: dict[str, _Kind] = {}
+    for _, topic, kind in _kinds(paths, options):
+        if kind is _Kind.GRAPH:
+            return False
+        kinds[topic] = kind
+    found = Counter(kinds.values())
+    if found[_Kind.ROWS]:
+        return found[_Kind.ROWS] + found[_Kind.NODES] > found[_Kind.HEADLESS]
+    return found[_Kind.NODES] > 1 and not (found[_Kind.EDGES] or found[_Kind.HEADLESS])
+
+
+def tables_beside_a_database(paths: Sequence[Path], options: ReadOptions) -> list[Path]:
+    """With a database or a workbook, each file that has a header and lists no edges is one more table."""
+    kinds = {} if options.columns else {path: kind for path, _, kind in _kinds(paths, options)}
+    has_edges = not {_Kind.GRAPH, _Kind.EDGES, _Kind.HEADLESS}.isdisjoint(kinds.values())
+    return [path for path, kind in kinds.items() if kind is _Kind.ROWS or not has_edges]
+
+
+def _kinds(paths: Sequence[Path], options: ReadOptions) -> Iterator[tuple[Path, str, _Kind]]:
+    known: dict[str, _Kind] = {}
     with duckdb.connect() as db:
         sink = Sink(Staging(db), options)  # A file's warnings are given when it is read.
         for path in paths:
             with closing(Source(path, options.encoding)) as source:
-                if (topic := topic_of(source)) not in kinds:  # One part of a table speaks for all.
-                    kinds[topic] = _kind_of_file(source, sink)
-            if kinds[topic] is _Kind.GRAPH:
-                return False
-    found = Counter(kinds.values())
-    if found[_Kind.ROWS]:
-        return len(kinds) > 1 and found[_Kind.ROWS] + found[_Kind.NODES] > found[_Kind.HEADLESS]
-    return found[_Kind.NODES] > 1 and not (found[_Kind.EDGES] or found[_Kind.HEADLESS])
+                if (topic := topic_of(source)) not in known:  # One part of a table speaks for all.
+                    known[topic] = _kind_of_file(source, sink)
+            yield path, topic, known[topic]
 
 
 def _kind_of_file(source: Source, sink: Sink) -> _Kind:
     with open_table(source, detect_format(source, None), sink) as table:
-        body = find_body(table.rows, table.dialect)
+        if table.types is not None:
+            return _kind(table.rows[0], table.rows[1:], is_typed=True)
+        if not (region := as_grid(table.rows, table.dialect).only_region()):
+            return _Kind.UNCLEAR
+        body = body_of(region, table.rows, table.dialect)
         rows = [
             row[: body.width] for row in table.rows[body.rows_above :] if len(row) >= body.width and any(row)
         ]
-        return _kind(body.header, rows, is_typed=table.types is not None) if body.header else _Kind.UNCLEAR
+        return _kind(body.header, rows, is_typed=False) if body.header else _Kind.HEADLESS
 
 
 def _kind(header: Row, rows: list[Row], is_typed: bool) -> _Kind:
@@ -78,7 +99,10 @@ def _kind(header: Row, rows: list[Row], is_typed: bool) -> _Kind:
         if len(header) == 3 and (edges.label, edges.direction) != (None, None):
             return _Kind.GRAPH
         # An event has a start and an end too.
-        return _Kind.ROWS if _NAME_WORDS & {name.lower() for name in header} else _Kind.EDGES
+        are_times = bool(rows) and all(
+            _is_time(rows[0][place]) for place in (*edges.subject.columns, *edges.object.columns)
+        )
+        return _Kind.ROWS if are_times or _NAME_WORDS & {name.lower() for name in header} else _Kind.EDGES
     if node_header(header):
         return _Kind.NODES
     # `David` is no key, but `userid` above numbers is.
@@ -93,11 +117,23 @@ def _kind(header: Row, rows: list[Row], is_typed: bool) -> _Kind:
     repeats = any(
         row[place] == name != "" for row in rows if row != header for place, name in enumerate(header)
     )
+    is_headed = is_typed or heads(header, rows)
     if not is_typed:
         if repeats and len(header) in (2, 3):
             return _Kind.GRAPH
-        if not (any(signs[::2] if len(header) == 3 else signs) or is_header(header, rows)):
+        if not (any(signs[::2] if len(header) == 3 else signs) or is_headed or is_header(header, rows)):
             return _Kind.HEADLESS
     if len(header) > 3:
         return _Kind.ROWS
-    return _Kind.ROWS if is_named or (has_key and len(header) == 3) else _Kind.UNCLEAR
+    if len(header) == 2:
+        return (
+            _Kind.ROWS if is_named or (is_headed and rows and has_measures(header, rows)) else _Kind.UNCLEAR
+        )
+    # Of three columns, some but not all are numbers, and they are not two nodes and a weight.
+    has_facts = is_headed and 0 < len(value_columns(rows)) < 3 and len(header) == 3
+    has_facts = has_facts and label_column(header, rows) is None and not has_weights(rows, is_edge_list=False)
+    return _Kind.ROWS if is_named or (has_key and len(header) == 3) or has_facts else _Kind.UNCLEAR
+
+
+def _is_time(cell: str) -> bool:
+    return is_value(cell) and not any(read_number(cell, mark) for mark in DECIMAL_MARKS)

@@ -36,7 +36,7 @@ def is_header(first: Row, others: Sequence[Row]) -> bool:
         return False
     if len(first) == 3 and _last_word(first[1]) in ("predicate", "relation", "relationship"):
         return True
-    known = sum(_is_column_name(cell) and not _is_numbered(cell, others) for cell in first)
+    known = sum(is_column_name(cell) and not _is_numbered(cell, others) for cell in first)
     unlike = _unlike_columns(first, others)
     if known >= 2 or (known and any(unlike)) or (len(first) > 2 and all(unlike)):
         return True
@@ -115,9 +115,11 @@ def _are_names(first: Row, others: Sequence[Row]) -> bool:
     )
 
 
-def _is_column_name(cell: str) -> bool:
+def is_column_name(cell: str) -> bool:
     words = split_words(cell.rstrip("0123456789"))
-    return _COLUMN_WORDS.issuperset(words) or (len(words) == 2 and words[1] in ("id", "name", "code"))
+    return bool(words and _COLUMN_WORDS.issuperset(words)) or (
+        len(words) == 2 and words[1] in ("id", "name", "code")
+    )
 
 
 def _last_word(name: str) -> str:

@@ -8,6 +8,7 @@ from gqbe.errors import BuildError
 from index_server.sources.dialect import Dialect
 from index_server.sources.tabular.layout import Layout
 from index_server.sources.tabular.meaning import Meaning, quote_cells
+from index_server.sources.tabular.regions import Grid, Region
 from index_server.sources.tabular.roles import is_header, label_column, may_be_header
 from index_server.sources.tabular.table import Body, Row, Table, without_empty_end
 
@@ -39,6 +40,23 @@ def header_cells(row: Row, dialect: Dialect) -> Row:
         else:
             cells.append(cell if cells else re.sub(r"^[#%]+ *(?=.)", "", cell))
     return without_empty_end(cells)
+
+
+def as_grid(rows: list[Row], dialect: Dialect) -> Grid:
+    """Without comments, and without the rule under Markdown's header."""
+    is_rule = re.compile(r":?---+:?").fullmatch
+    return Grid(
+        [[] if dialect.is_remark(row) or all(map(is_rule, filter(None, row))) else row for row in rows]
+    )
+
+
+def body_of(region: Region, rows: list[Row], dialect: Dialect) -> Body:
+    """For a file that is one table, from its first column on. A column with no name may hold values."""
+    lines = rows[max(region.body.top - 1, 0) :]
+    width = min(region.body.right, max(dialect.width, len(lines[0]))) if lines else region.body.right
+    header = header_cells([""] * region.body.left + region.header, dialect)
+    header += [""] * (width - len(header))
+    return Body(header if region.has_header else None, len(header), region.body.top)
 
 
 def _below_known_header(table: Table, meaning: Meaning) -> Start | None:

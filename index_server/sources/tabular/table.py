@@ -20,7 +20,11 @@ LINE = "line"
 LIST_SEPARATOR = "\x1f"
 """Stands between the items of a list in a cell."""
 
-_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|totale):?")
+TOTAL = (
+    "(grand |sub[- ]?)?totals?|sum|(zwischen|gesamt)?summe|(ins)?gesamt(ergebnis)?|totale|totaal|suma|somme"
+)
+"""What a row of totals is called."""
+
 _AMOUNT = re.compile(r"\W*\d[\d\W]*")
 
 
@@ -87,7 +91,7 @@ def without_total_row(batches: Iterable[pa.Table], name: str, sink: Sink) -> Ite
     if last:
         cells = [last[column][-1].as_py() for column in last.column_names if column != LINE]
         first, *others = filter(None, cells)
-        if _TOTAL.fullmatch(first) and not all(cells) and all(map(_AMOUNT.fullmatch, others)):
+        if re.fullmatch(f"(?i)({TOTAL}):?", first) and not all(cells) and all(map(_AMOUNT.fullmatch, others)):
             sink.warn(f"{name}: the last row is taken for a total, and is left out.")
             last = last[:-1]
         yield last

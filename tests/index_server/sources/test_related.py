@@ -1,13 +1,7 @@
-import datetime
-
-import duckdb
 import pytest
 
 from index_server.sources.options import ReadOptions
-from index_server.sources.sink import Sink
-from index_server.sources.staging import Staging
 from index_server.sources.tabular.kinds import are_related_tables
-from index_server.sources.tabular.related import file_cells, sheet_cells
 from tests.index_server.sources.staged import write
 
 AUTHORS = "author_id,name,born\n1,Mira,1950\n"
@@ -22,6 +16,9 @@ NODES = "id,name\n1,Ann\n"
         ([AUTHORS, "author_id,book_id\n1,1\n"], True),
         ([NODES, "id,name,start,end\n1,Fair,3,4\n"], True),
         ([NODES, NODES, "user_id,film_id\n1,1\n"], True),
+        (["sku,name,price\nAB-1,Tea,3\n", "id,sku,qty\n1,AB-1,12\n"], True),
+        (["seller,item,amount\nAnn,tea,3\n", "item,price\ntea,2.5\n"], True),
+        ([NODES, "room,start,end\nHall,2024-03-04,2024-03-05\n"], True),
         ([NODES, "user_id,friend_id\n1,1\n"], False),
         ([NODES, "source,target,weight\n1,1,2\n"], False),
         ([NODES, "1,knows,1\n"], False),
@@ -35,23 +32,4 @@ NODES = "id,name\n1,Ann\n"
 )
 def test_related_tables_are_told_from_nodes_and_edges(tmp_path, tables, is_database):
     paths = [write(tmp_path, f"{name}.csv", table) for name, table in zip("abc", tables, strict=False)]
-    assert are_related_tables(paths, ReadOptions()) == is_database
-
-
-def test_a_file_and_a_sheet_give_the_same_cells(tmp_path):
-    def rows(cells):
-        return [cells.header, *(list(row.values()) for batch in cells.batches for row in batch.to_pylist())]
-
-    sink = Sink(Staging(duckdb.connect()), ReadOptions())
-    expected = [["id", "price", "sold"], ["1", "9.5", "2021-03-04"], ["2", None, "2021-03-05"]]
-    path = write(tmp_path, "books.csv", "Books;;\nid;price;sold\n1;9,5;04.03.2021\n;;\n2;;05.03.2021\n")
-    with file_cells(path, sink) as cells:
-        assert rows(cells) == expected
-    sheet = [
-        ["Books", "", ""],
-        expected[0],
-        [1.0, 9.5, datetime.date(2021, 3, 4)],
-        [2.0, "", datetime.datetime(2021, 3, 5)],
-    ]
-    assert rows(sheet_cells("Books", sheet, sink)) == expected
-    assert rows(sheet_cells("Empty", [], sink)) == [[]]
+    assert are_related_tables(paths, ReadOptions(), is_folder=False) == is_database

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from uuid import uuid4
 
 import duckdb
 import pyarrow as pa
@@ -33,12 +34,13 @@ _OVERLOOKED = {Ignores.CASE: "A", Ignores.ACCENTS: "á"}
 def open_duckdb(path: Path, name: str, sink: Sink) -> Iterator["DuckDB"]:
     try:
         with sink.staging.db.cursor() as db:
-            db.execute(f"ATTACH {sql_text(str(path.resolve()))} AS source (TYPE duckdb, READ_ONLY)")
+            alias = f"source_{uuid4().hex}"  # A build may have several.
+            db.execute(f"ATTACH {sql_text(str(path.resolve()))} AS {alias} (TYPE duckdb, READ_ONLY)")
             try:
                 db.execute("SET TimeZone = 'UTC'")
-                yield DuckDB(db, name, sink.shared(Choices))
+                yield DuckDB(db, alias, name, sink.shared(Choices))
             finally:
-                db.execute("DETACH source")
+                db.execute(f"DETACH {alias}")
     except duckdb.OutOfMemoryException:
         raise
     except duckdb.Error as error:
@@ -51,19 +53,19 @@ class DuckDB:
     dialect = "duckdb"
     is_files = False
 
-    def __init__(self, db: duckdb.DuckDBPyConnection, name: str, choices: Choices) -> None:
+    def __init__(self, db: duckdb.DuckDBPyConnection, alias: str, name: str, choices: Choices) -> None:
         self.name = name
         self._choices = choices
-        self._db = db
+        self._db, self._alias = db, alias
 
     def tables(self) -> list[Table]:
         listed = """
             SELECT schema_name, table_name, list((column_name, data_type) ORDER BY column_index),
-                table_oid IN (SELECT table_oid FROM duckdb_tables() WHERE database_name = 'source')
-            FROM duckdb_columns() WHERE database_name = 'source' AND NOT internal
+                table_oid IN (SELECT table_oid FROM duckdb_tables() WHERE database_name = $1)
+            FROM duckdb_columns() WHERE database_name = $1 AND NOT internal
             GROUP BY ALL ORDER BY 1, 2"""
         tables = {}
-        for schema, name, columns, is_stored in self._db.execute(listed).fetchall():
+        for schema, name, columns, is_stored in self._db.execute(listed, [self._alias]).fetchall():
             table = Table.in_schema("" if schema == "main" else schema, name)
             if is_stored or self._choices.asks_for(table):
                 tables[schema, name.lower()] = table
@@ -73,9 +75,9 @@ class DuckDB:
         keys = """
             SELECT schema_name, table_name, constraint_type, constraint_column_names,
                 referenced_table, referenced_column_names
-            FROM duckdb_constraints() WHERE database_name = 'source'
+            FROM duckdb_constraints() WHERE database_name = $1
             ORDER BY constraint_type = 'FOREIGN KEY', constraint_index"""
-        for schema, name, kind, columns, parent, targets in self._db.execute(keys).fetchall():
+        for schema, name, kind, columns, parent, targets in self._db.execute(keys, [self._alias]).fetchall():
             table = tables[schema, name.lower()]
             if kind == "PRIMARY KEY":
                 table.primary_key = table.find(columns)
@@ -88,7 +90,7 @@ class DuckDB:
     def rows(self, table: Table, columns: Sequence[Column]) -> Iterator[pa.Table]:
         spelt = (("lower(hex({}))" if c.storage == "binary" else "{}::VARCHAR", c.name) for c in columns)
         cells = ["row_number() OVER ()", *(form.format(quote(name)) for form, name in spelt)]
-        for batch in self._db.sql(f"SELECT {', '.join(cells)} FROM {_address(table)}").to_arrow_reader(
+        for batch in self._db.sql(f"SELECT {', '.join(cells)} FROM {self._address(table)}").to_arrow_reader(
             BATCH_ROWS
         ):
             yield pa.Table.from_batches([batch])
@@ -98,12 +100,11 @@ class DuckDB:
         if kind != "VARCHAR":
             return Column(name, storage or "text", needs_cast=not storage, is_single=kind == "FLOAT")
         # The catalogue does not tell a collation, but a comparison shows it.
-        some = f"SELECT {quote(name)} AS text FROM {_address(table)} WHERE false"
+        some = f"SELECT {quote(name)} AS text FROM {self._address(table)} WHERE false"
         tests = ", ".join(f"coalesce(first(text), 'a') = '{text}'" for text in _OVERLOOKED.values())
         (equal,) = self._db.execute(f"SELECT {tests} FROM ({some})").fetchall()
         flags = (flag.value for flag, is_equal in zip(_OVERLOOKED, equal, strict=True) if is_equal)
         return Column(name, ignores=Ignores(sum(flags)))
 
-
-def _address(table: Table) -> str:
-    return f"source.{quote(table.schema or 'main')}.{quote(table.own_name)}"
+    def _address(self, table: Table) -> str:
+        return f"{self._alias}.{quote(table.schema or 'main')}.{quote(table.own_name)}"

@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from index_server.sources.relational.copies import Copies
+from index_server.sources.relational.keys.by_values import referring_values
 from index_server.sources.relational.keys.identity import claim, is_called_own_key, may_be_key
 from index_server.sources.relational.keys.names import (
     Likeness,
@@ -40,7 +41,7 @@ class NamedKeys:
         self._candidates = cache(self._candidates_anywhere)
 
     def find(self, table: Table, column: Column) -> ForeignKey | None:
-        name = column_name(column.name)
+        name = column_name(column.bare_name)
         own = [each for each in self._candidates_in(table, name, is_own=True) if each.target is not column]
         candidates = [*(each for each in self._candidates(name) if each.parent is not table), *own]
         # A column that is named after a table means no other, even where its values do not fit.
@@ -54,7 +55,7 @@ class NamedKeys:
             _, best = max(fitting, key=lambda fit: fit[0])
             return ForeignKey([column], best.parent, [best.target])
         for _, parent, target in meant[:1]:
-            is_expected = column_name(column.name).says_id and is_called_own_key(parent, target)
+            is_expected = column_name(column.bare_name).says_id and is_called_own_key(parent, target)
             if is_expected and parent is not table and self._copies.sample(column):
                 cause = (
                     "too few of its values are there"
@@ -66,10 +67,10 @@ class NamedKeys:
 
     def _possible_targets(self, table: Table) -> list[Column]:
         """Whether those that are not declared are unique is asked only once a name points at them."""
-        words = table_words(table.own_name)
+        words = table_words(table.bare_name)
         targets = [key[0] for key in (self._identities[table], *table.unique_keys) if len(key) == 1]
         for column in table.columns:
-            name = column_name(column.name)
+            name = column_name(column.bare_name)
             is_own = claim(table, column) == Likeness.TABLE or name.words in (("name",), ("title",))
             if is_own or (name.says_key and name.stem[: len(words)] == words):
                 targets.append(column)
@@ -79,10 +80,10 @@ class NamedKeys:
         return [each for parent in self._targets for each in self._candidates_in(parent, name, is_own=False)]
 
     def _candidates_in(self, parent: Table, name: Name, *, is_own: bool) -> Iterator[_Candidate]:
-        words = table_words(parent.own_name)
+        words = table_words(parent.bare_name)
         to_table, as_role = likeness_to_table(name, words), is_role(name, words, is_own)
         for target in self._targets[parent]:
-            likeness = max(to_table, likeness_to_column(name, column_name(target.name)))
+            likeness = max(to_table, likeness_to_column(name, column_name(target.bare_name)))
             if as_role and likeness < Likeness.QUALIFIED and [target] == self._identities[parent]:
                 likeness = Likeness.ROLE
             if likeness:
@@ -90,7 +91,7 @@ class NamedKeys:
 
     def _may_refer(self, table: Table, column: Column, candidate: _Candidate) -> bool:
         likeness, parent, target = candidate
-        name = column_name(column.name)
+        name = column_name(column.bare_name)
         if parent is table:
             is_other_row = likeness == Likeness.ROLE or (likeness == Likeness.QUALIFIED and name.says_key)
             return is_other_row and [target] == self._identities[table]
@@ -102,7 +103,7 @@ class NamedKeys:
             return False  # It has such a column too, so both refer to some third table.
         if name.says_id or likeness == Likeness.ROLE or holds_words(self._copies.sample(column)):
             return True
-        if likeness == Likeness.SAME_COLUMN or column_name(target.name).words == name.words:
+        if likeness == Likeness.SAME_COLUMN or column_name(target.bare_name).words == name.words:
             return not name.says_amount
         if name.says_amount or _refers_back(parent, table):
             return False
@@ -125,22 +126,25 @@ class NamedKeys:
         likeness, parent, target = candidate
         if not self._is_key(parent, target):
             return 0
-        says_key, is_identity = column_name(column.name).says_key, [target] == self._identities[parent]
+        says_key, is_identity = column_name(column.bare_name).says_key, [target] == self._identities[parent]
         if not self._copies.sample(column):  # It gives no edge and no text, so a wrong guess costs nothing.
             return float(says_key and is_identity and likeness >= Likeness.QUALIFIED)
         is_evident = says_key and is_identity and likeness >= Likeness.SAME_COLUMN
         is_evident &= [column] != self._identities[table]  # Two tables' own ids overlap by chance.
-        share = self._copies.share_held([column], [target])
+        # A flag of 0 and 1 would fit any ids.
+        may_say_none = says_key or len(referring_values(column, self._copies)) > 2
+        share = self._copies.share_held([column], [target], may_say_none=may_say_none)
         return share if share >= (_LEAST_SHARE_FOR_AN_EVIDENT_NAME if is_evident else LEAST_SHARE) else 0
 
     def _preference(self, table: Table, column: Column, candidate: _Candidate) -> tuple[int, ...]:
         _, parent, target = candidate
         return (
+            self._copies.catalogues[parent] is self._copies.catalogues[table],
             parent.schema == table.schema,
-            likeness_to_column(column_name(column.name), column_name(target.name)),
+            likeness_to_column(column_name(column.bare_name), column_name(target.bare_name)),
             claim(parent, target),
             parent is table,
-            len(set(table_words(table.own_name)).intersection(table_words(parent.own_name))),
+            len(set(table_words(table.bare_name)).intersection(table_words(parent.bare_name))),
             [target] == self._identities[parent],
             self._copies.row_counts[parent],
         )
@@ -148,5 +152,5 @@ class NamedKeys:
 
 def _refers_back(parent: Table, table: Table) -> bool:
     """If each member has a `club_id`, then a club's `member` is their number."""
-    names = (column_name(column.name) for column in parent.columns)
-    return any(name.says_key and name.stem == table_words(table.own_name) for name in names)
+    names = (column_name(column.bare_name) for column in parent.columns)
+    return any(name.says_key and name.stem == table_words(table.bare_name) for name in names)

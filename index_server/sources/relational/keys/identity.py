@@ -15,7 +15,7 @@ def find_identity(table: Table, copies: Copies) -> list[Column]:
     if table.primary_key:
         return table.primary_key
     named = [column for column in table.columns if is_called_own_key(table, column)]
-    named.sort(key=lambda column: column_name(column.name).words[-1] != "id")
+    named.sort(key=lambda column: column_name(column.bare_name).words[-1] != "id")
     return next(([column] for column in [*named, *_leading(table, 1)] if may_be_key(column, copies)), [])
 
 
@@ -33,19 +33,19 @@ def key_for_ids(table: Table, identity: list[Column], copies: Copies) -> list[Co
     leading = _leading(table, 2)
     if len(leading) == 2 and set(leading) <= set(references) and copies.is_unique(*leading):
         return leading
-    is_meant = table.is_referenced or all(column_name(column.name).says_key for column in identity)
+    is_meant = table.is_referenced or all(column_name(column.bare_name).says_key for column in identity)
     return identity if is_meant else []
 
 
 def is_called_own_key(table: Table, column: Column) -> bool:
     """As `id` and `author_id` are in `authors`."""
-    return column_name(column.name).says_key and claim(table, column) == Likeness.TABLE
+    return column_name(column.bare_name).says_key and claim(table, column) == Likeness.TABLE
 
 
 def claim(table: Table, column: Column) -> Likeness:
     """How plainly a column's name says that it is this table's own key."""
-    name = column_name(column.name)
-    return likeness_to_table(name, table_words(table.own_name)) if name.stem else Likeness.TABLE
+    name = column_name(column.bare_name)
+    return likeness_to_table(name, table_words(table.bare_name)) if name.stem else Likeness.TABLE
 
 
 def may_be_key(column: Column, copies: Copies) -> bool:

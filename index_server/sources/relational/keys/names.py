@@ -10,16 +10,20 @@ from index_server.sources.words import is_plural, singular, split_words, word_se
 
 Words = tuple[str, ...]
 
-_ID_WORDS = word_set("id key fk pk ref uuid guid code")
+_ID_WORDS = word_set("id key fk pk sk ref uuid guid code")
 _KEY_WORDS = _ID_WORDS | word_set("no nr num number")
 _KEY_PREFIXES = word_set("id fk pk")
 _ENDING_IN_ID = word_set("uuid guid paid unpaid valid invalid void grid bid aid kid acid liquid solid hybrid")
+_ENDING_IN_KEY = word_set("monkey turkey donkey hockey jockey whiskey hotkey")
+_GLUED = re.compile(r"(.+?)\d*(id|(?<=...)key)")
 _TABLE_AFFIXES = word_set("ref tbl tb t dim fact lkp lookup table list data dataset")
 _QUALIFIERS = word_set("from to in of a b")
 """After a table's name, these start a role: `station_from_id`."""
 
 _COUNTING = word_set("count cnt total num number no n nb qty sum max min avg per has is sort display")
-_MEASURES = word_set("order rank position level size score rating age weight stock staff crew inventory")
+_MEASURES = word_set(
+    "order rank position level size score rating age weight stock staff crew inventory quantity amount price"
+)
 _DESCRIPTIVE = word_set("name title label description type date day month year time value")
 
 _SUPERIORS = word_set("manager mgr supervisor boss reportto mentor")
@@ -77,8 +81,8 @@ class Name:
 def column_name(name: str) -> Name:
     # A number at the end tells two roles apart, as in `player1_id` and `player2_id`.
     spelt = [word for word in (word.rstrip("0123456789") for word in split_words(name)) if word]
-    if spelt and spelt[-1] not in _ENDING_IN_ID and (glued := re.fullmatch(r"(.+?)\d*id", spelt[-1])):
-        spelt[-1:] = [glued[1], "id"]
+    if spelt and spelt[-1] not in _ENDING_IN_ID | _ENDING_IN_KEY and (glued := _GLUED.fullmatch(spelt[-1])):
+        spelt[-1:] = glued.groups()
     words = tuple(map(singular, spelt))
     stem = list(words[1:] if len(words) > 1 and words[0] in _KEY_PREFIXES else words)
     while stem and stem[-1] in _KEY_WORDS:

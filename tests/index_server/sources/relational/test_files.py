@@ -134,7 +134,7 @@ def test_a_damaged_workbook_is_refused(tmp_path):
 @pytest.mark.parametrize(("last", "rows"), [("Total,3.75", 2), ("Total,4", 3), ("Shell,3.75", 3)])
 def test_a_row_of_totals_is_no_entity(tmp_path, last, rows):
     staged = stage(write(tmp_path, "firms.csv", f"name,sales\nBP,1.5\nEni,2.25\n{last}\n"), tables=True)
-    assert (len(staged.declared), staged.has_warning("sum of the others")) == (rows, rows == 2)
+    assert (len(staged.declared), staged.has_warning("skipped as totals")) == (rows, rows == 2)
 
 
 def test_a_sheet_of_edges_is_not_taken_for_a_table(tmp_path):

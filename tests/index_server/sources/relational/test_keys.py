@@ -160,3 +160,64 @@ def test_two_tables_of_yearly_figures_do_not_refer_to_each_other(keys_of):
     tables = ["shops id", f"sales shop_id, year, amount, PRIMARY KEY (shop_id, year): {rows}"]
     found = keys_of([*tables, "fees id, shop_id, year: (1, 1, 2023), (2, 1, 2024)"])
     assert found == {"sales.shop_id=shops.id", "fees.shop_id=shops.id"}
+
+
+@pytest.mark.parametrize("stamp", ["{}_202405011230", "{}_2024_05_01_export", "export_{}_v2", "{}20240501"])
+def test_the_stamp_of_an_export_hides_no_key(keys_of, stamp):
+    customers, orders = stamp.format("customers"), stamp.format("orders")
+    found = keys_of([f"{customers} id, size", f"{orders} id, customer_id"])
+    assert found == {f"{orders}.customer_id={customers}.id"}
+
+
+def test_a_table_of_one_year_refers_to_its_namesake(keys_of):
+    found = keys_of(["players player_id, size", "players_2020 player_id, goals"])
+    assert found == {"players_2020.player_id=players.player_id"}
+
+
+@pytest.mark.parametrize("none", ["0", "-1", "'NULL'", "''"])
+def test_a_mark_may_stand_for_no_row(sqlite_file, none):
+    rows = f"(1, {none}), (2, {none}), (3, 1)"
+    staged = stage(sqlite_file(f"CREATE TABLE t (id PRIMARY KEY, parent_id); INSERT INTO t VALUES {rows}"))
+    assert (staged.edges, staged.warnings) == ({("t/3", "t.parent_id", "t/1")}, [])
+
+
+def test_a_flag_is_no_key(keys_of):
+    assert keys_of(["users id, manager: (1, 0), (2, 1), (3, 0)"]) == set()
+
+
+def test_a_prefix_on_all_columns_hides_no_key(keys_of):
+    pairs = [(film, (film + step) % 12) for film in range(12) for step in (0, 5)]
+    ids = ", ".join(f"({row}, 'N{row}')" for row in range(12))
+    found = keys_of(
+        [
+            f"film f_filmkey, f_name: {ids}",
+            f"cinema c_cinekey, c_name: {ids}",
+            f"licence li_filmkey, li_cinekey, li_fee: {', '.join(f'({a}, {b}, 5)' for a, b in pairs)}",
+            f"showing s_seats, s_filmkey, s_cinekey: {', '.join(f'(9, {a}, {b})' for a, b in pairs * 2)}",
+        ]
+    )
+    assert found == {
+        "licence.li_filmkey=film.f_filmkey",
+        "licence.li_cinekey=cinema.c_cinekey",
+        "showing.s_filmkey=film.f_filmkey",
+        "showing.s_cinekey=cinema.c_cinekey",
+        "showing.s_filmkey+s_cinekey=licence.li_filmkey+li_cinekey",
+    }
+
+
+def test_a_name_that_says_nothing_is_a_key_if_the_row_leads_back(keys_of):
+    clubs = ", ".join(f"({club}, {2 * club}, {club + 3})" for club in range(1, 7))
+    players = ", ".join(f"({player}, {(player + 1) // 2})" for player in range(1, 13))
+    found = keys_of([f"clubs id, captain, titles: {clubs}", f"players id, club_id: {players}"])
+    assert found == {"players.club_id=clubs.id", "clubs.captain=players.id"}
+
+
+def test_a_likely_key_is_offered_but_not_added(sqlite_file):
+    staged = stage(
+        sqlite_file("""
+            CREATE TABLE carriers (id PRIMARY KEY); INSERT INTO carriers VALUES (1), (2), (3);
+            CREATE TABLE orders (id PRIMARY KEY, via, quantity);
+            INSERT INTO orders VALUES (11, 1, 1), (12, 2, 2), (13, 3, 3), (14, 1, 1)""")
+    )
+    assert not staged.edges
+    assert any(each.endswith("right: --key orders.via=carriers.id.") for each in staged.warnings)

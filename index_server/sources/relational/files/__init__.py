@@ -1,0 +1,1 @@
+"""Tables that are kept in files: text, Parquet, JSON and workbooks. They declare no keys."""
