@@ -13,6 +13,8 @@ class Findings:
     skipped: int = 0
     warnings: list[str] = field(default_factory=list)
     found_keys: list[str] = field(default_factory=list)
+    included: set[str] = field(default_factory=set)
+    """The texts of --include that named a column in a table of nodes."""
     prefixes: dict[str, str] = field(default_factory=dict)
     origins: Origins = field(default_factory=Origins)
 
@@ -64,6 +66,7 @@ class Findings:
         self.has_unusual_ids |= piece.has_unusual_ids
         self.has_entities |= piece.has_entities
         self.unexplained = piece.unexplained or self.unexplained
+        self.included |= piece.included
         self.relations |= piece.relations
         self.labels |= piece.labels
         for place, state in piece.whole_columns.items():

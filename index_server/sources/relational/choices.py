@@ -12,7 +12,7 @@ class Choices:
     """One serves all of a build's databases, since an option may be meant for any of them."""
 
     def __init__(self, sink: Sink) -> None:
-        options = sink.options
+        options, self._findings = sink.options, sink.staging
         self._given = {
             "--exclude": options.exclude,
             "--include": options.include,
@@ -23,6 +23,7 @@ class Choices:
 
     def check_all_used(self) -> None:
         """A misspelt --exclude must not leave in what it was to keep out."""
+        self._used.update(("--include", text) for text in self._findings.included)
         for option, texts in self._given.items():
             for text in texts:
                 if (option, text) not in self._used:

@@ -15,6 +15,7 @@ from index_server.sources.tabular.escapes import unescape_texts
 from index_server.sources.tabular.layout import EdgeLayout, Id, Layout, NodeLayout
 from index_server.sources.tabular.meaning import Meaning
 from index_server.sources.tabular.neo4j.layout import Neo4jLayout
+from index_server.sources.tabular.node_secrets import without_secrets
 from index_server.sources.tabular.numbered import note_numbered_nodes
 from index_server.sources.tabular.partitions import with_partitions
 from index_server.sources.tabular.spellings import note_spellings
@@ -76,6 +77,9 @@ def stage_table(table: Table, start: Start, sink: Sink) -> None:
         rows: Iterable[pa.Table] = (
             good_rows(batch, layout.required, sink, f"{table.name}, {table.unit}") for batch in batches
         )
+        nodes = layout.nodes if isinstance(layout, Neo4jLayout) else layout
+        if isinstance(nodes, NodeLayout):
+            rows = without_secrets(rows, nodes, table.name, sink)
         if table.types is None and isinstance(layout, NodeLayout | Neo4jLayout) and body.header:
             rows = without_total_row(rows, table.name, sink)
         if table.types is None and body.header and (values := _value_columns(layout)):

@@ -1,1 +1,1 @@
-"""Keeps passwords, tokens and what the user excludes out of the index."""
+"""Keeps a database's secrets, and what the user excludes, out of the index."""

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from index_server.sources.relational.copies import Copies
 from index_server.sources.relational.schema import Column, Table
-from index_server.sources.relational.secrets.names import (
+from index_server.sources.secrets.names import (
     HINTS,
     Suspicion,
     bears_out,
+    is_random,
     name_words,
     suspicion_of,
 )
-from index_server.sources.relational.secrets.texts import MAY_HOLD_SECRET, masked
+from index_server.sources.secrets.texts import MAY_HOLD_SECRET, masked
 
 _SETTING = r"setting|conf(ig(uration)?)?|option|param(eter)?|property|var(iable)?|env|pref(erence)?"
 _SETTINGS_TABLE = re.compile(rf"\b({_SETTING}|secret|credential|kv)\b")
@@ -38,7 +40,7 @@ class Masks:
             changed |= self._changes(table, [column], test, MAY_HOLD_SECRET, self._in_text)
         for name in _setting_names(table, column):
             test = f"regexp_matches({self._copies.cell(name)}, ?, 'i')"
-            changed |= self._changes(table, [column, name], test, HINTS, self._in_setting)
+            changed |= self._changes(table, [column, name], test, HINTS, partial(self._in_setting, table))
         self._copies.replace(column, changed)
         return len(changed)
 
@@ -55,14 +57,12 @@ class Masks:
     def _in_text(self, text: str) -> str:
         return masked(text, self._mask)
 
-    def _in_setting(self, value: str, name: str) -> str:
-        suspicion = suspicion_of(name)
-        if suspicion is Suspicion.DOUBTFUL or name_words(name)[-1:] == ["key"]:
-            is_secret = bears_out(Suspicion.FAINT, [value]) or (
-                suspicion is not Suspicion.NONE and bears_out(Suspicion.LIKELY, [value])
-            )
-        else:
-            is_secret = bears_out(suspicion, [value])
+    def _in_setting(self, table: Table, value: str, name: str) -> str:
+        suspicion, is_key = suspicion_of(name), name_words(name)[-1:] == ["key"]
+        # Among settings, `pass` is no football's and `salt` no recipe's.
+        if suspicion is Suspicion.DOUBTFUL or (is_key and suspicion is Suspicion.FAINT):
+            suspicion = Suspicion.LIKELY if _is_called(_SETTINGS_TABLE, table.own_name) else suspicion
+        is_secret = bears_out(suspicion, [value]) or (is_key and is_random(value))
         return self._mask(value) if is_secret else value
 
     def _mask(self, secret: str) -> str:
@@ -71,16 +71,16 @@ class Masks:
 
 def _setting_names(table: Table, column: Column) -> list[Column]:
     """The columns that may say which setting this one holds the value of."""
-
-    def is_called(pattern: re.Pattern[str], name: str) -> bool:
-        return bool(pattern.search(" ".join(name_words(name))))
-
     texts = [other for other in table.columns if other is not column and other.storage in ("text", "mixed")]
-    is_of_settings = is_called(_SETTINGS_TABLE, table.own_name)
-    names = [other for other in texts if is_called(_SETTING_NAME, other.name)] or texts * is_of_settings
-    if is_called(_SETTING_VALUE, column.name):
+    is_of_settings = _is_called(_SETTINGS_TABLE, table.own_name)
+    names = [other for other in texts if _is_called(_SETTING_NAME, other.name)] or texts * is_of_settings
+    if _is_called(_SETTING_VALUE, column.name):
         return names if is_of_settings or column.storage != "number" else []
-    has_value = any(is_called(_SETTING_VALUE, other.name) for other in table.columns)
-    if has_value or not is_of_settings or column.storage == "date" or is_called(_BOOKKEEPING, column.name):
+    has_value = any(_is_called(_SETTING_VALUE, other.name) for other in table.columns)
+    if has_value or not is_of_settings or column.storage == "date" or _is_called(_BOOKKEEPING, column.name):
         return []
     return [name for name in names if table.columns.index(name) < table.columns.index(column)]
+
+
+def _is_called(pattern: re.Pattern[str], name: str) -> bool:
+    return bool(pattern.search(" ".join(name_words(name))))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from index_server.sources.relational.schema import Column, Table
-from index_server.sources.relational.secrets.names import (
+from index_server.sources.secrets.names import (
     Suspicion,
     bears_out,
     is_random,
@@ -12,7 +12,7 @@ from index_server.sources.relational.secrets.names import (
     name_words,
     suspicion_of,
 )
-from index_server.sources.relational.secrets.texts import WELL_KNOWN
+from index_server.sources.secrets.texts import WELL_KNOWN
 
 _BARE_NAMES = ("key", "hash", "value", "digest", "id", "uuid")
 """The `key` of `api_keys` is an API key, and the `id` of `sessions` a session's."""

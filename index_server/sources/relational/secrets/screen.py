@@ -15,7 +15,7 @@ from index_server.sources.relational.keys.names import (
 from index_server.sources.relational.schema import Column, Table
 from index_server.sources.relational.secrets.cells import Masks
 from index_server.sources.relational.secrets.columns import has_secret_name, has_secret_values
-from index_server.sources.relational.secrets.names import is_random, mostly
+from index_server.sources.secrets.names import is_random, mostly
 
 
 class Screen:

@@ -45,6 +45,8 @@ def test_some_names_are_enough(sqlite_file, column):
         ("PHPSESSID", LONG),
         ("sessions.id", UUID),
         ("sid", LONG),
+        ("session_cookie", LONG),
+        ("api_key_for_owner", LONG),
         ("token_github", LONG),
         ("secret_for_webhooks", LONG),
         ("seed", "JBSWY3DPEHPKPXPQ"),
@@ -161,7 +163,7 @@ SETTINGS = {
     "mail.smtp.pass": ("sesame2", False),
     "STRIPE_API_KEY": ("abc", False),
     "maps/key": (LONG, False),
-    "secret": ("open wide", False),
+    "secret": ("open_wide", False),
     "site_name": ("Harbour", True),
     "password_min_length": ("12", True),
     "smtp_use_password": ("true", True),
@@ -182,6 +184,11 @@ def test_a_table_of_settings_loses_only_its_secrets(sqlite_file, table):
     assert texts >= SETTINGS.keys()
     assert staged.has_warning("masked", column)
     assert "sesame" in repr(stage(path, include=[column]))
+
+
+def test_a_table_of_other_names_and_values_keeps_its_salt(tmp_path):
+    staged = stage_files(tmp_path, {"recipe.csv": "name,value\nsalt,1 tsp\npass,Brenner\n"}, tables=True)
+    assert {text for *_, text, _ in staged.texts} >= {"1 tsp", "Brenner"}
 
 
 def stage_notes(tmp_path, *notes):
@@ -219,6 +226,18 @@ def test_a_secret_inside_json_is_masked(sqlite_file):
     rows = ", ".join(f"('{document}')" for document in [*documents, '{"cvv": 4321, "size": 5}'])
     shown = repr(stage(sqlite_file(f"CREATE TABLE t (prefs); INSERT INTO t VALUES {rows}")))
     assert [text in shown for text in ("dark", "words", LONG, "4321")] == [True, False, False, False]
+
+
+@pytest.mark.parametrize("id", ["id", ":ID"])
+def test_a_table_of_nodes_keeps_its_secrets_too(tmp_path, id):
+    files = {
+        "users.csv": f"{id},name,password,seed,feed\nu1,Ann,sesame,3,a?token={LONG}\nu2,Bo,,4,b\n",
+        "follows.csv": ("source,target" if id == "id" else ":START_ID,:END_ID") + "\nu1,u2\n",
+    }
+    staged = stage_files(tmp_path, files)
+    assert {text for *_, text in staged.texts_of("u1")} == {"Ann", "3", "a?token=[secret]"}
+    assert staged.has_warning("--include users.password")
+    assert "sesame" in repr(stage_files(tmp_path, files, include=["users.password"]))
 
 
 def test_texts_that_only_speak_of_secrets_stay(tmp_path):

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from index_server.sources.words import singular, split_words, word_set
 
-# Words are singular here, and have no digits at their end: `md5` is "md", and `aws` is "aw".
+# Words are singular here, and have no digits at their end: `md5` is "md", and `cookie` "cooky".
 _FORMS = (
     "hash|hashed|digest|salt|encrypted|enc|crypt|crypted|ciphertext|md|sha|bcrypt|argon|plain|plaintext|clear"
     "|cleartext|text|value|string|raw|hex|base|old|new|confirm|confirmation|key|v|prod|production|live|dev"
@@ -31,22 +31,23 @@ _SERVICES = (
     "|webhook|hmac|ae|ssh|ssl|deploy|stream|reset|invite|write|crypto|cipher|shared|token|api"
 )
 _FAINT = re.compile(
-    r"\b(token|secret|salt|pass|pw|credential|cred|jwt|t?otp|seed|cookie|bearer|auth|authorization|sid)\b"
+    r"\b(token|secret|salt|pass|pw|credential|cred|jwt|t?otp|seed|cooky|bearer|auth|authorization|sid)\b"
     rf"|sess(ion)? ?(id|uuid|hash|data)\b|\bsession$|\b({_SERVICES})\b.*\bkey\b|\bkey ({_SERVICES})\b"
 )
-_ABOUT = word_set(
-    "id uuid at on by date time timestamp day hour minute second age count attempt length len size limit "
-    "rate policy rule strength score type kind format algorithm algo method version scheme name label title "
-    "symbol description address contract prefix status state flag enabled disabled required set expired "
-    "expiry expire expiration ttl timeout lifetime change changed updated created used usage protected url "
-    "uri path file scope owner user provider question fingerprint"
+_OTHER_ID = word_set("id uuid by address contract fingerprint")
+_ABOUT = _OTHER_ID | word_set(
+    "at on date time timestamp day hour minute second age count attempt length len size limit rate policy "
+    "rule strength score type kind format algorithm algo method version scheme name label title symbol "
+    "description prefix status state flag enabled disabled required set expired expiry expire expiration ttl "
+    "timeout lifetime change changed updated created used usage protected url uri path file scope owner "
+    "user provider question"
 )
-"""After a secret's name, these make it a fact about the secret."""
+"""After a secret's name, these suggest a fact about the secret."""
 _NOT_THE_SECRET = re.compile(r"(has|is|use|require|need|must|show|change|num|n|total|max|min|public) ")
 
 HINTS = (
-    "pass|pw|pswd|secret|token|key|seed|phrase|salt|cred|jwt|otp|auth|sess|sid|code|answer|cookie|cvv|hash"
-    "|digest|bearer|kennwort|contrase|senha"
+    r"pass|pw|pswd|secret|token|key|seed|phrase|salt|cred|jwt|otp|auth(?:\b|[^o]|oriz)|sess|(?:\b|_)sid|cookie"
+    "|cvv|bearer|recovery|backup|reset|security|pin.?(?:hash|digest)|kennwort|contrase|senha"
 )
 """Every name that is under suspicion holds one of these."""
 
@@ -80,7 +81,9 @@ def suspicion_of(name: str) -> Suspicion:
         if _SECRET.search("".join(words[:end])):
             if end == len(words):
                 return Suspicion.CERTAIN
-            return Suspicion.LIKELY if _ABOUT.isdisjoint(words[end:]) else Suspicion.NONE
+            if _ABOUT.isdisjoint(words[end:]):
+                return Suspicion.LIKELY
+            return Suspicion.FAINT if _OTHER_ID.isdisjoint(words[end:]) else Suspicion.NONE
     if _DOUBTFUL.search(spelt):
         return Suspicion.DOUBTFUL
     is_faint = any(_ABOUT.isdisjoint(spelt[found.end() :].split()) for found in _FAINT.finditer(spelt))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from index_server.sources.relational.secrets.names import (
+from index_server.sources.secrets.names import (
     HINTS,
     Suspicion,
     bears_out,
@@ -11,18 +11,19 @@ from index_server.sources.relational.secrets.names import (
     suspicion_of,
 )
 
-# All but the patterns of pairs are in the syntax that Python and DuckDB share.
+# The patterns in `MAY_HOLD_SECRET` are in the syntax that Python shares with RE2. Their bounds keep Python
+# from taking quadratic time, and RE2 is faster without.
 WELL_KNOWN = re.compile(
     r"\$(?:2[abxy]?|argon2\w*|scrypt|pbkdf2[\w-]*|[156y]|P|apr1)\$[\w$./+=,-]{20,}"
     r"|\b(?:pbkdf2|scrypt|argon2|bcrypt)\w*[$:][\w$./+=,:-]{20,}|(?:SCRAM-SHA-256\$|\{S?SHA\d*\})[\w$/+=:]+"
-    r"|\beyJ[\w-]+\.eyJ[\w.-]+|-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]*-----|$)"
-    r"|\b(?:[sr]k_(?:live|test)_\w{16,}|whsec_\w{16,}|sk-(?:[a-z\d]+-)*\w{20}[\w-]{12,}|gh[pousr]_\w{30,}"
+    r"|\beyJ[\w-]{1,1000}\.eyJ[\w.-]+|-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]*-----|$)"
+    r"|\b(?:[sr]k_(?:live|test)_\w{16,}|whsec_\w{16,}|sk-(?:[a-z\d]+-){0,3}\w{20}[\w-]{12,}|gh[pousr]_\w{30,}"
     r"|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abp]-[\w-]{10,}|AKIA[A-Z0-9]{16}\b|AIza[\w-]{35})",
     re.ASCII,
 )
 """Hashes of passwords, web tokens, private keys and the keys of common services."""
 
-_PASSWORD_IN_URL = re.compile(r"""://[^\s:/"']*:([^\s/"]+|[^\s@"\d][^\s@"]*)@""")
+_PASSWORD_IN_URL = re.compile(r"""://[^\s:/"']*:([^\s/"]+|[^\s@"\d][^\s@"]{1,100})@""")
 _IF_RANDOM = (
     re.compile(r"://([\w-]+):?@"),
     re.compile(r"(?i:\b(?:bearer|basic)) ([\w.+/=~-]+)"),
@@ -34,23 +35,28 @@ _IF_RANDOM = (
 
 _NAME = re.compile(r"""(?<![\w.-])([\w.-]+)(\\?["'])?[ \t]*(=>?|:)[ \t]*""")
 _QUOTED = re.compile(r'''"((?:[^"\\]|\\.)*)"|'([^']*)'|\\"(.*?)\\"''')
-_BARE = re.compile(r"""[^\s&;"'<>{\[][^\s&;"'<>]*""")
+_JSON_NAME_END = re.compile(r'": ?$')
+_BARE = re.compile(r"""[^\s&;"'<>{\[][^\s&;"'<>]{0,2000}""")
 
 MAY_HOLD_SECRET = "|".join(
     [
-        *(pattern.pattern for pattern in (WELL_KNOWN, _PASSWORD_IN_URL, *_IF_RANDOM)),
+        *(
+            re.sub(r"\{1,\d+\}", "+", pattern.pattern)
+            for pattern in (WELL_KNOWN, _PASSWORD_IN_URL, *_IF_RANDOM)
+        ),
         rf"""(?i:{HINTS})[\w.-]*\\?["']?[ \t]*[=:]""",
     ]
 )
-"""For DuckDB, which picks the few texts that are worth a closer look."""
+"""For DuckDB and Arrow, which pick the few texts that are worth a closer look."""
 
 
 def masked(text: str, mask: Callable[[str], str]) -> str:
-    """The text, with `mask(secret)` in place of each secret."""
+    """The text, with `mask(secret)` in place of each secret. JSON stays JSON, even for a number."""
     parts, done = [], 0
     for start, end in sorted(_secret_spans(text), key=lambda span: (span[0], -span[1])):
         if start >= done:
-            parts += [text[done:start], mask(text[start:end])]
+            quote = '"' * bool(_JSON_NAME_END.search(text, max(start - 4, 0), start))
+            parts += [text[done:start], quote, mask(text[start:end]), quote]
         done = max(done, end)
     return "".join([*parts, text[done:]])
 

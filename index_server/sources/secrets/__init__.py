@@ -1,0 +1,1 @@
+"""Recognises passwords, tokens and keys, whatever kind of source holds them."""
