@@ -8,7 +8,7 @@ from query_server.cluster.reader import GraphReader
 _ROLES = {
     "odd": "is the odd one out: it lacks what the other examples share.",
     "unconnected": "was left out: its entities are not connected.",
-    "skipped": "was left out: a limit cut its search short.",
+    "skipped": "was left out: the budget cut its search short.",
     "unmet": "is not in the table: it does not meet its conditions.",
 }
 

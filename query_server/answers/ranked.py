@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gqbe.errors import InvalidRequestError, NotConnectedError
+from gqbe.errors import InvalidRequestError
 from gqbe.requests import QueryRequest
 from gqbe.results import Answer, Binding, Column, Entity, Example, QueryGraph, QueryResult, Reading
 from gqbe_common.graph import Kind
@@ -74,6 +74,8 @@ def query(reader: GraphReader, request: QueryRequest) -> QueryResult:
         )
         roles = [ranking.roles[examples.index(row)] for row in rows[:count]]
 
+    if not reader.exact:
+        roles = ["skipped" if role in ("odd", "unconnected") else role for role in roles]
     understood = (*map(Example, readings, roles), *(Example(row, "counter") for row in readings[count:]))
     caveats = notes.decided_by_context([cell for row in readings for cell in row])
     for row, role in understood:
@@ -99,10 +101,6 @@ def _rank(
     ignored: set[int],
     named: NamedNeighbourhoodReply | None,
 ) -> _Ranking:
-    if len(examples[0]) > 1 and all(len(set(example)) < len(example) for example in examples):
-        raise NotConnectedError(
-            "Every example names one entity twice, and the columns of an answer differ. Give another."
-        )
     steering = Steering(request.require, request.exclude)
     question = Question(
         examples, counters, ignored, steering, request.path_length, request.query_size, request.k

@@ -27,7 +27,7 @@ def rows_from(reader: GraphReader, query: Query, nodes: Iterable[int]) -> Rounds
         return Rows(matches[group_by(matches, variables)[0]], {})
     if query.columns[1].shows in ("count", "distinct_count"):
         matches = np.concatenate((matches, (yield from _with_nothing(reader, query, seeds, matches))))
-    rows, _ = yield from take_totals(reader.info, query, matches, np.ones(len(matches)))
+    rows, _ = yield from take_totals(reader.info, query, matches)
     return rows.take(~np.isnan(rows.totals[1]) if rows.totals else rows.matches[:, 1] != UNBOUND)
 
 

@@ -245,15 +245,21 @@ def _write_path(sightings: Int32s, at: int, walks: Int32s, left: int, right: int
 
 @inline
 def _is_simple(walks: Int32s, left: int, right: int, entities: Int32s, first_cell: int, width: int) -> bool:
-    """Whether the path's entities all differ, and its inner ones also from those of the example."""
+    """Whether the path's entities all differ, and its inner ones also from those of the example.
+
+    Two references may lead to the same row, though: two equal cells, by different first steps.
+    """
     start, finish = walks[left, START], walks[right, START]
     if walks[left, FIRST_STEP] == NONE and walks[right, FIRST_STEP] == NONE:
         return bool(walks[left, ROOT] != walks[right, ROOT] or walks[left, READING] == ENTITY)
     one, other = walks[left, MIDDLE], walks[right, MIDDLE]
     inner = walks[left, FIRST_STEP] != NONE and walks[right, FIRST_STEP] != NONE
     joint = walks[left, END] if inner else NONE
+    is_named_twice = (
+        walks[left, ROOT] == walks[right, ROOT] and walks[left, FIRST_STEP] != walks[right, FIRST_STEP]
+    )
     simple = (
-        start != finish
+        (start != finish or is_named_twice)
         and (one == NONE or (one != other and one != joint))
         and (other == NONE or other != joint)
     )

@@ -57,6 +57,9 @@ class Tree(NamedTuple):
             return []
         steps = [step ^ 1 for step in path.steps[::-1]] if is_reversed else list(path.steps)
         start, place = self.columns[old].variable, list(self.columns).index(old)
+        onward_in_tree: dict[tuple[int, int], list[int]] = {}
+        for source, step, target in sorted(self.hops):
+            onward_in_tree.setdefault((source, step), []).append(target)
         by_shared: dict[Numbers, dict[int, list[Match]]] = {}
         for example, matches in self.matches.items():
             onward: dict[tuple[int, int], dict[tuple[int, Numbers], None]] = {}
@@ -69,22 +72,25 @@ class Tree(NamedTuple):
                 for way in onward.get((match.cells[place], match.entities[start]), ())
             )
             for (entities, cells), cell, nodes in islice(pairs, 4 * _MOST_MATCHES):
-                shared = tuple([entities.index(node) for node in nodes if node in entities])
-                if nodes[len(shared) - 1] == entities[shared[-1]] and all(
-                    node in entities for node in nodes[: len(shared)]
-                ):
-                    found = by_shared.setdefault(shared, {}).setdefault(example, [])
-                    if len(found) < _MOST_MATCHES:
-                        found.append(Match(entities + nodes[len(shared) :], (*cells, cell)))
+                shared = [start]
+                for step, node in zip(steps, nodes[1:], strict=True):
+                    ends = [
+                        end for end in onward_in_tree.get((shared[-1], step), ()) if entities[end] == node
+                    ]
+                    if not ends:
+                        break
+                    shared.append(ends[0])
+                found = by_shared.setdefault(tuple(shared), {}).setdefault(example, [])
+                if len(found) < _MOST_MATCHES:
+                    found.append(Match(entities + nodes[len(shared) :], (*cells, cell)))
         trees = []
-        for shared, grown in sorted(by_shared.items(), key=lambda way: (-len(way[1]), -len(way[0]))):
+        for prefix, grown in sorted(by_shared.items(), key=lambda way: (-len(way[1]), -len(way[0]))):
             size = len(self.hops) // 2 + 1
-            variables = [*shared, *range(size, size + len(steps) + 1 - len(shared))]
+            variables = [*prefix, *range(size, size + len(steps) + 1 - len(prefix))]
             hops = list(map(Hop, variables, steps, variables[1:]))
-            if self.hops.issuperset(hops[: len(shared) - 1]):
-                all_hops = self.hops.union(hops, map(Hop.backwards, hops))
-                columns = self.columns | {new: Placed(variables[-1], reading)}
-                trees.append(Tree(columns, all_hops, (*self.paths, path), grown))
+            all_hops = self.hops.union(hops, map(Hop.backwards, hops))
+            columns = self.columns | {new: Placed(variables[-1], reading)}
+            trees.append(Tree(columns, all_hops, (*self.paths, path), grown))
         return trees
 
     def shows_an_entity_twice(self) -> bool:

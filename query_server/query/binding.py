@@ -12,6 +12,7 @@ from query_server.query.core import ENTITY, Core, Hop, Path, label_after
 from query_server.query.kinds.one_of import find_nodes
 from query_server.query.model import UNBOUND, Column, Condition, Numbers, Pattern, Query, along
 from query_server.query.patterns import Draft, bind_pattern, bind_total_tests
+from query_server.query.saving import is_format_1
 from query_server.query.validation import check_query_graph, expect
 from query_server.resolve.labels import find_label
 from query_server.resolve.values import demand_all_values
@@ -25,7 +26,7 @@ def bind(reader: GraphReader, graph: QueryGraph) -> Query:
     info = reader.info
     variables = _number_variables(graph)
     paths = [_core_path(info, each, variables) for each in graph.conditions if each.core]
-    core = Core(info, graph.columns, paths)
+    core = Core(info, graph.columns, paths, is_format_1=is_format_1(graph))
     columns = _bind_columns(info, graph, core)
     query = Query(core, columns, limit=graph.limit)
     searches = [

@@ -1,6 +1,7 @@
 """The core of a query: a tree of steps over variables. Its matches are the candidates for rows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -27,12 +28,21 @@ Path = tuple[Hop, ...]
 
 
 class Core:
-    """The first variables are the columns. Paths may share hops, and one column alone needs no path.
+    """The first variables are the columns. Paths may share hops, and one column alone needs no path."""
 
-    A match puts different entities at the pairs of variables in `apart`.
-    """
-
-    def __init__(self, info: GraphInfo, columns: int, paths: Sequence[Path]) -> None:
+    def __init__(
+        self,
+        info: GraphInfo,
+        columns: int,
+        paths: Sequence[Path],
+        optional: Collection[int] = (),
+        is_format_1: bool = False,
+    ) -> None:
+        self._info = info
+        self.optional = frozenset(optional)
+        """The variables that a match may lack. So it may all those beyond them."""
+        self.is_format_1 = is_format_1
+        """It has a graph pattern's meaning: all of its entities differ, and a total counts every match."""
         self.columns = columns
         self.paths = tuple(paths)
         self.width = max(
@@ -50,7 +60,7 @@ class Core:
                         self.labels[hop.source if hop.step & 1 else hop.target] = hop.step >> 1
 
         self.entry_steps = [
-            min([hop.step for hop in hops], key=info.step_keys.__getitem__, default=None)
+            min([step for _, step, end in hops if end not in optional], key=info.step_keys.item, default=None)
             for hops in self.hops_from
         ]
         """For each variable, the rarest step that its nodes must have."""
@@ -59,16 +69,46 @@ class Core:
         ]
         self.variables = [variable for variable, hops in enumerate(self.hops_from) if hops] or [0]
         """All but the columns that show more of another column's variable."""
-        self.entities = [variable for variable in self.variables if self.labels[variable] == ENTITY]
-        self.types = [
-            next(filter(None, [info.step_types[hop.step] for hop in hops]), "") for hops in self.hops_from
-        ]
-        """For each variable, the type of all its entities. Empty if there is none."""
-        self.apart = list(combinations(self.entities, 2))
         shown = [variable for variable in self.variables if variable < columns]
         self.anchor = max(shown or self.variables, key=self.populations.__getitem__)
         """The column with the fewest rows to a node. Scans follow it, and so it breaks ties first."""
         self.size = self._estimate_size(info) if paths else float(info.entity_count)
+
+    @cached_property
+    def types(self) -> list[str]:
+        """For each variable, the type of all its entities. Empty if there is none."""
+        step_types = self._info.step_types
+        return [next(filter(None, [step_types[hop.step] for hop in hops]), "") for hops in self.hops_from]
+
+    @cached_property
+    def apart(self) -> list[tuple[int, int]]:
+        """The pairs of variables whose entities differ: the ends of a path that goes out and back alike."""
+        pairs = combinations([each for each in self.variables if self.labels[each] == ENTITY], 2)
+        if self.is_format_1:
+            return list(pairs)
+        if all(len({hop.step for hop in hops}) == len(hops) for hops in self.hops_from):
+            return []
+        routes = ((pair, [hop.step for hop in self.route(*pair)]) for pair in pairs)
+        return [pair for pair, steps in routes if steps == [step ^ 1 for step in reversed(steps)]]
+
+    def with_optional(self, variables: Collection[int]) -> "Core":
+        return self if variables == self.optional else Core(self._info, self.columns, self.paths, variables)
+
+    def is_to_one(self, hop: Hop) -> bool:
+        """A step back is not, since newer data may give it more ends."""
+        info = self._info
+        return not hop.step & 1 and info.label_edges.item(hop.step >> 1) == info.step_keys.item(hop.step)
+
+    def determined_by(self, variables: Collection[int]) -> set[int]:
+        """Those at which two matches agree if they agree at these."""
+        known = list(variables)
+        for source in known:
+            known += [
+                hop.target
+                for hop in self.hops_from[source]
+                if hop.target not in known and self.is_to_one(hop)
+            ]
+        return set(known)
 
     def levels(self, variable: int) -> list[list[Hop]]:
         """The hops that lead away from a variable, by their distance from it."""

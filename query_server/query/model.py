@@ -132,6 +132,10 @@ class Query(NamedTuple):
     """Rows that are left out, with a node for each column that is no total."""
     limit: int = 0
     """0 for a whole table, or else how many of the best rows to return."""
+    records: Numbers = ()
+    """Variables that are not shown, and still tell rows apart."""
+    shows_zero: bool = False
+    """A sum of nothing is 0, and not empty."""
 
     @property
     def has_totals(self) -> bool:
@@ -145,6 +149,31 @@ class Query(NamedTuple):
     def key_variables(self) -> list[int]:
         """The variables that tell rows apart."""
         return [column.variable for column in self.columns if not column.is_total]
+
+    def key_tree(self) -> set[int]:
+        """The keys, and the variables that join them."""
+        root = self.core.owner(self.key_variables()[0])
+        return {root}.union(
+            [hop.target for key in self.key_variables() for hop in self.core.route(root, key)]
+        )
+
+    def chain(self, position: int) -> list[int]:
+        """The variables from the key tree to a total's own. Each match of those is one of its records."""
+        root, tree = self.core.owner(self.key_variables()[0]), self.key_tree()
+        route = [root, *(hop.target for hop in self.core.route(root, self.columns[position].variable))]
+        return route[sum(variable in tree for variable in route) - 1 :]
+
+    def repeats_records(self, position: int) -> bool:
+        """Whether a total's record may be in several matches of its row, as beside a second related table."""
+        core = self.core
+        if core.is_format_1 or self.columns[position].shows in ("least", "greatest", "distinct_count"):
+            return False
+        known = core.determined_by([*self.key_variables(), *self.records, *self.chain(position)])
+        return not known.issuperset(core.variables)
+
+    def tested_variables(self) -> set[int]:
+        picking = [each for each in self.conditions if not self.tests_total(each)]
+        return {variable for each in picking for variable in (each.variable, each.other)} - {UNBOUND}
 
     def tests_total(self, condition: Condition) -> bool:
         columns, variable = self.columns, condition.variable

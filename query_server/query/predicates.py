@@ -21,6 +21,9 @@ class Predicates:
         self._catalog, self._info, self._operands = catalog, catalog.info, operands
         self._taken: set[str] = set()
 
+    def reserve(self, names: Sequence[str]) -> None:
+        self._taken.update(names)
+
     def new_name(self, wanted: str) -> str:
         name = stem = singular(words(wanted)).lower() or "entity"
         uses = 1

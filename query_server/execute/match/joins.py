@@ -5,12 +5,11 @@ nodes, with the edges between them. Its size is the sum of those, where the matc
 So the matches are listed only afterwards: all of them, the best ones, or an even sample.
 """
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
-from gqbe_common.kernels.arrays import Flags, Int32s, Int64s
+from gqbe_common.kernels.arrays import Flags, Int32s, Int64s, int32s
 from gqbe_common.kernels.compiling import kernel
 from gqbe_common.kernels.hash_table import number_keys
 from query_server.cluster.following import follow
@@ -43,7 +42,6 @@ class Factorised(NamedTuple):
     spans: dict[int, slice]
     links: list[Link]
     """Each starts where the root is or where an earlier one ends."""
-    entity_count: int
     complete: bool
     """False if some lists were cut to fit the room."""
 
@@ -92,7 +90,7 @@ class Factorised(NamedTuple):
                     dropped, fit = max(dropped, int(keys[order[beam]])), order[:beam]
                     kept = [(parents[fit], places[fit], sums[fit])]
             parents, places, sums = map(np.concatenate, zip(*kept, strict=True))
-            distinct = _are_distinct(rows, parents, places, self.nodes, self.entity_count)
+            distinct = self._are_apart(rows, link, parents, places)
             rows, totals = _extend(rows, parents, places, link.hop.target, distinct), sums[distinct]
         return rows, dropped
 
@@ -118,16 +116,19 @@ class Factorised(NamedTuple):
         return rows[:, link.hop.source] - np.int32(self.spans[link.hop.source].start)
 
     def _bind(self, rows: Int32s, link: Link, parents: Int32s, places: Int32s) -> Int32s:
-        distinct = _are_distinct(rows, parents, places, self.nodes, self.entity_count)
-        return _extend(rows, parents, places, link.hop.target, distinct)
+        return _extend(rows, parents, places, link.hop.target, self._are_apart(rows, link, parents, places))
+
+    def _are_apart(self, rows: Int32s, link: Link, parents: Int32s, places: Int32s) -> Flags:
+        others = [sum(pair) - link.hop.target for pair in self.core.apart if link.hop.target in pair]
+        if not others:
+            return np.ones(len(parents), np.bool_)
+        return _are_distinct(rows, parents, places, self.nodes, int32s(others))
 
 
-def read_join(
-    reader: GraphReader, core: Core, root: int, seeds: Seeds, room: int, optional: Collection[int] = ()
-) -> Rounds[Factorised]:
+def read_join(reader: GraphReader, core: Core, root: int, seeds: Seeds, room: int) -> Rounds[Factorised]:
     """The join around distinct nodes at the root, with up to `room` edges for each hop.
 
-    A match may lack the `optional` variables, which are leaves.
+    The last place of an optional variable is `UNBOUND`, and the empty lists lead there.
     """
     frames, spans, links, complete = {root: seeds.nodes}, {root: slice(1, 1 + len(seeds.nodes))}, [], True
     size, read = 1 + len(seeds.nodes), dict(zip(core.hops_from[root], seeds.edges, strict=False))
@@ -138,17 +139,20 @@ def read_join(
         for hop, ((starts, neighbours), is_whole) in zip(level, lists, strict=True):
             frames[hop.target], places = number_keys(neighbours)
             places += size
-            if hop.target in optional and np.count_nonzero(is_empty := starts[1:] == starts[:-1]):
-                places = np.insert(places, starts[:-1][is_empty], 0)
+            end = size + len(frames[hop.target])
+            if hop.source in core.optional:
+                starts = np.append(starts, starts[-1])
+            if hop.target in core.optional:
+                is_empty = starts[1:] == starts[:-1]
+                places, end = np.insert(places, starts[:-1][is_empty], end), end + 1
                 starts = starts + np.append(0, is_empty.cumsum())
             links.append(Link(hop, starts, places))
-            spans[hop.target] = slice(size, size + len(frames[hop.target]))
+            spans[hop.target] = slice(size, end)
             size, complete = spans[hop.target].stop, complete and is_whole
-    nodes = np.concatenate((_NOTHING, *frames.values()))
-    return Factorised(core, root, nodes, spans, links, reader.info.entity_count, complete)
-
-
-_NOTHING = np.array([UNBOUND], np.int32)
+    nodes = np.full(size, UNBOUND, np.int32)
+    for variable, frame in frames.items():
+        nodes[spans[variable].start :][: len(frame)] = frame
+    return Factorised(core, root, nodes, spans, links, complete)
 
 
 def rank_key(points: Int64s, anchors: Int32s) -> Int64s:
@@ -198,14 +202,13 @@ def _best_in_lists(starts: Int64s, places: Int32s, points: Int64s) -> Int64s:
 
 
 @kernel
-def _are_distinct(rows: Int32s, parents: Int32s, places: Int32s, nodes: Int32s, entity_count: int) -> Flags:
-    """Whether each new node differs from the entities of its row. Values may repeat."""
+def _are_distinct(rows: Int32s, parents: Int32s, places: Int32s, nodes: Int32s, others: Int32s) -> Flags:
+    """Whether each new node differs from those that its row has at some other variables."""
     distinct = np.ones(len(parents), np.bool_)
     for i, parent in enumerate(parents):
         node = nodes[places[i]]
-        if 0 <= node < entity_count:
-            for variable in range(rows.shape[1]):
-                distinct[i] &= nodes[rows[parent, variable]] != node
+        for variable in others:
+            distinct[i] &= node == UNBOUND or nodes[rows[parent, variable]] != node
     return distinct
 
 

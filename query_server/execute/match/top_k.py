@@ -166,7 +166,7 @@ def _select(query: Query, matches: Int32s, masks: UInt64s) -> _Best:
 def _rank_totals(reader: GraphReader, query: Query) -> Rows:
     """A total needs all of its matches, so the whole table is made. A row scores as its best-known match."""
     matches = all_matches(Catalog(reader), query)
-    rows, _ = reader.run(take_totals(reader.info, query, matches, np.ones(len(matches))))
+    rows, _ = reader.run(take_totals(reader.info, query, matches))
     rows = rows.take(order_of([rows.matches[:, key] for key in query.key_variables()]))
     numbered = list(enumerate(query.conditions))
     others = [(bit, each) for bit, each in numbered if not query.tests_total(each)]

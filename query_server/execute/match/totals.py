@@ -15,30 +15,26 @@ from query_server.query.kinds import kind_named
 from query_server.query.model import UNBOUND, Condition, Query
 
 
-def take_totals(
-    info: GraphInfo, query: Query, matches: Int32s, multiples: Floats
-) -> Rounds[tuple[Rows, Int32s]]:
-    """A row for each group, and each match's group. A match stands for `multiples` that are like it."""
+def take_totals(info: GraphInfo, query: Query, matches: Int32s) -> Rounds[tuple[Rows, Int32s]]:
+    """A row for each group, and each match's group."""
     firsts, groups = group_by(matches, query.key_variables())
     columns = {position: column for position, column in enumerate(query.columns) if column.is_total}
-    searches = [
-        total(
-            info,
-            shows,
-            query.core.labels[variable],
-            matches[:, variable].copy(),
-            groups,
-            multiples,
-            len(firsts),
-        )
-        for variable, shows in columns.values()
-    ]
+    searches = []
+    for position, (variable, shows) in columns.items():
+        nodes, own = matches[:, variable].copy(), groups
+        if query.repeats_records(position):
+            records = np.column_stack((groups, matches[:, query.chain(position)])).astype(np.int32, order="C")
+            once = group_rows(records, records.shape[1])[0]
+            nodes, own = nodes[once], groups[once]
+        searches.append(_total(info, shows, query.core.labels[variable], nodes, own, len(firsts)))
     rows = Rows(matches, {}).take(firsts)
     for (position, column), totals in zip(columns.items(), (yield from together(searches)), strict=True):
         if column.shows in ("least", "greatest"):
             rows.matches[:, position] = totals
         else:
-            rows.totals[position] = totals
+            rows.totals[position] = (
+                np.nan_to_num(totals) if query.shows_zero and column.shows == "sum" else totals
+            )
     return rows, groups
 
 
@@ -63,20 +59,20 @@ def total_codes(rows: Rows, column: int) -> Rounds[Floats]:
     return np.where(nodes == UNBOUND, np.nan, (yield from ask(ReadCodes(np.maximum(nodes, 0)))).codes)
 
 
-def total(
-    info: GraphInfo, shows: str, label: int, nodes: Int32s, groups: Int32s, multiples: Floats, count: int
+def _total(
+    info: GraphInfo, shows: str, label: int, nodes: Int32s, groups: Int32s, count: int
 ) -> Rounds[Floats | Int32s]:
     """One total of the nodes in each group. A least or a greatest one is a node."""
     known = nodes != UNBOUND
     if shows == "count":
-        return sum_by(groups, multiples * known, count)
+        return sum_by(groups, known, count)
     if shows == "distinct_count":
         firsts, _ = group_rows(np.stack((groups, nodes), axis=1), 2)
         return sum_by(groups[firsts], known[firsts], count)
     if info.value_types[label] != ValueType.TEXT:
         known &= nodes < info.typed_ends[label]
     if not known.all():
-        nodes, groups, multiples = nodes[known], groups[known], multiples[known]
+        nodes, groups = nodes[known], groups[known]
     if shows in ("least", "greatest"):
         extremes = np.full(count, UNBOUND, np.int32)
         extremes[groups] = nodes
@@ -84,8 +80,8 @@ def total(
         return extremes
     distinct, places = number_keys(nodes)
     codes = (yield from ask(ReadCodes(distinct))).codes
-    counts = sum_by(groups, multiples, count)
-    sums = np.where(counts > 0, _add_up(codes.take(places) * multiples, groups, count), np.nan)
+    counts = np.bincount(groups, minlength=count)
+    sums = np.where(counts > 0, _add_up(codes.take(places), groups, count), np.nan)
     return sums if shows == "sum" else sums / np.maximum(counts, 1)
 
 

@@ -19,7 +19,7 @@ from query_server.execute.match.rows import Rows
 from query_server.execute.match.totals import check_total, take_totals
 from query_server.infer.readings import Cell
 from query_server.query import node_sets
-from query_server.query.model import Condition, Query
+from query_server.query.model import UNBOUND, Condition, Query
 
 CENSUS_MATCHES = 40_000
 """Up to here, all matches are read."""
@@ -194,8 +194,21 @@ def _grow(reader: GraphReader, query: Query, variable: int, seeds: Seeds, most: 
 def _meeting_conditions(reader: GraphReader, query: Query, matches: Int32s) -> Rounds[Int32s]:
     if not (picking := [each for each in query.conditions if not query.tests_total(each)]):
         return matches
+    if query.core.optional:
+        matches = matches[(matches[:, sorted(query.tested_variables())] != UNBOUND).all(axis=1)]
     masks = yield from check_matches(reader, matches, list(enumerate(picking)), 1)
     return matches.compress(masks[:, 0] == as_mask(range(len(picking)), 1)[0], axis=0)
+
+
+def _are_full(query: Query, rows: Rows) -> Flags:
+    """Nobody can give a row with an empty cell, nor answer a question about one."""
+    are_full = np.ones(len(rows.matches), np.bool_)
+    for position, column in enumerate(query.columns):
+        if position in rows.totals:
+            are_full &= ~np.isnan(rows.totals[position])
+        elif column.is_total:
+            are_full &= rows.matches[:, position] != UNBOUND
+    return are_full
 
 
 def _arrange(
@@ -205,10 +218,12 @@ def _arrange(
     if more:
         matches = np.concatenate((matches, *more))
         matches = matches[group_rows(matches, matches.shape[1])[0]]
-    rows, groups = yield from take_totals(reader.info, query, matches, np.ones(len(matches)))
+    rows, groups = yield from take_totals(reader.info, query, matches)
     seen = np.bincount(groups[: len(drawn.matches)], minlength=len(rows.matches))
+    wanted = _are_full(query, rows)
     for condition in filter(query.tests_total, query.conditions):
-        wanted = yield from check_total(reader.info, query, rows, condition)
+        wanted &= yield from check_total(reader.info, query, rows, condition)
+    if not wanted.all():
         matches, groups = matches[wanted[groups]], (wanted.cumsum() - 1)[groups[wanted[groups]]]
         rows, seen = rows.take(wanted), seen[wanted]
     if len(rows.matches) < len(matches):

@@ -70,10 +70,11 @@ class _Runs(NamedTuple):
     """Those of one run after the other."""
 
 
-def tested_variables(query: Query) -> list[int]:
+def testable_variables(query: Query) -> list[int]:
     """Those that a condition may hang on: the entities, and the values that are shown as they are."""
-    keys = query.key_variables()
-    return [each for each in query.core.variables if query.core.labels[each] == ENTITY or each in keys]
+    core, keys = query.core, query.key_variables()
+    variables = [each for each in core.variables if each not in core.optional]
+    return [each for each in variables if core.labels[each] == ENTITY or each in keys]
 
 
 def explore(

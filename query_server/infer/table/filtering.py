@@ -12,7 +12,7 @@ from query_server.execute.match.conditions import check_matches, words_for
 from query_server.execute.match.rows import Rows, group_by
 from query_server.infer.shapes import Shape, ShapeFinder
 from query_server.infer.table.candidates import locate, matches_of
-from query_server.infer.table.exploring import Effort, explore, tested_variables
+from query_server.infer.table.exploring import Effort, explore, testable_variables
 from query_server.infer.table.path_priors import step_facts
 from query_server.infer.table.shortlist import shortlist
 from query_server.infer.table.witnesses import spread_witnesses
@@ -38,7 +38,7 @@ def filtered_shapes(
     explored = yield from explore(
         reader,
         query.core,
-        tested_variables(query),
+        testable_variables(query),
         chosen,
         step_facts(reader.info, usable_steps),
         Effort(_LEAST_PATH_PRIOR),

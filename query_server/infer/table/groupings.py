@@ -34,7 +34,7 @@ _PRIORS: dict[Shows, float] = {
 _LOG_OF_A_KEY = math.log(0.02)
 """Nobody adds up ids."""
 _LOG_OF_ONE_ROW = math.log(0.05)
-"""A total over one row in every example is more likely that row's own value."""
+"""A total over one row, or the mean of equal values, in every example is more likely the plain value."""
 _MOST_GROUPS_OF_A_ROW = 8
 
 
@@ -91,6 +91,7 @@ class Grouping:
         if len(set(self._examples)) >= finder.least:
             ends = np.concatenate(parts)
             self._reach([(each, ()) for each in range(len(variables))], ends, np.ones(len(ends)))
+            self._multiples[:] = 1  # Each record counts once, however many ways join it to the keys.
             self._note_totals(np.empty(0))
 
     def step_on(self, usable_steps: Flags, values_only: bool, room: int) -> Rounds[None]:
@@ -138,11 +139,13 @@ class Grouping:
         info = self._reader.info
         labels = np.array([label_after(info, steps[-1]) if steps else ENTITY for _, steps in self._paths])
         is_single = sum_by(self._ends[:, 0], self._multiples, len(labels)) <= len(self._examples)
+        is_alike = np.bincount(self._ends[:, 0], minlength=len(labels)) <= len(self._examples)
         for shows, totals in self._take_totals(info, labels, codes).items():
+            is_plain = is_alike if shows in ("mean", "least", "greatest") else is_single
             for found, column in zip(self.totals, self.columns, strict=True):
                 cells = [self._finder.rows[example][column] for example in self._examples]
                 fits, may_fit = _compare(shows, totals, cells)
-                found += self._giving(shows, labels, fits, is_single)
+                found += self._giving(shows, labels, fits, is_plain)
                 if len(self.columns) == 1 and shows in ("count", "sum"):
                     self.near_misses += self._giving(
                         shows, labels, may_fit & ~fits.all(axis=1, keepdims=True), is_single
@@ -196,5 +199,10 @@ def _compare(shows: Shows, totals: Floats, cells: Sequence[Cell]) -> tuple[Flags
         fits = np.stack([(totals[:, [group]] == own).any(axis=1) for group, own in enumerate(meant)], axis=1)
         return fits, np.zeros_like(fits)
     lows, highs = np.array([spans[0][2:] if (spans := cell.spans) else (np.nan, np.nan) for cell in cells]).T
-    fits = (lows <= totals) & (totals < highs) & ((totals > 0) | (shows in ("sum", "mean")))
+    fits = (lows <= totals) & (totals < highs)
+    is_nothing = np.isnan(totals) if shows in ("sum", "mean") else totals == 0
+    fits &= ~is_nothing
+    if shows != "mean":
+        # Having nothing gives a 0, but it takes another example to say of what.
+        fits |= is_nothing & (lows <= 0) & (highs > 0) & fits.any(axis=1, keepdims=True)
     return fits, (lows <= totals) & (lows > 0)

@@ -10,11 +10,13 @@ from gqbe.requests import TableRequest
 from gqbe.results import Row, TableRow
 from query_server import notes
 from query_server.algebra.nodes import Relation
+from query_server.execute.evaluate import evaluate
 from query_server.execute.match.framing import read_row
 from query_server.infer.readings import read_cells
 from query_server.infer.table.decision import Choice, decide
 from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import Hypotheses
+from query_server.infer.table.meaning import as_meant
 from query_server.infer.table.posterior import inferred_conditions, weigh_all
 from query_server.query.lifting import lift
 from query_server.query.model import Query
@@ -29,6 +31,7 @@ class Guess(NamedTuple):
     size: int
     """How many rows it has. An estimate, where only a sample of them was read."""
     query: Query
+    notes: list[str]
 
 
 class Inferred(NamedTuple):
@@ -36,7 +39,7 @@ class Inferred(NamedTuple):
     """The one to show, and then the likeliest others."""
     question: TableRow | None
     notes: tuple[str, ...]
-    """About the first guess."""
+    """About the first guess and the given rows."""
 
 
 def infer_table(catalog: Catalog, request: TableRequest) -> Inferred:
@@ -52,17 +55,19 @@ def infer_table(catalog: Catalog, request: TableRequest) -> Inferred:
     given = Given(cells.rows, len(examples), len(positives), bool(request.where))
     weighed, given = weigh_all(reader, cells, given, request.where, ignored)
     best, others, asked = reader.run(decide(weighed, given))
-    guesses = [_guess(catalog, weighed[each.shape], each, given) for each in (best, *others)]
+    guesses = [
+        _guess(catalog, weighed[each.shape], each, given, each is not best) for each in (best, *others)
+    ]
     question = None
     if asked:
         found = weighed[asked[0]].candidates
         question = read_row(catalog, found.query, found.rows, asked[1])
     reader.end_stage("decision")
     held = weighed[best.shape].holds_given[best.table].tolist()
-    return Inferred(guesses, question, tuple(_left_out(positives, held, given, reader.exact)))
+    return Inferred(guesses, question, (*_left_out(positives, held, given, reader.exact), *guesses[0].notes))
 
 
-def _guess(catalog: Catalog, tables: Hypotheses, choice: Choice, given: Given) -> Guess:
+def _guess(catalog: Catalog, tables: Hypotheses, choice: Choice, given: Given, is_counted: bool) -> Guess:
     """A counter-example that no condition leaves out is left out by name."""
     found, holds = tables.candidates, tables.holds_given[choice.table]
     refused = [found.given[row] for row in range(given.positives, len(holds)) if holds[row]]
@@ -73,8 +78,11 @@ def _guess(catalog: Catalog, tables: Hypotheses, choice: Choice, given: Given) -
         conditions=(*found.query.conditions, *inferred_conditions(tables, choice.table)),
         excluded=tuple(map(tuple, keys.tolist())),
     )
-    count = round(tables.sizes[choice.table]) - len(keys)
-    return Guess(lift(catalog, query), choice.probability, count, query)
+    query, caveats = as_meant(catalog, query, found, given)
+    relation, size = lift(catalog, query), round(tables.sizes[choice.table]) - len(keys)
+    if is_counted and found.is_census and (query.records or query.core.optional):
+        size = evaluate(catalog, relation).size
+    return Guess(relation, choice.probability, size, query, caveats)
 
 
 def _left_out(positives: Sequence[Row], held: Sequence[bool], given: Given, is_exact: bool) -> list[str]:

@@ -12,7 +12,7 @@ from query_server.execute.match.conditions import as_mask, check_matches, words_
 from query_server.execute.match.totals import total_codes
 from query_server.infer.table.bit_sets import as_bits, transpose
 from query_server.infer.table.candidates import Candidates, with_rare_rows
-from query_server.infer.table.exploring import Effort, explore, tested_variables
+from query_server.infer.table.exploring import Effort, explore, testable_variables
 from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import Conditions
 from query_server.infer.table.path_priors import StepFacts
@@ -89,7 +89,7 @@ def _effort(found: Candidates, given: Given, negatives: int, share: float) -> Ef
 
 def _variables(found: Candidates) -> list[int]:
     """Beside a total, only those at which all of a row's matches agree: a condition must keep rows whole."""
-    variables = tested_variables(found.query)
+    variables = testable_variables(found.query)
     if not found.query.has_totals:
         return variables
     firsts = found.matches[found.starts[:-1]].repeat(np.diff(found.starts), axis=0)

@@ -16,12 +16,19 @@ from query_server.infer.table.candidates import Candidates, survey
 from query_server.infer.table.fame import fame_of
 from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import NO_CONDITION, Conditions, Hypotheses, weigh_tables
+from query_server.infer.table.meaning import with_optional_totals
 from query_server.infer.table.measuring import measure
 from query_server.infer.table.path_priors import StepFacts, step_facts
 from query_server.infer.table.priors import TablePriors
-from query_server.infer.table.shaping import find_shapes, with_and_without_type, with_stated
+from query_server.infer.table.shaping import (
+    demand_a_whole_search,
+    find_shapes,
+    with_and_without_type,
+    with_stated,
+)
 from query_server.query.model import Condition, Query
 from query_server.query.patterns import with_passing
+from query_server.schema.catalog import Catalog
 
 _TIME_FOR_CONDITIONS, _TIME_FOR_ROWS = 0.3, 0.25
 _LOG_MEASURED_LEAD = 6.0
@@ -47,6 +54,8 @@ def _weigh_all(
     shapes = [
         each for shape in shapes for each in reader.run(with_and_without_type(reader, shape, given, steps))
     ]
+    catalog = Catalog(reader)
+    shapes = [shape._replace(query=with_optional_totals(catalog, shape.query, given)) for shape in shapes]
     if where:
         shapes = with_stated(reader, shapes, given, where)
     reader.end_stage("shapes")
@@ -58,6 +67,7 @@ def _weigh_all(
         if where or any(map(len, pair[1].given[: given.examples]))
     ]
     if not usable:
+        demand_a_whole_search(reader)
         raise NotConnectedError(
             "The examples are joined only in ways that give too many rows to read. "
             "Check them, or leave a column out."

@@ -54,7 +54,17 @@ def find_shapes(
                 break
         if shapes:
             return _likeliest(shapes)
+    demand_a_whole_search(reader)
     raise _failure(reader, finder)
+
+
+def demand_a_whole_search(reader: GraphReader) -> None:
+    """Before the examples are blamed for fitting no table."""
+    if not reader.exact:
+        raise NotConnectedError(
+            f"No table was found within the budget: {reader.inexact_reason}. The examples may well be right. "
+            "Try again, or use a server with a larger --budget-seconds and --budget-rows."
+        )
 
 
 def _near_shapes(reader: GraphReader, finder: ShapeFinder, given: Given, steps: Flags) -> list[Shape]:

@@ -4,6 +4,7 @@ import operator
 from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime
+from itertools import combinations
 
 from tests.query_server.execute.graphs import Value
 
@@ -40,7 +41,8 @@ class Plain:
         for key, group in groups.items():
             if not any(key) or tuple(map(_text, key)) in query.excluded:
                 continue
-            cells = [_cell(shows, [match[node] for match, _ in group]) for node, shows in columns]
+            matches = [match for match, _ in group]
+            cells = [_cell(shows, _counted(query, keys, node, matches)) for node, shows in columns]
             met = [each for each in on_totals if _total_meets(each, cells[each.tests[0].node])]
             score = max(weight for _, weight in group) + sum(each.weight for each in met)
             is_related = not query.limit or paths or score or any(each.required for each in others)
@@ -49,7 +51,7 @@ class Plain:
         return rows
 
     def _core_matches(self, query, keys, conditions):
-        """Entities differ from each other. In a whole table, a value that nothing tests may be missing."""
+        """In a whole table of format 1, entities differ and a value that nothing tests is optional."""
         edges = list({edge for each in query.conditions if each.core for edge in each.edges})
         values = {end for _, label, end in edges if label.kind == "value"}
         tested = {node for each in conditions for node in _nodes_of(each)}
@@ -58,9 +60,14 @@ class Plain:
         root = edges[0].subject if edges else 0
         for entity in self._names:
             for match in self._extend({root: entity}, edges, optional):
-                entities = [node for node in match.values() if isinstance(node, str)]
+                entities = [variable for variable, node in match.items() if isinstance(node, str)]
+                pairs = (
+                    pairs_apart([each for each in edges if each.object not in values])
+                    if query.limit
+                    else combinations(entities, 2)
+                )
                 has_a_value = any(match[node] for node in optional.intersection(keys) or optional)
-                if len(set(entities)) == len(entities) and (has_a_value or not is_lone):
+                if all(match[one] != match[other] for one, other in pairs) and (has_a_value or not is_lone):
                     yield match
 
     def _extend(self, match, edges, optional=()):
@@ -106,6 +113,39 @@ class Plain:
                     above += set(self._ends[each, label.lstrip("^"), label[0] != "^"]).difference(above)
                 return top in above
         raise NotImplementedError(kind)
+
+
+def routes_from(start, edges):
+    """For each node of a tree, the nodes and the steps that lead to it."""
+    routes = {start: ([start], [])}
+    for _ in edges:
+        for subject, label, target in edges:
+            for known, new, is_forward in ((subject, target, True), (target, subject, False)):
+                if known in routes and new not in routes:
+                    routes[new] = [*routes[known][0], new], [*routes[known][1], (label.id, is_forward)]
+    return routes
+
+
+def pairs_apart(edges):
+    """The ends of the paths that go out and come back by the same labels."""
+    return [
+        (start, end)
+        for start in {node for subject, _, target in edges for node in (subject, target)}
+        for end, (_, steps) in routes_from(start, edges).items()
+        if steps and steps == [(label, not is_forward) for label, is_forward in reversed(steps)]
+    ]
+
+
+def _counted(query, keys, node, matches):
+    """Format 1 counts every match. A ranking counts each way from the keys to the node once."""
+    if not query.limit:
+        return [match[node] for match in matches]
+    edges = {edge for each in query.conditions if each.core for edge in each.edges}
+    owner = next((start for start, label, end in edges if end == keys[0] and label.kind == "value"), keys[0])
+    routes = routes_from(owner, edges)
+    joining = {each for key in keys for each in routes[key][0]}
+    way = routes[node][0][sum(each in joining for each in routes[node][0]) - 1 :]
+    return [record[-1] for record in {tuple(match[each] for each in way) for match in matches}]
 
 
 def _nodes_of(condition):

@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 
+from tests.query_server.execute.plain import pairs_apart
+
 
 class PlainGraph:
     def __init__(self, triples):
@@ -26,10 +28,11 @@ class PlainGraph:
         core = [edge for condition in query.conditions if condition.core for edge in condition.edges]
         if not core:
             return {(entity,) for entity in self.degree}
+        apart = pairs_apart(core)
         return {
             tuple(match[column] for column in range(query.columns))
             for match in self.matches(core, {})
-            if len(set(match.values())) == len(match)
+            if all(match[one] != match[other] for one, other in apart)
         }
 
     def met(self, query, row):

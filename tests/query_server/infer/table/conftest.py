@@ -54,12 +54,15 @@ def market(open_graph, market_file):
 
 @pytest.fixture(scope="session")
 def select(market_file):
-    """The distinct rows of a query, as texts, in an order that is drawn by chance."""
+    """The distinct rows of a query as texts: the full ones first, in an order that is drawn by chance."""
     db = sqlite3.connect(market_file)
 
     def rows_of(sql):
-        rows = sorted({tuple(str(cell).removesuffix(".0") for cell in row) for row in db.execute(sql)})
-        return random.Random(0).sample(rows, len(rows))
+        spelt = (
+            ["" if cell is None else str(cell).removesuffix(".0") for cell in row] for row in db.execute(sql)
+        )
+        rows = sorted(set(map(tuple, spelt)))
+        return sorted(random.Random(0).sample(rows, len(rows)), key=lambda row: not all(row))
 
     yield rows_of
     db.close()

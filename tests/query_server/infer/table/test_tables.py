@@ -9,7 +9,7 @@ from query_server.infer.table import candidates
 from tests.query_server.infer.table.asking import answer_questions, rows_of, texts
 
 SUPPLIED = "FROM product p JOIN supplier s ON s.id = p.supplier"
-SOLD = "FROM customer c JOIN sale o ON o.customer = c.code"
+SOLD = "FROM customer c LEFT JOIN sale o ON o.customer = c.code"
 QUESTIONS = {
     "a join": f"SELECT p.name, s.name {SUPPLIED}",
     "values": "SELECT code, country, joined FROM customer",
@@ -24,7 +24,7 @@ QUESTIONS = {
     "a neighbour's value": f"SELECT p.name {SUPPLIED} WHERE s.country = 'Japan'",
     "none": "SELECT name FROM customer WHERE code NOT IN (SELECT customer FROM sale)",
     "many": f"SELECT c.name {SOLD} GROUP BY c.code HAVING count(*) >= 10",
-    "a count": f"SELECT c.name, count(*) {SOLD} GROUP BY c.code",
+    "a count": f"SELECT c.name, count(o.id) {SOLD} GROUP BY c.code",
     "a sum": f"SELECT c.name, sum(o.units) {SOLD} GROUP BY c.code",
     "a greatest": f"SELECT s.name, max(p.price) {SUPPLIED} GROUP BY s.id",
     "a count by value": "SELECT country, count(*) FROM customer GROUP BY country",
