@@ -14,6 +14,7 @@ from query_server.execute.frames import Frame
 from query_server.execute.functions import FUNCTIONS, coalesce
 from query_server.execute.labels import Labels
 from query_server.execute.passing import as_test, code_of, holds, passing
+from query_server.execute.semi_joins import step_by_step
 from query_server.execute.vectors import (
     ENTITY,
     NOTHING,
@@ -170,7 +171,8 @@ class Expressions:
             if frame.size > _FEW_OWNERS:
                 places, count = group_numbers([each.ranks() for each in outer.columns.values()], frame.size)
                 outer = outer.take(first_rows(places, count))
-        rows, count = self.relation(subquery.query, outer), outer.size if outer else 1
+        query = step_by_step(subquery.query) if isinstance(subquery, nodes.Exists) else subquery.query
+        rows, count = self.relation(query, outer), outer.size if outer else 1
         owners = np.zeros(rows.size, np.intp) if rows.owners is None else rows.owners
         if isinstance(subquery, nodes.Exists):
             return truths(np.bincount(owners, minlength=count).take(places) > 0)

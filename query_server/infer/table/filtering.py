@@ -65,6 +65,7 @@ def filtered_shapes(
             for span in row[position].spans:
                 fits |= (span.rounded_low <= totals) & (totals < span.rounded_high)
         support += fits
+    support[list(map(query.tests_total, conditions))] = 0
     shapes = []
     for each in [each for each in np.argsort(-listed.priors, kind="stable") if support[each] >= finder.least][
         :_MOST_FILTERS

@@ -88,13 +88,13 @@ def _effort(found: Candidates, given: Given, negatives: int, share: float) -> Ef
 
 
 def _variables(found: Candidates) -> list[int]:
-    """Beside a total, only those at which all of a row's matches agree: a condition must keep rows whole."""
+    """Beside a total, only the keys' own, at which all of a row's matches agree. Rows must stay whole."""
     variables = testable_variables(found.query)
     if not found.query.has_totals:
         return variables
     firsts = found.matches[found.starts[:-1]].repeat(np.diff(found.starts), axis=0)
     is_fixed = (found.matches == firsts).all(axis=0)
-    return [each for each in variables if is_fixed[each]]
+    return [each for each in variables if is_fixed[each] and each in found.query.key_tree()]
 
 
 def _checksums(sets: UInt64s) -> UInt64s:

@@ -65,3 +65,9 @@ def test_a_star_of_countless_matches_gives_rows_without_listing_them_all(firms):
     star = {"columns": [{"variable": each} for each in "ABCDEFGH"], "limit": 10}
     table = firms.run(star | {"core": [[[each, "works at", "x"]] for each in "ABCDEFGH"]}, timeout=600)
     assert [len({cell.text for cell in row.cells}) for row in table.rows] == [8] * 10
+
+
+def test_a_condition_through_hubs_does_not_list_the_ways_through_them(firms, monkeypatch):
+    edges = [["A", "works at", "x"], ["y", "works at", "x"], ["y", "works at", "z"]]
+    monkeypatch.setattr("gqbe_app.local._RUN_BUDGET", Budget(rows=2_000))
+    assert firms.run({"columns": [{"variable": "A"}], "conditions": [{"edges": edges}]}).count == 300
