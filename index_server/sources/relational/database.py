@@ -49,9 +49,10 @@ class Database:
 
     def stage(self) -> None:
         self._find_keys()
-        self._screen.finish(self._copies, self._warn)
+        self._screen.finish(self._copies)
         for table in self._tables:
-            add_json_fields(table, self._tables, self._copies, self._choices)
+            add_json_fields(table, self._copies, self._choices, self._screen)
+        self._screen.report(self._warn)
         namings = {table: choose_naming(table, self._copies) for table in self._tables}
         for table, naming in namings.items():
             stage_rows(self._catalogues[table], table, naming, self._copies, self._sink)

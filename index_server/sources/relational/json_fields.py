@@ -8,7 +8,7 @@ from typing import Any
 from index_server.sources.relational.choices import Choices
 from index_server.sources.relational.copies import Copies
 from index_server.sources.relational.schema import Column, Storage, Table
-from index_server.sources.relational.secrets.columns import has_secret_name, has_secret_values
+from index_server.sources.relational.secrets.screen import Screen
 from index_server.sources.sink import sql_text
 
 _MOST_FIELDS = 100
@@ -20,8 +20,8 @@ _STORAGES: dict[str, Storage] = {
 }
 
 
-def add_json_fields(table: Table, tables: list[Table], copies: Copies, choices: Choices) -> None:
-    """The whole text stays an attribute too, unless one of its fields is excluded."""
+def add_json_fields(table: Table, copies: Copies, choices: Choices, screen: Screen) -> None:
+    """The whole text stays an attribute too, unless one of its fields is excluded or an unmasked secret."""
     for column in [each for each in table.own_columns() if _holds_objects(each, copies)]:
         cell = copies.cell(column)
         objects = f"CASE WHEN json_valid({cell}) AND starts_with(ltrim({cell}), '{{') THEN {cell} END"
@@ -36,10 +36,7 @@ def add_json_fields(table: Table, tables: list[Table], copies: Copies, choices: 
             elif not table.find([field.name]):
                 pointer = "".join(f"/{key.replace('~', '~0').replace('/', '~1')}" for key in path)
                 copies.derive(table, field, f"json_extract_string({objects}, {sql_text(pointer)})")
-                is_secret = has_secret_name(field) or has_secret_values(
-                    table, field, copies.sample(field), tables
-                )
-                field.is_hidden = is_secret and not choices.brings_back(table, field)
+                screen.check_field(table, column, field, copies)
 
 
 def _holds_objects(column: Column, copies: Copies) -> bool:

@@ -33,7 +33,9 @@ _IF_RANDOM = (
     re.compile(r"(?i:[?&](?:key|code|sig|[\w-]*signature))=([\w%.+/=~-]+)"),
 )
 
-_NAME = re.compile(r"""(?<![\w.-])([\w.-]+)(\\?["'])?[ \t]*(=>?|:)[ \t]*""")
+# JSON may also have `{"name": "password", "value": "…"}`.
+_AFTER_NAME = r"""(\\?["'](?:,\s*"[vV]alue")?)?[ \t]*(=>?|:)[ \t]*"""
+_NAME = re.compile(rf"(?<![\w.-])([\w.-]+){_AFTER_NAME}")
 _QUOTED = re.compile(r'''"((?:[^"\\]|\\.)*)"|'([^']*)'|\\"(.*?)\\"''')
 _JSON_NAME_END = re.compile(r'": ?$')
 _BARE = re.compile(r"""[^\s&;"'<>{\[][^\s&;"'<>]{0,2000}""")
@@ -44,7 +46,7 @@ MAY_HOLD_SECRET = "|".join(
             re.sub(r"\{1,\d+\}", "+", pattern.pattern)
             for pattern in (WELL_KNOWN, _PASSWORD_IN_URL, *_IF_RANDOM)
         ),
-        rf"""(?i:{HINTS})[\w.-]*\\?["']?[ \t]*[=:]""",
+        rf"(?i:{HINTS})[\w.-]*{_AFTER_NAME}",
     ]
 )
 """For DuckDB and Arrow, which pick the few texts that are worth a closer look."""

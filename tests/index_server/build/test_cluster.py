@@ -19,6 +19,7 @@ from gqbe.errors import BuildError
 from index_server.build.pipeline import build_snapshot
 from index_server.build.tasks import cluster as on_dask
 from index_server.sources.options import ReadOptions
+from index_server.store.snapshot.recipe import read_recipe
 from tests.index_server.build.small_tasks import small_partitions, small_pieces
 from tests.index_server.sources.staged import write
 from tests.servers.processes import GQBE
@@ -68,6 +69,7 @@ def test_a_worker_that_is_killed_costs_only_its_task(client, address, tmp_path):
     assert killed
     assert len(contents("local")) == 4
     assert contents("remote") == contents("local")
+    assert read_recipe(Path("remote")) == read_recipe(Path("local"))
 
 
 def test_every_kind_of_source_builds_as_it_does_locally(address, tmp_path):

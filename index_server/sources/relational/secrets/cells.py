@@ -22,6 +22,7 @@ _SETTING_NAME = re.compile(rf"\b({_SETTING}|key|k|name|attribute|attr|field|path
 _SETTING_VALUE = re.compile(r"\b(value|val|v|wert|valeur|valor)\b")
 _BOOKKEEPING = re.compile(r"\b(id|by|at|type|description|comment|note|label|group|category|section|scope)$")
 _SHORTEST_TEXT = 5
+MASK_START = "[secret "
 
 
 class Masks:
@@ -66,7 +67,7 @@ class Masks:
         return self._mask(value) if is_secret else value
 
     def _mask(self, secret: str) -> str:
-        return f"[secret {self._numbers.setdefault(secret, len(self._numbers) + 1)}]"
+        return f"{MASK_START}{self._numbers.setdefault(secret, len(self._numbers) + 1)}]"
 
 
 def _setting_names(table: Table, column: Column) -> list[Column]:

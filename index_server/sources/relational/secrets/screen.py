@@ -13,7 +13,7 @@ from index_server.sources.relational.keys.names import (
     table_words,
 )
 from index_server.sources.relational.schema import Column, Table
-from index_server.sources.relational.secrets.cells import Masks
+from index_server.sources.relational.secrets.cells import MASK_START, Masks
 from index_server.sources.relational.secrets.columns import has_secret_name, has_secret_values
 from index_server.sources.secrets.names import is_random, mostly
 
@@ -27,6 +27,7 @@ class Screen:
         self._declared = list(_references(listed))
         self._secrets: list[Column] = []
         self._copied_keys: list[Column] = []
+        self._masked: list[Column] = []
         self._keys = {table: _possible_keys(table, kept) for table in listed}
         self.excluded = {c for c, table in self._owners.items() if c.is_hidden or choices.excludes(table, c)}
         for column, table in self._owners.items():
@@ -39,7 +40,7 @@ class Screen:
             ):
                 column.is_hidden = True
 
-    def finish(self, copies: Copies, warn: Callable[[str], None]) -> None:
+    def finish(self, copies: Copies) -> None:
         """Once the rows are copied and the keys found, since what is hidden may still join rows."""
         references = [*self._declared, *_references(self._kept)]
         for table in self._kept:
@@ -51,11 +52,24 @@ class Screen:
             if column in self._secrets and is_read and mostly(is_random, copies.sample(target)):
                 self._hide(target, self._secrets)
         self._hide_copies([*references, *self._references_by_name()])
-        masked = self._mask(copies, dict(references))
+        self._mask(copies, dict(references))
+
+    def check_field(self, table: Table, whole: Column, field: Column, copies: Copies) -> None:
+        """A field of a JSON column. If no mask hides it in the whole text, that must go too."""
+        self._owners[field], values = table, copies.sample(field)
+        if has_secret_name(field) or has_secret_values(table, field, values, self._kept):
+            if self._choices.brings_back(table, whole):
+                return
+            if all(value.startswith(MASK_START) for value in values):
+                field.is_hidden = True
+            elif self._hide(field, self._secrets):
+                self._hide(whole, self._secrets)
+
+    def report(self, warn: Callable[[str], None]) -> None:
         for what, columns in (
             ("left out as secrets", self._secrets),
             ("left out, since they repeat a key that is left out", self._copied_keys),
-            ("secrets in some cells are masked", masked),
+            ("secrets in some cells are masked", self._masked),
         ):
             if names := [self._owners[c].describe([c]) for c in columns if self._owners[c] in self._kept]:
                 warn(f"{what}: {', '.join(names)}. To keep one, give --include {names[0]}")
@@ -81,9 +95,9 @@ class Screen:
                 for parent in parents.keys() - {table}:
                     yield from ((column, key) for key in _keys_meant(column, parent, parents[parent]))
 
-    def _mask(self, copies: Copies, targets: dict[Column, Column]) -> list[Column]:
+    def _mask(self, copies: Copies, targets: dict[Column, Column]) -> None:
         """A reference is masked just as its target is, so that the two still join."""
-        masks, masked = Masks(copies), []
+        masks = Masks(copies)
         for table in self._kept:
             for column in table.columns:
                 chain = [column]
@@ -92,8 +106,7 @@ class Screen:
                 source = chain[-1] if table.is_reference(column) else column
                 is_exempt = source.is_hidden or self._choices.brings_back(self._owners[source], source)
                 if not is_exempt and masks.apply(table, column):
-                    masked.append(column)
-        return masked
+                    self._masked.append(column)
 
 
 def _references(tables: Sequence[Table]) -> Iterator[tuple[Column, Column]]:

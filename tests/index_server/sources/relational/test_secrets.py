@@ -211,6 +211,7 @@ def stage_notes(tmp_path, *notes):
         ("https://a.example/reset-password/{}", LONG),
         ("https://hooks.{}", f"chat.example/services/T0/{LONG}"),
         ("Server=db;User Id=app;Password={};Encrypt=true", "sesame"),
+        ('[{{"name": "DB_PASSWORD", "value": "{}"}}]', "sesame"),
         ("Authorization: Bearer {}", LONG),
         ("Her password: {} (do not share)", "hunter2"),
         ("call with {} and wait", f"sk_live_{LONG}"),
@@ -226,6 +227,15 @@ def test_a_secret_inside_json_is_masked(sqlite_file):
     rows = ", ".join(f"('{document}')" for document in [*documents, '{"cvv": 4321, "size": 5}'])
     shown = repr(stage(sqlite_file(f"CREATE TABLE t (prefs); INSERT INTO t VALUES {rows}")))
     assert [text in shown for text in ("dark", "words", LONG, "4321")] == [True, False, False, False]
+
+
+def test_json_with_a_secret_that_no_mask_covers_keeps_only_its_other_fields(sqlite_file):
+    document = '{"theme": "dark", "recovery_codes": ["sesame", "swordfish"]}'
+    path = sqlite_file(f"CREATE TABLE t (prefs); INSERT INTO t VALUES ('{document}')")
+    staged = stage(path)
+    assert {text for _, name, text in staged.texts_of("t/1") if name} == {"dark"}
+    assert staged.has_warning("secrets", "t.prefs.recovery_codes")
+    assert "sesame" in repr(stage(path, include=["t.prefs"]))
 
 
 @pytest.mark.parametrize("id", ["id", ":ID"])
