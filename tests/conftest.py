@@ -23,8 +23,10 @@ def open_graph(tmp_path_factory):
         index = folder / str(next(numbers))
         gqbe.build(source, index, **options)
         opened.append(gqbe.open(index))
+        build_and_open.folders[id(opened[-1])] = index
         return opened[-1]
 
+    build_and_open.folders = {}
     yield build_and_open
     for graph in opened:
         graph.close()

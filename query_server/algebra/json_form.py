@@ -73,7 +73,10 @@ def _write_node(node: Any) -> Any:
     written: dict[str, Any] = {}
     for name, _, default in _fields(kind):
         if (value := getattr(node, name)) != default or not (written or kind in _PLAIN):
-            written[name if written or kind in _PLAIN else _KINDS[kind]] = _write(value)
+            written[name if written or kind in _PLAIN else _KINDS[kind]] = (
+                # A bare null would say that the field is not given.
+                {"constant": None} if default is None and value == nodes.EMPTY else _write(value)
+            )
     return written or {_KINDS[kind]: True}
 
 

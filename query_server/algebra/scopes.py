@@ -1,7 +1,11 @@
 """Which columns a relation has, and which names it takes from the rows that enclose it."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
 from query_server.algebra import nodes
-from query_server.algebra.nodes import Node, Relation
+from query_server.algebra.nodes import Expression, Node, Relation
 
 _NONE: frozenset[str] = frozenset()
 
@@ -51,3 +55,41 @@ def is_ordered(relation: Relation) -> bool:
 
 def _is_among(node: Node, others: list[Node]) -> bool:
     return any(node is other for other in others)
+
+
+def substituted(node: Any, replacements: Mapping[Any, Expression]) -> Any:
+    """With some expressions replaced. A name that becomes another does so in steps and attributes too."""
+    if (found := replacements.get(node)) is not None:
+        return found
+
+    def renamed(name: str) -> str:
+        new = replacements.get(nodes.Name(name))
+        return new.name if isinstance(new, nodes.Name) else name
+
+    node = nodes.with_children(node, lambda child: substituted(child, replacements))
+    match node:
+        case nodes.Attribute():
+            return replace(node, of=renamed(node.of))
+        case nodes.Match():
+            return replace(node, start=renamed(node.start))
+        case nodes.Step():
+            return replace(node, source=renamed(node.source), target=renamed(node.target))
+    return node
+
+
+def namer(taken: set[str]) -> Callable[[str], str]:
+    """Gives names that differ from each other and from those that are taken."""
+
+    def new_name(wanted: str) -> str:
+        name, count = wanted, 1
+        while name in taken:
+            name = f"{wanted} {(count := count + 1)}"
+        taken.add(name)
+        return name
+
+    return new_name
+
+
+def all_names(root: Node) -> set[str]:
+    """Those of the columns of every relation within it."""
+    return {name for each in nodes.walk(root) if isinstance(each, Relation) for name in names_of(each)}

@@ -136,6 +136,8 @@ class Query(NamedTuple):
     """Variables that are not shown, and still tell rows apart."""
     shows_zero: bool = False
     """A sum of nothing is 0, and not empty."""
+    unbound: tuple[str, ...] = ()
+    """Stated conditions that are about several variables or totals. Only its relation can take them."""
 
     @property
     def has_totals(self) -> bool:

@@ -13,7 +13,7 @@ from query_server.query.operands import Operands, Tested, is_not_met
 from query_server.query.predicates import Predicates
 from query_server.schema.catalog import Catalog
 
-_TOTALS: dict[Shows, nodes.TotalName] = {
+TOTAL_NAMES: dict[Shows, nodes.TotalName] = {
     "count": "count",
     "distinct_count": "count",
     "sum": "sum",
@@ -117,7 +117,7 @@ class Relations:
 
     def _total(self, position: int, cells: Cells) -> nodes.Total:
         variable, shows = self._query.columns[position]
-        return nodes.Total(_TOTALS[shows], cells[variable], shows == "distinct_count")
+        return nodes.Total(TOTAL_NAMES[shows], cells[variable], shows == "distinct_count")
 
     def _scalar(self, position: int, rows: Relation, cells: Cells) -> Expression:
         return nodes.Scalar(

@@ -26,6 +26,7 @@ from query_server.sql.parsing import refuse
 from query_server.sql.terms import (
     NULL,
     PATTERNS,
+    STATED,
     Conversions,
     Term,
     boolean_term,
@@ -72,6 +73,11 @@ class Comparisons(Conversions):
         self.catalog = catalog
 
     def compare(self, sign: str, left: Term, right: Term, is_filter: bool = False) -> Expression:
+        if left.ignores or right.ignores:
+            # A collation that is stated decides, and else that of the first column.
+            is_right = STATED not in left.ignores and (STATED in right.ignores or not left.is_stored)
+            ignores = (right if is_right and right.ignores else left).ignores
+            left, right = left._replace(ignores=ignores), right._replace(ignores=ignores)
         if type(left.value) is Constant and type(right.value) is not Constant:
             sign, left, right = MIRRORED[sign], right, left
         if isinstance(text := right.constant, str) and right.kind == "text":
@@ -206,7 +212,6 @@ class Comparisons(Conversions):
             left, right = (filled(each)._replace(loss=None) for each in (left, right))
         elif left.form == right.form in forms and not left.loss and not right.loss:
             return left.value, right.value
-        # The collation is that of the first column.
         decider = left if left.ignores or left.is_stored else right
         return self.folded(self.as_text(left), decider), self.folded(self.as_text(right), decider)
 

@@ -8,12 +8,15 @@ from typing import Any
 
 from sqlglot import exp
 
+from gqbe_common.origins import CellsOrigin
 from query_server.algebra.nodes import FALSE, TRUE, Constant, Expression, all_of, any_of, call, number
 from query_server.schema.catalog import Catalog
 from query_server.sql import dates, functions
 from query_server.sql.parsing import MAX_PARTS, SqlError, count_parts, only_with, refuse
 from query_server.sql.terms import (
     NULL,
+    STATED,
+    Loss,
     Term,
     boolean_term,
     date_term,
@@ -232,11 +235,22 @@ class Translator(Totals):
             refuse("a TRIM of one side, or of anything but spaces,")
         return functions.trim(self, self.term(node.this))
 
+    def _in_zone(self, node: exp.Expr) -> Term:
+        """sqlglot reads SQLite's 'now' so."""
+        is_now = type(node.this) is exp.CurrentTimestamp and node.text("zone") == "UTC"
+        return self.term(node.this) if is_now else refuse("AT TIME ZONE")
+
     def _collate(self, node: exp.Expr) -> Term:
-        known = {"nocase": ("ascii_case",), "binary": (), "c": ()}
+        known = {"nocase": (STATED, "ascii_case"), "binary": (STATED,), "c": (STATED,)}
         if (name := node.expression.name.lower()) not in known:
             refuse(f"the collation {name:.40}")
-        return self.term(node.this)._replace(ignores=known[name], is_stored=bool(known[name]))
+        term = self.term(node.this)
+        if term.storage == "text" and not term.loss and name == "nocase":
+            # The collation may take some of its texts for one.
+            term = term._replace(
+                loss=Loss("a text with COLLATE", CellsOrigin("text"), has_collated_twins=True)
+            )
+        return term._replace(ignores=known[name])
 
     def _window(self, node: exp.Expr) -> Term:
         only_with(node, ("this", "partition_by", "order", "spec", "alias", "over"))
@@ -253,6 +267,7 @@ _READERS: dict[type, Callable[[Any, Any], Term]] = {
     exp.Cast: Translator._cast,
     exp.TryCast: Translator._cast,
     exp.Trim: Translator._trim,
+    exp.AtTimeZone: Translator._in_zone,
     exp.Collate: Translator._collate,
     exp.Window: lambda sql, node: sql._window(node),
 }

@@ -75,7 +75,7 @@ class Scope:
         )
 
     def term(self, reference: Reference) -> Term:
-        source, (name, term, label, reads) = reference
+        source, (name, term, label, reads, cast) = reference
         if parent := source.parents.get(label):
             theirs = parent.field.term
             if reads == "edge":
@@ -84,7 +84,8 @@ class Scope:
                 # The parent's key is the same, and the index has it even where other rows refer to none.
                 return self.term(parent)._replace(affinity=term.affinity)
         if reads == "attribute":
-            term = term.at(Attribute(label, source.variable))
+            value = Attribute(label, source.variable)
+            term = term.at(call(cast, value) if cast else value)
             term = term._replace(whole=is_whole(term.value)) if term.form == "both" else term
         elif reads in ("edge", "value"):
             step = next((each for each in source.steps if each.label == label), None)

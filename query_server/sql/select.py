@@ -9,7 +9,7 @@ from sqlglot import ErrorLevel, exp
 from gqbe.errors import InvalidRequestError
 from query_server.algebra import nodes
 from query_server.algebra.nodes import Expression, Name, Relation, Total, call
-from query_server.algebra.scopes import free_names, names_of
+from query_server.algebra.scopes import free_names, namer, names_of
 from query_server.schema.catalog import Catalog
 from query_server.sql import functions
 from query_server.sql.expressions import SIGNS, Translator, operands
@@ -71,10 +71,10 @@ class Selected:
 
 def read_select(catalog: Catalog, text: str) -> Relation:
     """Its types are right by the way that it is made."""
-    tables = Tables.of(catalog)
+    dialect = Tables.of(catalog).dialect
     try:
-        reader = SelectReader(catalog, tables)
-        selected = reader.query(parse(text, tables.dialect))
+        reader = SelectReader(catalog, dialect, namer(set()))
+        selected = reader.query(parse(text, dialect))
         titles = [*map(namer(set()), selected.titles)]
         relation = selected.relation(titles, [*map(reader.shown, selected.terms)])
         if len(text) >= _SHORT:
@@ -85,23 +85,10 @@ def read_select(catalog: Catalog, text: str) -> Relation:
     return relation
 
 
-def namer(taken: set[str]) -> Callable[[str], str]:
-    """Gives names that differ from each other and from those that are taken."""
-
-    def new_name(wanted: str) -> str:
-        name, count = wanted, 1
-        while name in taken:
-            name = f"{wanted} {(count := count + 1)}"
-        taken.add(name)
-        return name
-
-    return new_name
-
-
 class SelectReader(Translator):
-    def __init__(self, catalog: Catalog, tables: Tables) -> None:
-        super().__init__(catalog, tables.dialect)
-        self._tables, self._new_name, self._table_count = tables, namer(set()), 0
+    def __init__(self, catalog: Catalog, dialect: str, new_name: Callable[[str], str]) -> None:
+        super().__init__(catalog, dialect)
+        self._tables, self._new_name, self._table_count = Tables.of(catalog), new_name, 0
         self._scope = Scope(None, self._new_name, False)
         self._common: dict[str, tuple[exp.Expr, dict[str, Any], Scope]] = {}
         """The common table expressions, each with those and the scope that it can see."""
@@ -154,13 +141,19 @@ class SelectReader(Translator):
             [self.condition(args[each].this, True)] if args.get(each) else []
             for each in ("having", "qualify")
         )
-        order = self.orders(
-            args.get("order"), lambda each: self._output(each, titles, terms) or self.term(each)
-        )
-        if distinct := args.get("distinct"):
-            only_with(distinct, ())
-            for term in terms:
-                self.as_key(term)
+
+        def read(each: exp.Expr) -> Term:
+            return self._output(each, titles, terms) or self.term(each)
+
+        order, distinct = self.orders(args.get("order"), read), args.get("distinct")
+        if distinct and (on := distinct.args.get("on")):
+            within = tuple([self.as_key(read(each)) for each in on.expressions])
+            place: Any = nodes.Windowed("row_number", None, within, order)
+            qualify, distinct = [call("=", place, nodes.number(1))] if not qualify else refuse(distinct), None
+        for term in terms if distinct else ():
+            self.as_key(term)
+        if not scope.is_grouped and any(has_total(each.value, (Total,)) for each in terms):
+            order = ()  # There is only one row.
 
         relation = joins.relation(self.catalog, self._new_name)
         later: list[Any] = [*(term.value for term in terms), *order, *qualify]

@@ -26,6 +26,8 @@ class Field(NamedTuple):
     """The id of its attribute or relation."""
     reads: str = ""
     """How a row gives it: as an "attribute", by a step over an "edge" or to a "value", or by a function."""
+    cast: str = ""
+    """The index takes a column without values for one of texts. This function gives it its type."""
 
 
 class SqlTable(NamedTuple):
@@ -77,7 +79,9 @@ class Tables:
     def _database_table(self, catalog: Catalog, name: str) -> SqlTable:
         table, origin = catalog.tables[name], catalog.origins.tables[name]
         fields = [
-            Field(each.name, self._column_term(catalog, each), each.id, "attribute") for each in table.columns
+            Field(each.name, term, each.id, "attribute", "" if term.kind == each.type else term.storage)
+            for each in table.columns
+            for term in [self._column_term(catalog, each)]
         ]
         by_name = {each.name.lower(): each for each in fields} | {each.name: each for each in fields}
         is_keyed = len(table.key) == len(origin.key) and not origin.has_null_keys
@@ -100,9 +104,12 @@ class Tables:
         origins = (catalog.origins.columns.get(each.id) for each in _with_parents(catalog, column))
         declared = next((each.declared_type for each in origins if each), "")
         storage, form = cells.storage, cells.form
-        if storage != "text" and storage != column.type:
-            # Such as a whole number of many digits, or a column with no values.
-            storage = "mixed" if column.label != NO_LABEL or column.copies else ""
+        if storage in ("number", "date") and all(
+            each.label == NO_LABEL for each in _with_parents(catalog, column)
+        ):
+            term = term._replace(kind="number" if storage == "number" else "date")
+        elif storage not in ("text", column.type):
+            storage = "mixed"  # Such as a whole number of too many digits for a float.
         if self.dialect != "sqlite" and storage in ("number", "date"):
             form = {"bigint": "bigint", "date": "day"}.get(declared, "")
         whole = {"integer": TRUE, "real": FALSE}.get(form) if self.dialect == "sqlite" else None
@@ -110,7 +117,6 @@ class Tables:
         has_twins = bool(origin and origin.has_twins)
         is_lossy = cells.has_blanks or cells.padded != [] or cells.has_respellings or has_twins or is_dangling
         return term._replace(
-            kind=term.kind if storage else None,
             storage=storage,
             whole=whole if storage == "number" else None,
             form=form if term.kind != "text" or form == "zoned" else "",
@@ -171,8 +177,11 @@ def _graph_table(catalog: Catalog, name: str) -> SqlTable:
     description = Field("description", text_term(EMPTY), "", "description")
     fields = {loose_key(each.name): each for each in (description, *attributes, *relations, *own)}
     fields |= {each.label: each for each in (*attributes, *relations) if each.label not in ("id", "name")}
+    names = {column.id for table in tables for column in table.names}
     starred = [
-        each for each in attributes if each.reads == "attribute" and fields[loose_key(each.name)] is each
+        each
+        for each in attributes
+        if each.reads == "attribute" and each.label not in names and fields[loose_key(each.name)] is each
     ]
     return SqlTable(name, fields, own + starred, own[:1])
 

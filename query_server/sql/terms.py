@@ -12,6 +12,8 @@ from gqbe_common.origins import CellsOrigin
 from query_server.algebra.nodes import EMPTY, FALSE, TRUE, Call, Constant, Expression, all_of, call, number
 from query_server.sql.parsing import SqlError, refuse
 
+STATED = "stated"
+"""Among what a term's collation ignores, it marks one that COLLATE gives."""
 PATTERNS = {"day": "%Y-%m-%d", "second": "%Y-%m-%d %H:%M:%S"}
 _FIELDS = {"%m": "month", "%d": "day", "%H": "hour", "%M": "minute"}
 
@@ -169,7 +171,7 @@ class Conversions:
                 loss.refuse_blanks()
             if loss.cells.has_respellings and term.kind != "text":
                 loss.refuse("how numbers are spelt")
-            if term.ignores and loss.has_collated_twins:
+            if set(term.ignores) - {STATED} and loss.has_collated_twins:
                 raise SqlError(
                     f"the collation of {loss.column} takes some different texts for one. Put it in lower()"
                 )

@@ -92,6 +92,9 @@ class Totals(Comparisons):
         elif term and name in ("argmax", "argmin") and len(others) == 1:
             by = self.as_order(self.term(others.pop()))
             order, where = (Order(by, name == "argmax"),), [*where, _is_set(by), _is_set(filled(term).value)]
+        elif term and name in ("min", "max") and self.folded(term.value, term) is not term.value:
+            order, where = (Order(self.as_order(term), name == "max"),), [*where, _is_set(filled(term).value)]
+            name = "first"
         elif term and name == "anyvalue":
             where.append(_is_set(filled(term).value))
         if others or (order and name not in ("groupconcat", "first", "argmax", "argmin")):

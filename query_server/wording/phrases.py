@@ -200,6 +200,8 @@ class Phrases:
     def _formula(self, formula: Formula, view: View) -> str:
         """Empty for a condition."""
         function, arguments = formula
+        if not arguments:
+            return templates.NOUNS[function]
         first = arguments[0]
         if function in ("share", "percentage"):
             return self._share(formula, view)

@@ -143,6 +143,8 @@ def kind_of(term: Term | None) -> ValueType | None:
 
 def formula(function: str, arguments: tuple[Term, ...]) -> Term:
     """A call, as the idiom that it is."""
+    if not arguments:
+        return Formula(function, arguments)
     first, last = arguments[0], arguments[-1]
     inner = first.function if type(first) is Formula else ""
     if function in FLIPPED:

@@ -24,14 +24,16 @@ def describe_cells(table: Table, column: Column, copies: Copies, dialect: str) -
     def total(expression: str) -> Any:
         return copies.ask(f"SELECT {expression} FROM {copies.table(table)}")[0][0]
 
-    def form(patterns: dict[str, str]) -> str:
+    def form(patterns: dict[str, str], sample: list[str]) -> str:
         likely = (name for name, each in patterns.items() if all(re.fullmatch(each, v) for v in sample[:20]))
         fits = "bool_and(regexp_full_match({}, '{}')) FILTER ({} IS NOT NULL) IS NOT false"
         return next((name for name in likely if total(fits.format(cell, patterns[name], text))), "")
 
     if column.storage not in ("text", "mixed"):
         is_typed_by_value = dialect == "sqlite" and column.storage == "number"
-        return CellsOrigin(column.storage, column.affinity, form(_NUMBER_FORMS) if is_typed_by_value else "")
+        return CellsOrigin(
+            column.storage, column.affinity, form(_NUMBER_FORMS, []) if is_typed_by_value else ""
+        )
     is_padded = f"{cell} <> coalesce({text}, '')"
     has_blanks, has_nulls, longest_padded, padded, has_offsets = total(
         f"""(bool_or({text} IS NULL AND {cell} IS NOT NULL), bool_or({cell} IS NULL),
@@ -39,7 +41,7 @@ def describe_cells(table: Table, column: Column, copies: Copies, dialect: str) -
         min(DISTINCT left({cell}, {_LONGEST_PADDED}), {_MOST_PADDED + 1}) FILTER ({is_padded}),
         bool_or(regexp_matches({cell}, '^{WALL_CLOCK} ?[-+](0[1-9]|1|00:?[1-9])')))"""
     )
-    padded, shape = sorted(padded or ()), form(_TEXT_FORMS)
+    padded, shape = sorted(padded or ()), form(_TEXT_FORMS, sample)
     is_listed = len(padded) <= _MOST_PADDED and (longest_padded or 0) <= _LONGEST_PADDED
     value = f"coalesce(try_cast({text} AS DOUBLE)::VARCHAR, lower({text}))"
     return CellsOrigin(

@@ -80,7 +80,11 @@ def _guess(catalog: Catalog, tables: Hypotheses, choice: Choice, given: Given, i
     )
     query, caveats = as_meant(catalog, query, found, given)
     relation, size = lift(catalog, query), round(tables.sizes[choice.table]) - len(keys)
-    if is_counted and found.is_census and (query.records or query.core.optional):
+    if query.unbound:
+        from query_server.sql.where import with_where  # Only these pay for a parser of SQL.
+
+        relation = with_where(catalog, relation, query.unbound)
+    if is_counted and found.is_census and (query.records or query.core.optional or query.unbound):
         size = evaluate(catalog, relation).size
     return Guess(relation, choice.probability, size, query, caveats)
 

@@ -105,7 +105,8 @@ def _weigh_shape(
     hope = _log_odds(shape, found, given, narrowest)
     conditions = Conditions.none(found)
     # A condition that keeps one row in n has a prior of about 1 / n at best.
-    if holds.any() and hope - math.log(size / narrowest) > least_log_odds:
+    # Beside a stated condition that the candidates do not reflect, any other would only imitate it.
+    if holds.any() and not shape.query.unbound and hope - math.log(size / narrowest) > least_log_odds:
         found, conditions = yield from measure(reader, found, given, facts, share)
     priors = TablePriors(reader.info, found, conditions.priors, given.has_stated)
     fame = fame_of(reader.info, found, given.examples)

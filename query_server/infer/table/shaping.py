@@ -23,6 +23,7 @@ from query_server.infer.table.given import Given
 from query_server.query.model import Condition, along, is_node, passes
 from query_server.resolve.resolve import unknown_cell
 from query_server.resolve.values import demand_all_values
+from query_server.schema.catalog import Catalog
 
 _MOST_SHAPES = 6
 _LOG_SHAPE_LEAD = 14.0
@@ -145,20 +146,17 @@ def with_stated(
     reader: GraphReader, shapes: Sequence[Shape], given: Given, where: Sequence[str]
 ) -> list[Shape]:
     """The shapes in which the conditions make sense."""
-    from query_server.query.stating import state_conditions  # Only these pay for a parser of SQL.
-    from query_server.query.where import parse_where
+    from query_server.infer.table.stated import with_where_bound  # Only these pay for a parser of SQL.
 
-    parsed, stated, errors = parse_where(where), [], []
+    catalog, stated, errors = Catalog(reader), [], []
     for shape in shapes:
-        query = shape.query
+        matches = reader.run(matches_of(reader, shape.query, given.rows[: given.positives]))
         try:
-            conditions = state_conditions(
-                reader, query, reader.run(matches_of(reader, query, given.rows[: given.positives])), parsed
-            )
+            query = with_where_bound(catalog, shape.query, matches, where)
         except InvalidRequestError as error:
             errors.append(error)
         else:
-            stated.append(shape._replace(query=query._replace(conditions=(*query.conditions, *conditions))))
+            stated.append(shape._replace(query=query))
     # A condition that fails in the likeliest shape is a mistake, unless one nearly as likely can take it.
     if not stated or (errors and stated[0].log_odds < shapes[0].log_odds - 5):
         raise errors[0]

@@ -40,6 +40,11 @@ def understand_values(
     )
     tables = max(weighed, key=lambda each: np.logaddexp.reduce(each.log_odds))
     found, query = tables.candidates, tables.candidates.query
+    if query.unbound:
+        raise InvalidRequestError(
+            f"A ranking cannot take the condition {query.unbound[0]!r:.200}, which is about several "
+            "entities or totals at once. Ask for a table."
+        )
     conditions = reader.run(complete_conditions(reader, query, _weighted(tables)))
     if steering := Steering(request.require, request.exclude):
         steering.recognise(reader, query.core.columns, conditions)

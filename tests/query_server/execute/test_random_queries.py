@@ -175,5 +175,5 @@ def test_the_queries_have_every_part_and_give_rows_with_it(cases):
         records = query, *query.nodes, *query.conditions
         parts.update(field for each in records for field, value in each._asdict().items() if value)
     fields = "negated", "at_least", "at_most", "same_as", "excluded", "limit"
-    wanted = {*all_kinds(), *get_args(Shows), *fields} - {"description"}
+    wanted = {*all_kinds(), *get_args(Shows), *fields} - {"description", "meets"}
     assert {part for part in wanted if parts[part] < 2} == set()
