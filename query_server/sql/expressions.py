@@ -170,7 +170,12 @@ class Translator(Totals):
         function, arguments = _FUNCTIONS[name], [*map(self.term, _arguments(node))]
         if not _takes(function, len(arguments)):
             refuse(f"{node.sql(self.dialect):.80}, with these arguments,")
-        return function(self, *arguments)
+        result = function(self, *arguments)
+        # Only MySQL passes a collation on through functions.
+        ignores = (
+            next((each.ignores for each in arguments if each.ignores), ()) if self.dialect == "mysql" else ()
+        )
+        return result._replace(ignores=ignores if result.storage == "text" else ())
 
     def _arithmetic(self, sign: str, left: exp.Expr, right: exp.Expr) -> Term:
         if sign == "+" and type(left) is exp.Interval:

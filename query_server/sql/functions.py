@@ -133,8 +133,8 @@ def whole_constant(term: Term, what: str) -> int:
 
 def _rounding(function: str) -> Function:
     def rounded(sql: Comparisons, term: Term) -> Term:
+        keeps_type = term.storage != "text" and (function == "abs" or sql.dialect != "postgres")
         term = sql.as_number(term)
-        keeps_type = function == "abs" or sql.dialect != "postgres"
         return number_term(
             call(function, term.value), term.whole if keeps_type else FALSE, term.form * keeps_type
         )
@@ -182,16 +182,17 @@ def _with_case(function: str) -> Function:
         if not (loss := held(term).loss) or term.kind != "text":
             return text_term(call(function, sql.as_text(term)))
         padded = loss.cells.padded and [getattr(each, function)() for each in loss.cells.padded]
-        changed = text_term(call(function, term.value))._replace(loss=loss)
+        changed = text_term(call(function, term.value))._replace(loss=loss._replace(has_collated_twins=False))
         return changed.with_cells(padded=padded, has_twins=loss.is_padded)
 
     return changed
 
 
 def trim(sql: Comparisons, term: Term) -> Term:
+    ignores = term.ignores if sql.dialect == "mysql" else ()
     if not held(term).loss:
-        return text_term(call("trim", sql.as_text(term)))._replace(ignores=term.ignores)
-    return term._replace(affinity="").with_cells(padded=[], has_twins=False)
+        return text_term(call("trim", sql.as_text(term)))._replace(ignores=ignores)
+    return term._replace(affinity="", ignores=ignores).with_cells(padded=[], has_twins=False)
 
 
 def concat(sql: Comparisons, *terms: Term) -> Term:

@@ -294,7 +294,7 @@ class SelectReader(Translator):
                     refuse(f"{node.key.upper()} of numbers with texts", "Cast them to one or the other")
                 term = merged(pair, Name(name), pair[0].whole if pair[0].whole == pair[1].whole else None)
                 term = carried(term, Name(name))
-            if operator != "union_all" and term.ignores and ours[1:] != theirs[1:]:
+            if operator != "union_all" and (ours.ignores or theirs.ignores) and ours[1:] != theirs[1:]:
                 refuse(
                     f"{node.key.upper()} of texts whose collation ignores letter case", "Put them in lower()"
                 )

@@ -120,7 +120,7 @@ class Tables:
             storage=storage,
             whole=whole if storage == "number" else None,
             form=form if term.kind != "text" or form == "zoned" else "",
-            affinity=cells.affinity,
+            affinity=cells.affinity or "none",
             ignores=[each for each in cells.ignores if each != "trailing_spaces"],
             loss=Loss(column.id, cells, is_dangling, has_twins) if is_lossy else None,
         )

@@ -57,6 +57,7 @@ class Term(NamedTuple):
     form: str = ""
     """As in `CellsOrigin`. Also "year", for a text of four digits, and PostgreSQL's "bigint"."""
     affinity: str = ""
+    """As in `CellsOrigin`. A column without one has "none", which is still not turned into a text."""
     is_stored: bool = False
     """The value is the index's, so it has the source's spelling."""
     has_strays: bool = False
@@ -242,8 +243,8 @@ class Conversions:
     def as_date(self, term: Term) -> Expression:
         if held(term).form == "zoned":
             refuse("a date function of times that have zones")
-        if term.storage in ("number", "boolean", "mixed", "entity"):
-            refuse(f"a date function of something that is no date (it is a {term.storage} value)")
+        if term.storage == "mixed" or term.kind in ("number", "boolean", "entity"):
+            refuse(f"a date function of something that is no date, but holds {term.kind} values,")
         if term.kind in ("date", None) and not term.has_strays:
             return term.value
         return call("date", self.spelt(term))
@@ -275,10 +276,7 @@ class Conversions:
         return texts if storages == {"text"} else [each._replace(storage="mixed") for each in texts]
 
     def _texts(self, terms: Sequence[Term]) -> list[Term]:
-        return [
-            text_term(self.as_text(each))._replace(ignores=each.ignores) if each.kind else each
-            for each in terms
-        ]
+        return [text_term(self.as_text(each)) if each.kind else each for each in terms]
 
     def _is_flag(self, term: Term) -> bool:
         """A truth value that the database shows as 0 or 1."""
@@ -290,5 +288,4 @@ def merged(terms: Sequence[Term], value: Expression, whole: Expression | None) -
     known = [each for each in terms if each.kind] or [NULL]
     forms = {each.form for each in known}
     form = forms.pop() if len(forms) == 1 else "bigint" if "bigint" in forms else ""
-    ignores = next((each.ignores for each in known if each.ignores), ())
-    return Term(value, known[0].kind, known[0].storage, whole, form, ignores=ignores)
+    return Term(value, known[0].kind, known[0].storage, whole, form)

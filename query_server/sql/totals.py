@@ -142,6 +142,10 @@ class Totals(Comparisons):
         if function in ("sum", "mean", "median"):
             term = self.as_number(term)
             value, whole = make(function, term.value), term.whole
+            if whole is not None and type(term.value) is Call and term.value.function == "leading_number":
+                # To a sum, a text with more than a number in it is a real.
+                text = term.value.arguments[0]
+                whole = all_of([whole, call("or", call("is_empty", text), _is_set(call("number", text)))])
             if name != "sum" or (self.dialect == "postgres" and term.form == "bigint"):
                 return number_term(call("coalesce", value, number(0)) if name == "total" else value)
             if whole is not None and type(whole) is not Constant:

@@ -51,7 +51,8 @@ def describe_cells(table: Table, column: Column, copies: Copies, dialect: str) -
         has_blanks=bool(has_blanks),
         has_nulls=bool(has_nulls),
         padded=padded if is_listed else None,
-        has_twins=bool(padded) and total(f"count(DISTINCT {cell}) > count(DISTINCT coalesce({text}, ''))"),
+        has_twins=bool(padded)
+        and total(f"count(DISTINCT {cell}) > count(DISTINCT {text}) + {bool(has_blanks):d}"),
         has_respellings=not shape
         and any(map(_MAY_BE_RESPELT.fullmatch, sample))
         and total(f"count(DISTINCT {text}) > count(DISTINCT {value})"),

@@ -21,7 +21,9 @@ _LEAST_SHARE_OF_A_TABLE, _LEAST_SHARE_OF_A_TYPE = 0.25, 0.8
 
 def as_meant(catalog: Catalog, query: Query, found: Candidates, given: Given) -> tuple[Query, list[str]]:
     """Also gives a note for each join that leaves rows out."""
-    records = _namesakes(catalog, query, found, given) if query.has_totals else records_of(catalog.info, query)
+    records = (
+        _namesakes(catalog, query, found, given) if query.has_totals else records_of(catalog.info, query)
+    )
     joins = _Joins(catalog, query._replace(records=records), given)
     return query._replace(core=query.core.with_optional(joins.optional), records=records), joins.notes
 

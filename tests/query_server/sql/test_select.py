@@ -177,7 +177,7 @@ FORMS = [
     *[f"({{}} {sign} {{}})" for sign in ("=", "<>", "<", ">=", "+", "/", "*", "||", "IS", "AND", "OR")],
     *("({} IS NULL)", "({} IN ({}, {}))", "({} LIKE '%b')", "(NOT {})", "coalesce({}, {})", "nullif({}, {})"),
     *("iif({}, {}, {})", "length({})", "lower({})", "trim({})", "abs({})", "max({}, {})", "substr({}, 2)"),
-    *("CAST({} AS INTEGER)", "CAST({} AS TEXT)", "CAST({} AS REAL)", "date({})", "strftime('%Y', {})"),
+    *("CAST({} AS INTEGER)", "CAST({} AS TEXT)", "CAST({} AS REAL)", "date(moment)", "strftime('%Y', day)"),
 ]
 SELECTS = [
     "SELECT whole, {} FROM t",
