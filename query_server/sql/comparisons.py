@@ -151,11 +151,8 @@ class Comparisons(Conversions):
             if other.affinity == "number" != term.affinity and term.storage == "text":
                 if isinstance(text, str):
                     return _numeral(text) if NUMERAL.fullmatch(text) else term
-                return (
-                    term
-                    if other.storage == "text" and term.kind != "number"
-                    else term._replace(storage="mixed")
-                )
+                may_be_number = term.kind == "number" or (term.kind == "text" and term.is_stored)
+                return term._replace(storage="mixed") if may_be_number or other.storage != "text" else term
             if other.affinity == "text" and not term.affinity and term.storage in ("number", "boolean"):
                 return text_term(self.spelt(term))
         elif term.storage == "text" and other.storage in ("number", "boolean", "date"):
