@@ -13,9 +13,11 @@ from query_server.export.graphviz import write_dot
 from query_server.export.mermaid import write_mermaid
 from query_server.export.planning import plan_query
 from query_server.export.sparql.statement import write_sparql
+from query_server.query.lifting import as_relation
 from query_server.query.saving import write_json
 from query_server.query.validation import check_query_graph
 from query_server.resolve.entities import fetch_entities
+from query_server.schema.catalog import Catalog
 
 _WITHOUT_A_PLAN = {"json": write_json, "dot": write_dot, "mermaid": write_mermaid}
 
@@ -25,29 +27,28 @@ def export(reader: GraphReader, request: ExportRequest) -> ExportResult:
         raise InvalidRequestError(
             f"There is no format {request.format!r}. Use {', '.join(get_args(ExportFormat))}."
         )
-    if request.query.nodes or request.format != "json":
-        check_query_graph(request.query)
-    if request.format in _WITHOUT_A_PLAN:
-        return ExportResult(_WITHOUT_A_PLAN[request.format](request.query))
-    text = _write_query(reader, request)
+    text = (_write_sql if request.format == "sql" else _write_query)(reader, request)
     if not reader.exact:
         raise InvalidRequestError(f"The query cannot be exported whole: {reader.inexact_reason}")
     return ExportResult(text)
 
 
-def _write_query(reader: GraphReader, request: ExportRequest) -> str:
-    origins = Origins.from_json(reader.info.origins or "{}")
-    if request.format == "sql":
-        _demand_tables(reader, origins)
-    plan = plan_query(reader, request.query, request.answers, origins)
-    if request.format == "sparql":
-        return write_sparql(reader, plan, origins)
-    if request.format == "cypher":
-        return write_cypher(plan, origins)
-
+def _write_sql(reader: GraphReader, request: ExportRequest) -> str:
     from query_server.export.sql.statement import write_sql  # Only SQL pays for sqlglot's import.
 
-    return write_sql(plan, reader.info, origins)
+    catalog = Catalog(reader)
+    _demand_tables(reader, catalog.origins)
+    return write_sql(catalog, as_relation(catalog, request.query, request.answers))
+
+
+def _write_query(reader: GraphReader, request: ExportRequest) -> str:
+    if request.query.nodes or request.format != "json":
+        check_query_graph(request.query)
+    if request.format in _WITHOUT_A_PLAN:
+        return _WITHOUT_A_PLAN[request.format](request.query)
+    origins = Origins.from_json(reader.info.origins or "{}")
+    plan = plan_query(reader, request.query, request.answers, origins)
+    return write_sparql(reader, plan, origins) if request.format == "sparql" else write_cypher(plan, origins)
 
 
 def _demand_tables(reader: GraphReader, origins: Origins) -> None:

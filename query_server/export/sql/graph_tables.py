@@ -1,14 +1,19 @@
 """A few tables that hold any graph, for one that was not built from a database."""
 
-from sqlglot import exp
+from collections.abc import Sequence
+from functools import cache
 
-from gqbe.results import Label, Shows
-from gqbe_common.graph import GraphInfo
+from gqbe.errors import InvalidRequestError
+from gqbe.results import Entity
+from gqbe_common.graph import Kind
 from gqbe_common.origins import ColumnOrigin
-from query_server.export.plan import Among, Constant, Edge, HasWord, Holds, Plan, Variable
-from query_server.export.sql.scope import Entity, Scope
-from query_server.export.sql.syntax import Sql, all_of, call, equal, is_in, string
-from query_server.export.sql.values import Value, has_word, holds
+from query_server.algebra.nodes import Step
+from query_server.execute.labels import Labels
+from query_server.export.sql.cells import DESCRIPTION, ID, NAME, TEXT, Cell, Part, computed, constant
+from query_server.export.sql.select import Select, Source, bracketed
+from query_server.export.sql.syntax import NULL, Dialect, Sql, coalesce, infix
+from query_server.export.sql.values import stored_cell
+from query_server.schema.catalog import NO_LABEL, Column
 
 COLUMNS = {
     "edges": ("subject", "label", "object"),
@@ -19,115 +24,130 @@ COLUMNS = {
 }
 
 _TEXT = ColumnOrigin("", "", "text")
-_ANY_ENTITY = "entities"
+_TABLES: dict[Part, str] = {TEXT: "names", DESCRIPTION: "descriptions"}
 
 
 class GraphTables:
-    dialect = "sqlite"
-    has_foreign_keys = False
+    """An entity is its id. Each of its other parts is joined to the table that has the id when it is read."""
 
-    def __init__(self, info: GraphInfo) -> None:
-        self._info = info
-        self._used: set[str] = set()
+    dialect = Dialect("sqlite")
+
+    def __init__(self, labels: Labels) -> None:
+        self._labels, self._info = labels, labels.info
+        self._used, self._taken = set[str](), set[str]()
 
     @property
     def heading(self) -> str:
-        tables = [
-            f"{table}({', '.join(columns)})" for table, columns in COLUMNS.items() if table in self._used
-        ]
-        return f"For SQLite, with the graph in {', '.join(tables)}."
+        tables = [f"{table}({', '.join(COLUMNS[table])})" for table in COLUMNS if table in self._used]
+        return f"-- For SQLite, with the graph in {', '.join(tables)}.\n" if tables else ""
 
-    def free_tables(self, plan: Plan) -> dict[Variable, list[str]]:
-        """`names` may name labels too, so it stands for the entities only where each must have something."""
-        having = {
-            end
-            for each in plan.required
-            if each.condition.at_least
-            for edge in each.pattern.edges
-            for end in edge.ends
-        }
-        is_named = self._info.named_count == self._info.entity_count
-        return {
-            variable: [
-                "names"
-                if is_named and (variable in having or plan.answers or plan.core.edges)
-                else _ANY_ENTITY
-            ]
-            for variable in plan.free
-        }
+    def new_select(self) -> Select:
+        return Select(self.dialect, self._taken)
 
-    def add_row(self, scope: Scope, table: str) -> Entity:
-        if table == "names":
-            entity = Entity(self._add(scope, table), column="id")
-            scope.reached[entity, table] = entity
-            return entity
-        holders = [("edges", "subject"), ("edges", "object")]
-        if self._info.node_count > self._info.entity_count:
-            kinds = {self._info.kind_of(label).name for label in range(len(self._info.label_ids))}
-            holders += [("types", "id")] * ("TYPE" in kinds) + [("attributes", "subject")] * (
-                "VALUE" in kinds
-            )
-        self._used.update(table for table, _ in holders)
-        ids = exp.union(*(exp.select(exp.column(column).as_("id")).from_(table) for table, column in holders))
-        return Entity(scope.add(ids.subquery(), "g"), column="id")
-
-    def join(self, scope: Scope, edge: Edge, *, optional: bool = False) -> None:
-        attribute = edge.object.attribute
-        table = "edges" if not attribute else "types" if edge.label.kind == "type" else "attributes"
-        alias, (subject, *_, object_) = self._add(scope, table), COLUMNS[table]
-        links = []
-        start, end = Entity(alias, column=subject), Entity(alias, column=object_)
-        for variable, own in zip(edge.ends, (start, end), strict=True):
-            column = scope.column(alias, own.column)
-            found = Value(column, _TEXT, variable.attribute, self.dialect) if variable.attribute else own
-            known = scope.bound.setdefault(variable, found)
-            if isinstance(known, Entity) and known is not found:
-                links.append(equal(column, *self.identity(scope, known)))
-            elif isinstance(known, Value) and isinstance(found, Value) and known is not found:
-                links.append(equal(found.shown(), known.shown()))
-        is_labelled = [equal(scope.column(alias, "label"), string(edge.label.id))] * (table != "types")
-        if optional:
-            scope.make_optional(alias, all_of(links + is_labelled))
+    def entities(self, name: str, type_name: str, bounds: Sequence[set[str]] = ()) -> Select:
+        """`names` may name labels too, so it stands for all entities only where a condition bounds them."""
+        if type_name:
+            select, (id, own_type) = self._from("types", name)
+            select.where.append(infix(own_type, "=", self.dialect.string(type_name)))
+        elif bounds and self._info.named_count == self._info.entity_count:
+            select, (id, _) = self._from("names", name)
         else:
-            scope.links += links
-            scope.tests += is_labelled
+            holders = {("edges", "subject"): True, ("edges", "object"): True}
+            holders["types", "id"] = bool(self._info.steps_of(Kind.TYPE))
+            holders["attributes", "subject"] = bool(self._info.steps_of(Kind.VALUE))
+            parts = [pair for pair, is_held in holders.items() if is_held]
+            self._used.update(table for table, _ in parts)
+            ids = " UNION ".join(f"SELECT {column} AS id FROM {table}" for table, column in parts)
+            select = self.new_select()
+            select.sources.append(source := select.source(f"({ids})", "g"))
+            select.columns[name] = self._entity(source, id := self.dialect.column(source.alias, "id"))
+        select.grain = {id}
+        return select
 
-    def identity(self, scope: Scope, entity: Entity) -> list[Sql]:
-        return [scope.column(entity.alias, entity.column)]
+    def described(self, name: str) -> Select:
+        return self._from("descriptions", name)[0]
 
-    def shown(self, scope: Scope, entity: Entity, shows: Shows) -> Sql:
-        (id,) = self.identity(scope, entity)
-        if shows == "description":
-            return self._look_up(scope, "descriptions", id)
-        if shows == "id" or not self._info.named_count:
-            return id
-        if self._info.named_count < self._info.entity_count:
-            return call("COALESCE", self._look_up(scope, "names", id), id.copy())
-        if (entity, "names") not in scope.reached:
-            row = scope.reached[entity, "names"] = Entity(self._add(scope, "names"))
-            scope.links.append(equal(scope.column(row.alias, "id"), id))
-        return scope.column(scope.reached[entity, "names"].alias, "name")
+    def starts_with_pairs(self, type_name: str, step: Step) -> bool:
+        label = self._labels.catalog.label(step.label, step.kind)
+        return type_name in ("", self._info.step_types[2 * label + step.backwards])
 
-    def passes(self, scope: Scope, entity: Entity, test: Among | Holds | HasWord) -> Sql:
-        if isinstance(test, HasWord):
-            return has_word(self.shown(scope, entity, "description"), test.word, self.dialect)
-        if isinstance(test, Holds) and self._info.named_count == self._info.entity_count:
-            return holds(self.shown(scope, entity, "name"), test, self.dialect)
-        among = test if isinstance(test, Among) else test.listed()
-        (id,) = self.identity(scope, entity)
-        return is_in(id, [string(each.text) for each in among.constants], among.negated)
+    def pairs(self, step: Step, subject: str, object_: str) -> Select:
+        table = {"type": "types", "value": "attributes"}.get(step.kind, "edges")
+        select, (start, *labelled, end) = self._from(table, subject)
+        select.where += [infix(column, "=", self.dialect.string(step.label)) for column in labelled]
+        if table == "edges":
+            select.columns[object_] = self._entity(select.sources[0], end)
+        elif table == "types":
+            select.columns[object_] = computed(self.dialect, "text", end)
+        else:
+            label = self._labels.catalog.label(step.label, "value")
+            select.columns[object_] = stored_cell(self._labels, self.dialect, label, end, _TEXT)
+        select.grain = {start, end}
+        return select
 
-    def hierarchy_top(self, scope: Scope, entity: Entity, top: Constant, label: Label) -> Sql | None:
-        return exp.select(string(top.text))
+    def follow(self, select: Select, source: Cell, step: Step) -> None:
+        """Every step takes a join with its `pairs`."""
 
-    def _add(self, scope: Scope, table: str) -> str:
+    def attribute(self, entity: Cell, column: Column) -> Cell:
+        if column.copies:
+            raise InvalidRequestError(
+                f"The tables of a graph hold {column.id} as an edge. Take a step to it."
+            )
+        if column.label == NO_LABEL:
+            return constant(self.dialect, None, None)
+        return stored_cell(self._labels, self.dialect, column.label, entity.read((column.id,)), _TEXT)
+
+    def entity(self, entity: Entity) -> Cell:
+        known: dict[Part, Sql] = {ID: self.dialect.string(entity.id), TEXT: self.dialect.string(entity.name)}
+
+        known[NAME] = known[TEXT]
+
+        def looked_up(part: Part) -> Sql:
+            if not (found := self._lookup(known[ID], part)):
+                return NULL
+            (select := self.new_select()).sources.append(Source(found.alias, found.table, found.on))
+            return bracketed(select.render([(self._last_column(found), "")])).with_nulls(True)
+
+        return Cell(self.dialect, "entity", cache(lambda part: known.get(part) or looked_up(part)), (ID,))
+
+    def _from(self, table: str, name: str) -> tuple[Select, list[Sql]]:
+        """A SELECT that has the entity in the table's first column, and all of its columns."""
         self._used.add(table)
-        alias = scope.add(exp.table_(table), table[0])
-        scope.keys.update((alias, name) for name in COLUMNS[table] if name != "value")
-        return alias
+        select = self.new_select()
+        select.sources.append(source := select.source(table, table[0]))
+        columns = [self.dialect.column(source.alias, column) for column in COLUMNS[table]]
+        select.columns[name] = self._entity(source, columns[0])
+        return select, columns
 
-    def _look_up(self, scope: Scope, table: str, id: Sql) -> Sql:
-        inner = Scope(self.dialect, scope)
-        alias = self._add(inner, table)
-        inner.links.append(equal(inner.column(alias, "id"), id))
-        return exp.Subquery(this=inner.select(expressions=[inner.column(alias, COLUMNS[table][1])]))
+    def _entity(self, source: Source, id: Sql) -> Cell:
+        named, count = self._info.named_count, self._info.entity_count
+
+        @cache
+        def read(part: Part) -> Sql:
+            if part == NAME:
+                return read(TEXT)
+            if part == ID or (part == TEXT and not named):
+                return id
+            if source.table == _TABLES.get(part):
+                return self._last_column(source).with_nulls(False)
+            if not (found := self._lookup(id, part)):
+                return NULL
+            source.lookups.append(found)
+            value = self._last_column(found)
+            return (
+                value if part != TEXT else coalesce(value, id) if named < count else value.with_nulls(False)
+            )
+
+        return Cell(self.dialect, "entity", read, (ID,))
+
+    def _lookup(self, id: Sql, part: Part) -> Source | None:
+        if not (table := "attributes" if isinstance(part, tuple) else _TABLES.get(part)):
+            return None
+        select, (own, *others) = self._from(table, "")
+        source = select.sources[0]
+        source.side, source.instead, source.on = "LEFT", [], [infix(own, "=", id)]
+        source.on += [infix(label, "=", self.dialect.string(part[0])) for label in others[:-1]]
+        return source
+
+    def _last_column(self, source: Source) -> Sql:
+        return self.dialect.column(source.alias, COLUMNS[str(source.table)][-1], nullable=True)

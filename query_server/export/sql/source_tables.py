@@ -1,190 +1,342 @@
 """The tables of the database that a graph was built from."""
 
 import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from urllib.parse import unquote
 
-from sqlglot import exp
+from gqbe.results import Entity
+from gqbe_common.origins import ReferenceOrigin
+from query_server.algebra.nodes import Attribute, Match, Name, Project, Step, call, filtered
+from query_server.execute.evaluate import Evaluator
+from query_server.execute.labels import Labels
+from query_server.export.spelling import one_line
+from query_server.export.sql import syntax
+from query_server.export.sql.cells import (
+    DESCRIPTION,
+    ID,
+    NAME,
+    TEXT,
+    Cell,
+    Part,
+    alike,
+    computed,
+    constant,
+    merged,
+)
+from query_server.export.sql.select import Select, Source, bracketed
+from query_server.export.sql.syntax import NULL, Dialect, Sql, case, coalesce, infix, is_set
+from query_server.export.sql.values import check_length, stored_cell, stored_text
+from query_server.schema.catalog import NO_LABEL, Column, column_id
 
-from gqbe.results import Label, Shows
-from gqbe_common.origins import Origins, ReferenceOrigin
-from query_server.export.plan import Among, Constant, Edge, HasWord, Holds, Pattern, Plan, Variable
-from query_server.export.sql import keys
-from query_server.export.sql.scope import Entity, Scope, Substitute
-from query_server.export.sql.syntax import Sql, call, cast, concat, equal, identifier, string
-from query_server.export.sql.values import CONSTANT, Value, has_word, holds, trimmed
-from query_server.query.validation import expect
+Columns = Callable[[str], Sql]
+"""Gives a row's column of a name."""
 
 _INITIAL = re.compile(r"(?<![A-Za-z])[A-Za-z]|(?<=[a-z])[A-Z]")
+_POSITION = ""
+"""In place of a column's name."""
+_NO_KEY = "%00"
+"""Before the position of a row whose key has a null."""
+_AS_IN_ID: dict[str, syntax.Template] = {
+    "binary": {"postgres": "ENCODE({0}, 'hex')", "": "LOWER(HEX({0}))"},
+    "mixed": "CAST({0} AS {TEXT})",
+}
+_AS_NUMBER = {
+    "sqlite": "{0}",  # It converts a text by itself, where the other side is declared as a number.
+    "duckdb": "TRY_CAST({0} AS DECIMAL(38, 6))",
+    "postgres": "CAST(SUBSTRING(CAST({0} AS TEXT) FROM '^ *[-+]?[0-9]+(?:[.][0-9]*)? *$') AS DECIMAL)",
+    "mysql": "CAST(NULLIF(REGEXP_SUBSTR({0}, '^ *[-+]?[0-9]+([.][0-9]*)? *$'), '') AS DECIMAL(38, 6))",
+}
+"""For a column that refers to a number. What is no number must neither fail nor count as 0."""
+
+
+def table_of(id: str, tables: Iterable[str]) -> str:
+    return max((table for table in tables if id.startswith(f"{table}/")), key=len, default="")
 
 
 class SourceTables:
+    """A part of a row is its table, one of its columns, and the form in which that is wanted."""
+
     heading = ""
-    has_foreign_keys = True
 
-    def __init__(self, origins: Origins, repeated_links: set[str]) -> None:
-        self._origins, self._repeated_links = origins, repeated_links
-        self.dialect = next(iter(origins.tables.values())).dialect
+    def __init__(self, labels: Labels, dialect: Dialect) -> None:
+        self._labels, self._catalog, self._origins = labels, labels.catalog, labels.catalog.origins
+        self.dialect, self._taken = dialect, set[str]()
 
-    def free_tables(self, plan: Plan) -> dict[Variable, list[str]]:
-        placed = {end for edge in plan.core.edges if edge.label.kind != "type" for end in edge.ends}
-        patterns = [plan.core, *(clause.pattern for clause in plan.required if clause.condition.at_least)]
-        free = {}
-        for variable in dict.fromkeys(plan.entities + plan.core.variables):
-            if variable not in placed and not variable.attribute:
-                allowed = [tables for pattern in patterns for tables in self._allowed(pattern, variable)]
-                if answers := [self._allowed(Pattern([], list(row)), variable) for row in plan.answers]:
-                    allowed += [set().union(*each) for each in zip(*answers, strict=True)]
-                free[variable] = sorted(set(self._origins.tables).intersection(*allowed))
-        return {variable: tables or [min(self._origins.tables)] for variable, tables in free.items()}
+    def new_select(self) -> Select:
+        return Select(self.dialect, self._taken)
 
-    def add_row(self, scope: Scope, table: str) -> Entity:
-        initials = "".join(_INITIAL.findall(self._origins.tables[table].name))[:3].lower()
-        alias = scope.add(self._table(table), initials or "t")
-        scope.keys.update((alias, name) for name in keys.never_null(table, self._origins))
-        return Entity(alias, table)
-
-    def join(self, scope: Scope, edge: Edge, *, optional: bool = False) -> None:
-        if edge.object.attribute:
-            self._join_value(scope, edge, optional)
-        elif edge.label.kind == "link":
-            self._join_link(scope, edge)
-        else:
-            child = self._row(scope, edge.subject, self._origins.references[edge.label.id].table)
-            self._refer(scope, child, edge.label.id, edge.object, edge.is_to_one)
-
-    def identity(self, scope: Scope, entity: Entity) -> list[Sql]:
-        return keys.identity(scope, entity, self._origins)
-
-    def shown(self, scope: Scope, entity: Entity, shows: Shows) -> Sql:
-        """A row with no name is shown by its id."""
-        table = self._origins.tables[entity.table]
-        if shows == "description":
-            return self._text(scope, entity, table.description_columns[:1]) or exp.Null()
-        name = self._text(scope, entity, table.name_columns) if shows == "name" else None
-        return name or keys.row_id(scope, entity, self._origins)
-
-    def passes(self, scope: Scope, entity: Entity, test: Among | Holds | HasWord) -> Sql:
-        table = self._origins.tables[entity.table]
-        if isinstance(test, Holds) and (name := self._text(scope, entity, table.name_columns)):
-            return holds(name, test, self.dialect)
-        if isinstance(test, HasWord) and len(table.description_columns) == 1:
-            return has_word(self.shown(scope, entity, "description"), test.word, self.dialect)
-        return keys.is_among(scope, entity, test if isinstance(test, Among) else test.listed(), self._origins)
-
-    def hierarchy_top(self, scope: Scope, entity: Entity, top: Constant, label: Label) -> Sql | None:
-        if {*self._ends(label), keys.table_of(top.text, self._origins)} != {entity.table}:
-            return None
-        row = self.add_row(scope, entity.table)
-        scope.tests.append(self.passes(scope, row, Among((top,))))
-        return scope.select(expressions=self.identity(scope, row))
-
-    def _table(self, table: str) -> exp.Table:
-        origin = self._origins.tables[table]
-        schema = identifier(origin.schema, self.dialect) if origin.schema else None
-        return exp.Table(this=identifier(origin.name, self.dialect), db=schema)
-
-    def _ends(self, label: Label) -> tuple[str, str]:
-        """The tables that an edge's subject and object are in."""
-        references = self._origins.references
-        if label.kind == "link":
-            link = self._origins.links[label.id]
-            return references[link.first].parent, references[link.second].parent
-        if label.kind == "value":
-            return self._origins.columns[label.id].table, ""
-        return references[label.id].table, references[label.id].parent
-
-    def _allowed(self, pattern: Pattern, variable: Variable) -> list[set[str]]:
-        """For each part of a pattern that says so, the tables that a variable may be in."""
-        edges = [edge for edge in pattern.edges if variable in edge.ends]
-        types = [edge.object for edge in edges if edge.label.kind == "type"]
-        allowed = [
-            {self._ends(edge.label)[edge.ends.index(variable)]} for edge in edges if edge.object not in types
-        ]
-        for tested, test in pattern.filters:
-            if isinstance(test, Among) and not test.negated and tested in (variable, *types):
-                texts = {each.text for each in test.constants}
-                allowed.append(
-                    texts if tested in types else {keys.table_of(id, self._origins) for id in texts}
-                )
-        return allowed
-
-    def _row(self, scope: Scope, variable: Variable, table: str) -> Entity:
-        if variable not in scope.bound:
-            scope.bound[variable] = self.add_row(scope, table)
-        if scope.entity(variable).table == table:
-            return scope.entity(variable)
-        scope.tests.append(exp.false())
-        return self.add_row(scope, table)
-
-    def _join_value(self, scope: Scope, edge: Edge, optional: bool) -> None:
-        assert edge.object.attribute
-        if edge.label.kind == "type":
-            expect(edge.subject in scope.bound, "SQL cannot go from a type to the rows that have it")
-            value = Value(
-                string(scope.entity(edge.subject).table), CONSTANT, edge.object.attribute, self.dialect
+    def entities(self, name: str, type_name: str, bounds: Sequence[set[str]] = ()) -> Select:
+        """Without a type, each of the `bounds` has tables that they must be in."""
+        if not type_name:
+            every = set(self._origins.tables)
+            return self._united(
+                name, sorted(every.intersection(*(each for each in bounds if each <= every)) or every)
             )
-        else:
-            origin = self._origins.columns[edge.label.id]
-            row = self._row(scope, edge.subject, origin.table)
-            value = Value(scope.column(row.alias, origin.name), origin, edge.object.attribute, self.dialect)
-            if not optional and (
-                origin.padded or origin.name not in keys.never_null(row.table, self._origins)
-            ):
-                scope.tests.append(value.is_set())
-        known = scope.bound.setdefault(edge.object, value)
-        if isinstance(known, Value) and known is not value:
-            scope.links.append(equal(known.shown(), value.shown()))
+        select = self.new_select()
+        select.columns[name] = row = self._row(type_name, self._add(select, type_name)[1])
+        select.grain = set(row.identity)
+        return select
 
-    def _join_link(self, scope: Scope, edge: Edge) -> None:
-        link = self._origins.links[edge.label.id]
-        first, second = self._origins.references[link.first], self._origins.references[link.second]
-        if scope.counts and edge.label.id in self._repeated_links:
-            names = [identifier(name, self.dialect) for name in dict.fromkeys(first.columns + second.columns)]
-            pairs = exp.select(*map(exp.column, names)).distinct().from_(self._table(first.table))
-            row = Entity(scope.add(pairs.subquery(), "pairs"), first.table)
-        else:
-            row = self.add_row(scope, first.table)
-        self._refer(scope, row, link.first, edge.subject, True)
-        self._refer(scope, row, link.second, edge.object, True)
+    def described(self, name: str) -> Select:
+        return self._united(
+            name, [key for key, each in self._origins.tables.items() if each.description_columns]
+        )
 
-    def _refer(self, scope: Scope, child: Entity, label: str, variable: Variable, is_to_one: bool) -> None:
-        if variable not in scope.bound and (child, label) in scope.reached:
-            scope.bound[variable] = scope.reached[child, label]
-            return
-        reference = self._origins.references[label]
-        parent = self._row(scope, variable, reference.parent)
-        scope.links += self._matches(scope, reference, child, parent)
-        scope.is_loose |= reference.is_loose
-        if is_to_one:
-            scope.reached[child, label] = parent
-        if is_to_one and reference.is_intact and not any(reference.casts) and child != parent:
-            columns = dict(zip(reference.parent_columns, reference.columns, strict=True))
-            nullable = [
-                name for name in reference.columns if name not in keys.never_null(child.table, self._origins)
+    def starts_with_pairs(self, type_name: str, step: Step) -> bool:
+        return not type_name
+
+    def pairs(self, step: Step, subject: str, object_: str) -> Select:
+        origins = self._origins
+        if step.kind != "link":
+            known = {"edge": origins.references, "value": origins.columns}.get(step.kind)
+            select = self.entities(subject, known[step.label].table if known else "")  # type: ignore[index]
+            found = self.follow(select, select.columns[subject], Step("", step.label, "", kind=step.kind))
+            assert found is not None
+            select.columns[object_] = found
+            return select
+        ends = origins.links[step.label].first, origins.links[step.label].second
+        select = self.entities("", origins.references[ends[0]].table)
+        row = select.columns.pop("")
+        select.columns = {subject: self._up(select, row, ends[0]), object_: self._up(select, row, ends[1])}
+        # A link with as many edges as one of its references has one for each of its rows.
+        edges = self._catalog.info.label_edges
+        if edges[self._catalog.label(step.label, "link")] < min(map(self._edge_count, ends)):
+            return select.grouped(select.columns).wrapped()
+        select.grain = {part for cell in select.columns.values() for part in cell.identity}
+        return select
+
+    def follow(self, select: Select, source: Cell, step: Step) -> Cell | None:
+        """None where the step takes a join with its `pairs`."""
+        if step.kind == "edge":
+            return (self._down if step.backwards else self._up)(select, source, step.label, step.optional)
+        if step.backwards or step.kind not in ("value", "type"):
+            return None
+        if step.kind == "type":
+            found = computed(self.dialect, "text", source.read("table"))
+        else:
+            found = self._own_value(source, self._catalog.column(step.label))
+        select.where += [syntax.negated(found.is_empty)] * (not step.optional)
+        return found
+
+    def attribute(self, entity: Cell, column: Column) -> Cell:
+        if column.label != NO_LABEL or not column.copies:
+            return self._own_value(entity, column)
+        ids = self._catalog.info.label_ids
+        copies = [
+            self.attribute(self._referred(entity, ids[label]), self._catalog.column(parent))
+            for label, parent in column.copies
+        ]
+        return merged(alike(copies), lambda parts: coalesce(*dict.fromkeys(parts)))
+
+    def entity(self, entity: Entity) -> Cell:
+        """One that the snapshot has."""
+        tables, id, table = self._origins.tables, entity.id, table_of(entity.id, self._origins.tables)
+        known: dict[Part, Sql] = {ID: self.dialect.string(id), TEXT: self.dialect.string(entity.name)}
+        if not table:
+            return Cell(self.dialect, "entity", lambda part: known.get(part, NULL), (ID,))
+        keys, texts = self._keys(table), list(map(unquote, id[len(table) + 1 :].split("/")))
+        for key, text in zip(keys, texts, strict=True) if keys != (ID,) else ():
+            is_number = key[2] == "number" and re.fullmatch("[-+.0-9e]+", text)
+            known[key] = Sql(text) if is_number else self.dialect.string(text)
+        if tables[table].name_columns and entity.name not in texts:
+            known[keys[-1]] = Sql(f"{known[keys[-1]]} /* {one_line(entity.name).replace('*', ' ')} */")
+
+        def looked_up(part: Part) -> Sql:
+            (row,) = (select := self.entities("", table)).columns.values()
+            select.where += [infix(row.read(key), "=", known[key]) for key in keys]
+            return bracketed(select.render([(row.read(part), "")])).with_nulls(True)
+
+        return Cell(self.dialect, "entity", cache(lambda part: known.get(part) or looked_up(part)), keys)
+
+    def _united(self, name: str, tables: Sequence[str]) -> Select:
+        tables = [each for each in tables if self._origins.tables[each].dialect == self.dialect]
+        first, *others = [self.entities(name, table) for table in tables]
+        return first.combined("UNION ALL", others) if others else first
+
+    def _add(self, select: Select, table: str) -> tuple[Source, Columns]:
+        origin, dialect = self._origins.tables[table], self.dialect
+        name = ".".join(
+            map(dialect.identifier, filter(None, (origin.schema or origin.default_schema, origin.name)))
+        )
+        name = "ONLY " * bool(origin.heirs) + name
+        source = select.source(name, "".join(_INITIAL.findall(origin.name))[:3].lower() or "t")
+        select.sources.append(source)
+
+        def column(own: str) -> Sql:
+            if own != _POSITION:
+                return dialect.column(source.alias, own, bool(source.side) or self._may_be_null(table, own))
+            if dialect != "sqlite":
+                source.table = f"(SELECT *, ROW_NUMBER() OVER () AS row_position FROM {name})"
+            rowid = "_rowid_" if column_id(table, "rowid") in self._origins.columns else "rowid"
+            position = rowid if dialect == "sqlite" else "row_position"
+            return Sql(
+                f"{source.alias}.{position}", frozenset([source.alias]), bool(source.side), name=position
+            )
+
+        return source, column
+
+    def _may_be_null(self, table: str, name: str) -> bool:
+        origin, id, size = (
+            self._origins.tables[table],
+            column_id(table, name),
+            self._catalog.type_node(table)[1],
+        )
+        if name in origin.key and not origin.has_null_keys:
+            return False
+        labels = [
+            self._edge_count(label)
+            for label, each in self._origins.references.items()
+            if each.table == table and name in each.columns
+        ]
+        if id in self._origins.columns and (label := self._catalog.column(id).label) != NO_LABEL:
+            labels.append(self._catalog.info.label_edges.item(label))
+        return not size or size not in labels
+
+    def _edge_count(self, label: str) -> int:
+        """That of a reference that leads to no two rows, and else -1."""
+        info = self._catalog.info
+        number = info.label_ids.index(label) if label in info.label_ids else -1
+        is_to_one = number >= 0 and info.label_edges[number] == info.step_keys[2 * number]
+        return info.label_edges.item(number) if is_to_one else -1
+
+    def _keys(self, table: str) -> tuple[Part, ...]:
+        origin = self._origins.tables[table]
+        storages = origin.key_storages or ["mixed"] * len(origin.key)
+        keys = [(table, *pair) for pair in zip(origin.key, storages, strict=True)]
+        return (ID,) if origin.has_null_keys else tuple(keys) or ((table, _POSITION, "number"),)
+
+    def _row(self, table: str, column: Columns) -> Cell:
+        dialect, origin = self.dialect, self._origins.tables[table]
+
+        def text(name: str) -> Sql:
+            own = self._origins.columns[column_id(table, name)]
+            return stored_text(self._labels, dialect, read((table, name, "mixed" * own.needs_cast)), own)
+
+        def row_name(otherwise: Callable[[], Sql]) -> Sql:
+            parts = list(map(text, origin.name_columns))
+            if len(parts) > 1:
+                parts[:0] = [dialect.concat(parts[0], dialect.string(" "), *parts[1:])]
+            return coalesce(*parts, otherwise()) if self._has_nameless(table) else coalesce(*parts)
+
+        def caption() -> Sql:
+            """They are made of other rows' names, so they are listed."""
+            nameless = [
+                call("is_empty", Attribute(column_id(table, name), "row")) for name in origin.name_columns
             ]
-            scope.substitutes.setdefault(parent.alias, Substitute(child.alias, columns, nullable))
+            fields = tuple((each, call(each, Name("row"))) for each in ("id", "text"))
+            rows = Evaluator(self._labels).relation(Project(filtered(Match("row", table), nameless), fields))
+            check_length(rows.size)
+            cases = [
+                f"WHEN {dialect.string(str(id))} THEN {dialect.string(str(text))}" for id, text in rows.rows()
+            ]
+            return syntax.made_of(f"CASE {read(ID)} {' '.join(cases)} END", [read(ID)]) if cases else NULL
 
-    def _matches(self, scope: Scope, reference: ReferenceOrigin, child: Entity, parent: Entity) -> list[Sql]:
-        tests = []
-        for own, target, how in zip(
-            reference.columns, reference.parent_columns, reference.casts, strict=True
-        ):
-            left, right = scope.column(parent.alias, target), scope.column(child.alias, own)
+        def row_id() -> Sql:
+            parts: list[Sql] = []
+            for name, storage in zip(
+                origin.key, origin.key_storages or ["mixed"] * len(origin.key), strict=True
+            ):
+                part = read((table, name, storage))
+                if storage in ("text", "mixed"):
+                    part = dialect.fill("REPLACE(REPLACE({0}, '%', '%25'), '/', '%2F')", part)
+                parts += dialect.string("/" if parts else f"{table}/"), part
+            if parts and not origin.has_null_keys:
+                return dialect.concat(*parts)
+            by_position = dialect.concat(
+                dialect.string(f"{table}/{_NO_KEY * bool(parts)}"), column(_POSITION)
+            )
+            return coalesce(dialect.concat(*parts), by_position) if parts else by_position
+
+        @cache
+        def read(part: Part) -> Sql:
+            match part:
+                case (own, name, form) if own == table:
+                    return dialect.fill(_AS_IN_ID.get(form, "{0}"), column(name))
+                case "table":
+                    return case(
+                        is_set(column([*origin.key * (not origin.has_null_keys), _POSITION][0])),
+                        dialect.string(table),
+                    )
+                case str() if part == DESCRIPTION:
+                    return coalesce(*map(text, origin.description_columns))
+            if part in (TEXT, NAME):
+                return row_name(caption if part == TEXT else row_id)
+            return row_id() if part == ID else NULL
+
+        return Cell(dialect, "entity", read, self._keys(table))
+
+    def _has_nameless(self, table: str) -> bool:
+        return all(self._may_be_null(table, name) for name in self._origins.tables[table].name_columns)
+
+    def _own_value(self, entity: Cell, column: Column) -> Cell:
+        if column.label == NO_LABEL:
+            return constant(self.dialect, None, None)
+        origin = self._origins.columns[column.id]
+        is_cast = origin.needs_cast and origin.storage == "text"
+        stored = entity.read((origin.table, origin.name, "mixed" * is_cast))
+        return stored_cell(self._labels, self.dialect, column.label, stored, origin)
+
+    def _up(self, select: Select, child: Cell, label: str, optional: bool = False) -> Cell:
+        """The parent is left out where only the columns that its child repeats are read."""
+        reference = self._origins.references[label]
+        source, column = self._add(select, reference.parent)
+        own = [child.read((reference.table, name, "")) for name in reference.columns]
+        source.side, repeated = "LEFT" * optional, self._repeated(label, own, not optional)
+        self._join(select, source, reference, own, list(map(column, reference.parent_columns)))
+        if repeated or (optional and self._edge_count(label) >= 0):
+            source.instead = [] if optional else list(map(is_set, own))
+        select.grain = select.grain if self._edge_count(label) >= 0 else None
+        return self._row(reference.parent, lambda name: repeated.get(name) or column(name))
+
+    def _down(self, select: Select, parent: Cell, label: str, optional: bool) -> Cell:
+        reference = self._origins.references[label]
+        source, column = self._add(select, reference.table)
+        source.side, child = "LEFT" * optional, self._row(reference.table, column)
+        targets = [parent.read((reference.parent, name, "")) for name in reference.parent_columns]
+        self._join(select, source, reference, list(map(column, reference.columns)), targets)
+        if select.grain is not None:
+            settled = parent.identity if not optional and self._edge_count(label) >= 0 else ()
+            select.grain = select.grain.difference(settled).union(child.identity)
+        return child
+
+    def _referred(self, child: Cell, label: str) -> Cell:
+        """The parent, without a join."""
+        reference = self._origins.references[label]
+        own = [child.read((reference.table, name, "")) for name in reference.columns]
+        repeated = self._repeated(label, own, False)
+
+        def looked_up(name: str) -> Sql:
+            source, column = self._add(select := self.new_select(), reference.parent)
+            self._join(select, source, reference, own, list(map(column, reference.parent_columns)))
+            select.limit = None if self._edge_count(label) >= 0 else (1, 0)
+            return bracketed(select.render([(column(name), "")])).with_nulls(True)
+
+        return self._row(reference.parent, lambda name: repeated.get(name) or looked_up(name))
+
+    def _repeated(self, label: str, own: list[Sql], is_required: bool) -> dict[str, Sql]:
+        """The child's columns that can stand for its parent's."""
+        reference = self._origins.references[label]
+        is_whole = is_required or len(own) == 1 or not any(each.nullable for each in own)
+        if not (is_whole and reference.is_intact and self._edge_count(label) >= 0) or any(reference.casts):
+            return {}
+        pairs = zip(reference.parent_columns, own, strict=True)
+        return {name: sql.with_nulls(sql.nullable and not is_required) for name, sql in pairs}
+
+    def _join(
+        self, select: Select, source: Source, reference: ReferenceOrigin, own: list[Sql], targets: list[Sql]
+    ) -> None:
+        """The parent is on the left, so that its collation decides."""
+        casts, fill = reference.casts or [""] * len(own), self.dialect.fill
+        for left, right, name, how in zip(targets, own, reference.parent_columns, casts, strict=True):
             if how == "text":
-                origin = self._origins.columns.get(f"{reference.parent}.{target}")
+                origin = self._origins.columns.get(column_id(reference.parent, name))
                 is_text = origin and origin.storage == "text" and not origin.needs_cast
-                left, right = left if is_text else cast(left, "TEXT"), cast(right, "TEXT")
-            elif how == "number":
-                right = keys.as_number(right, self.dialect)
-            tests.append(equal(left, right))
-        return tests
-
-    def _text(self, scope: Scope, entity: Entity, columns: list[str]) -> Sql | None:
-        """Those of the columns that are set, joined by spaces."""
-        origins = [self._origins.columns[f"{entity.table}.{name}"] for name in columns]
-        texts = [trimmed(scope.column(entity.alias, each.name), each, self.dialect) for each in origins]
-        if len(texts) < 2:
-            return next(iter(texts), None)
-        if self.dialect != "sqlite":
-            return call("CONCAT_WS", string(" "), *texts)
-        first, last = (call("COALESCE", text, string("")) for text in texts)
-        return call("TRIM", concat([first, string(" "), last]))
+                left, right = (
+                    left if is_text else fill(_AS_IN_ID["mixed"], left),
+                    fill(_AS_IN_ID["mixed"], right),
+                )
+            test = infix(left, "=", fill(_AS_NUMBER, right) if how == "number" else right)
+            # The sides of a loose link can be neither swapped nor grouped.
+            source.on.append(replace(test, comparison=None) if reference.is_loose else test)

@@ -1,186 +1,139 @@
-"""Reads a column as the build read it, and tests it as gqbe does."""
+"""Reads a column as the build read it."""
 
 import re
-from typing import NamedTuple
+from dataclasses import replace
 
-from sqlglot import exp
+import numpy as np
 
+from gqbe.errors import InvalidRequestError
+from gqbe.results import ValueType
 from gqbe_common.origins import ColumnOrigin
-from gqbe_common.values import ValueType
-from query_server.export.plan import Among, Attribute, Compare, Holds
-from query_server.export.spelling import (
-    caseless_pattern,
-    has_ascii_cases,
-    has_time,
-    spell_moment,
-    word_pattern,
-)
-from query_server.export.sql.syntax import (
-    SIGNS,
-    Sql,
-    any_of,
-    call,
-    case,
-    cast,
-    concat,
-    is_in,
-    is_set,
-    number,
-    string,
-)
+from gqbe_common.values import TIME_ZONE
+from query_server.execute.labels import Labels
+from query_server.export.sql import syntax
+from query_server.export.sql.cells import MIDNIGHT, STRAY, TEXT, VALUE, Cell, computed, full_date
+from query_server.export.sql.syntax import NULL, Dialect, Sql, case, infix, is_in, negated
+from query_server.schema.catalog import column_id
 
-CONSTANT = ColumnOrigin("", "", "text", needs_cast=True)
-"""For a literal that stands where a column would."""
+MOST_LISTED = 10_000
+"""How many ids or values one list of an export may have."""
 
-_NATIVE = {"number": ValueType.NUMBER, "date": ValueType.DATE, "boolean": ValueType.BOOLEAN}
+_SAMPLE_SIZE = 1_000
+_LONGEST_FLOAT = 16
+_IN_UTC = {"mysql": "CONVERT_TZ({0}, @@session.time_zone, '+00:00')", "": "{0:tight} AT TIME ZONE 'UTC'"}
+_AFTER_THE_DAY = re.compile(rf".{{10}}([T ][0-9:.]+)?({TIME_ZONE})?")
+_FROM_TEXT: dict[ValueType, syntax.Template] = {
+    "number": {"sqlite": "CAST({0} AS NUMERIC)", "": "CAST({0} AS {DOUBLE})"},
+    "date": {"sqlite": "{0}", "": "CAST({0} AS {TIMESTAMP})"},
+}
 
 
-class Value(NamedTuple):
-    """What stands at a variable for values."""
-
-    stored: Sql
-    origin: ColumnOrigin
-    attribute: Attribute
-    dialect: str
-
-    @property
-    def _is_native(self) -> bool:
-        """Whether the database knows the type that gqbe found."""
-        return _NATIVE.get(self.origin.storage) == self.attribute.type
-
-    def shown(self) -> Sql:
-        """Null where the entity has no value, and equal where gqbe has one value."""
-        if self._is_native:
-            return self._native()
-        if self.attribute.type == ValueType.BOOLEAN and not self.attribute.misfits():
-            return call("LOWER", self.text())
-        if self.attribute.type == ValueType.NUMBER and self.origin.storage == "mixed":
-            return self.text() if self.attribute.misfits() else self.typed()
-        return self.text()
-
-    def text(self) -> Sql:
-        text = trimmed(self.stored.copy(), self.origin, self.dialect)
-        return by_bytes(text, self.dialect) if self.origin.has_twins else text
-
-    def typed(self) -> Sql:
-        """In gqbe's order, and null for a value that is not of the attribute's type."""
-        if self.attribute.type == ValueType.TEXT:
-            return (
-                by_bytes(self.text(), self.dialect) if self.dialect in ("postgres", "mysql") else self.text()
-            )
-        if self._is_native:
-            typed = self._native()
-        elif self.attribute.type == ValueType.NUMBER:
-            typed = cast(self.stored.copy(), "DOUBLE")
-        else:
-            typed = call("LOWER", self.text()) if self.attribute.type == ValueType.BOOLEAN else self.text()
-        misfits = self.attribute.misfits()
-        if not misfits and not (self.origin.padded and isinstance(typed, exp.Cast)):
-            return typed
-        return case([(is_in(self.text(), list(map(string, misfits)), negated=True), typed)])
-
-    def passes(self, test: Among | Compare | Holds) -> Sql:
-        if isinstance(test, Holds):
-            return holds(self.text(), test, self.dialect)
-        if isinstance(test, Compare):
-            return self.compare(self.typed(), test)
-        if self.origin is CONSTANT:
-            return exp.Boolean(
-                this=any(each.text == self.stored.name for each in test.constants) != test.negated
-            )
-        texts = [string(each.text) for each in test.constants if each.code is None]
-        typed_constants = [
-            self._literal(each.text, each.code) for each in test.constants if each.code is not None
-        ]
-        if not typed_constants or (self.attribute.type == ValueType.DATE and not self._is_native):
-            return is_in(self.text(), texts + typed_constants, test.negated)
-        if not test.negated:
-            return any_of([is_in(self.typed(), typed_constants), is_in(self.text(), texts)])
-        others = [string(each) for each in self.attribute.misfits() if string(each) not in texts]
-        return any_of([is_in(self.typed(), typed_constants, negated=True), is_in(self.text(), others)])
-
-    def compare(self, typed: Sql, test: Compare) -> Sql:
-        """`typed` is one of the column's values, or the least or greatest of them."""
-        if self.attribute.type != ValueType.DATE:
-            return compare(typed, test)
-        bound = spell_moment(test.code)
-        if not self._is_native:
-            typed = call("REPLACE", typed, string("T"), string(" ")) if has_time(test.code) else typed
-        elif zone := self.attribute.zone():
-            # The database would read a bare time in the zone of the session.
-            bound += {10: " 00:00:00", 16: ":00"}.get(len(bound), "") + zone
-        return SIGNS[test.sign](this=typed, expression=string(bound))
-
-    def is_set(self) -> Sql:
-        return is_set(self.text() if self.origin.padded else self.stored.copy())
-
-    def _native(self) -> Sql:
-        if self.origin.is_single:
-            return cast(cast(self.stored.copy(), "TEXT"), "DOUBLE")
-        if self.origin.needs_cast:
-            return cast(self.stored.copy(), "DECIMAL" if self.dialect == "postgres" else "UBIGINT")
-        return self.stored.copy()
-
-    def _literal(self, text: str, code: float) -> Sql:
-        if self.attribute.type == ValueType.BOOLEAN:
-            return exp.Boolean(this=bool(code)) if self._is_native else string(text.lower())
-        return number(code) if self.attribute.type == ValueType.NUMBER else string(text)
+def check_length(count: int) -> None:
+    if count > MOST_LISTED:
+        raise InvalidRequestError(
+            f"This export would list {count:,} ids or values, and can list {MOST_LISTED:,}. "
+            'Narrow the query, or export it as "json" and run it in gqbe.'
+        )
 
 
-def trimmed(stored: Sql, origin: ColumnOrigin, dialect: str) -> Sql:
+def stored_cell(labels: Labels, dialect: Dialect, label: int, stored: Sql, origin: ColumnOrigin) -> Cell:
+    """It is empty where the entity has no value of the label, and equal where gqbe has one value."""
+    kind = labels.catalog.value_type(label)
+    text = stored_text(labels, dialect, stored, origin)
+    if kind == "text":
+        return replace(computed(dialect, kind, text), label=label)
+    is_native, strays = origin.storage == kind, _strays(labels, label)
+    is_typed = negated(is_in(text, list(map(dialect.string, strays)))) if strays else syntax.TRUE
+    if is_native:
+        value = _native(dialect, stored, origin)
+    elif kind == "boolean":
+        value = infix(dialect.fill("LOWER({0})", text), "=", dialect.string("true"))
+    else:
+        value = dialect.fill(_FROM_TEXT[kind], text)
+    midnight, shows_text = "", bool(strays) or (kind != "number" and not is_native)
+    if kind == "date" and dialect == "sqlite":
+        value, midnight = _comparable_dates(labels, dialect, label, value)
+    elif origin.declared_type == ("timestamp" if dialect == "mysql" else "timestamp with time zone"):
+        # The database would read and show it in the zone of the session.
+        value, shows_text = dialect.fill(_IN_UTC, stored), dialect != "mysql"
+        text = dialect.fill("CAST({0} AS {TEXT})" + " || '+00'" * shows_text, value)
+    parts = {VALUE: case(is_typed, value), STRAY: case(negated(is_typed), text)}
+    if shows_text or kind == "date":
+        parts[TEXT] = text
+    if dialect == "mysql":
+        parts[STRAY] = dialect.by_bytes(parts[STRAY])
+    plain = computed(dialect, kind, parts[VALUE])
+    return plain.with_parts(
+        lambda part: parts.get(part) or plain.read(part),  # type: ignore[arg-type]
+        keys=(VALUE, STRAY) if strays else (VALUE,),
+        shows_text=shows_text or plain.shows_text,
+        midnight=midnight,
+        label=label,
+    )
+
+
+def stored_text(labels: Labels, dialect: Dialect, stored: Sql, origin: ColumnOrigin) -> Sql:
+    """MySQL's collations nearly all overlook something, so it gets another only where that can matter."""
+    cells = labels.catalog.origins.cells.get(column_id(origin.table, origin.name))
+    is_lenient = origin.is_nondeterministic or (cells and cells.ignores and dialect != "mysql")
+    text = _trimmed(dialect, stored, origin)
+    return dialect.by_bytes(text) if origin.has_twins or is_lenient else text
+
+
+def has_long_decimals(labels: Labels, label: int) -> bool:
+    """Whether the database holds digits that gqbe shows, and leaves out when it compares."""
+    origin = labels.catalog.origins.columns.get(labels.info.label_ids[label])
+    is_exact = origin is not None and origin.declared_type in ("numeric", "decimal")
+    return is_exact and max(map(len, _sample(labels, label)), default=0) > _LONGEST_FLOAT
+
+
+def _sample(labels: Labels, label: int) -> list[str]:
+    """The texts of its numbers or dates. Only some, if they are many."""
+    first, end = labels.info.value_starts.item(label), labels.info.typed_ends.item(label)
+    if every := labels.all_texts(label):
+        return every[: end - first]
+    return labels.stored_fields(np.linspace(first, end - 1, _SAMPLE_SIZE, dtype=np.int32))[1::3]
+
+
+def _trimmed(dialect: Dialect, stored: Sql, origin: ColumnOrigin) -> Sql:
     """A column as a text, without the spaces around it, and null where it is empty."""
-    text = cast(stored, "TEXT") if origin.storage != "text" or origin.needs_cast else stored
-    if not origin.padded:
+    text = stored if origin.storage == "text" else dialect.fill("CAST({0} AS {TEXT})", stored)
+    if not origin.padded or stored == NULL:
         return text
     if origin.padding == " ":
-        text = call("TRIM", text)
+        text = dialect.fill("TRIM({0})", text)
     elif origin.padding and dialect == "mysql":
-        text = call("REGEXP_REPLACE", text, string(f"^[{origin.padding}]+|[{origin.padding}]+$"), string(""))
+        pattern = dialect.string(f"^[{origin.padding}]+|[{origin.padding}]+$")
+        text = dialect.fill("REGEXP_REPLACE({0}, {1}, '')", text, pattern)
     elif origin.padding:
         code = "CHAR" if dialect == "sqlite" else "CHR"
-        letters = [string(each) if each == " " else call(code, number(ord(each))) for each in origin.padding]
-        text = exp.Trim(this=text, expression=concat(letters))
-    return call("NULLIF", text, string(""))
+        codes = (Sql("' '" if each == " " else f"{code}({ord(each)})") for each in origin.padding)
+        text = dialect.fill("TRIM({0}, {1})", text, dialect.concat(*codes))
+    return dialect.fill("NULLIF({0}, '')", text) if stored.nullable else text
 
 
-def by_bytes(text: Sql, dialect: str) -> Sql:
-    """The text under a collation that overlooks nothing."""
-    if isinstance(text, exp.Collate):
-        return text
-    if dialect == "mysql":
-        text = exp.Cast(
-            this=text, to=exp.DataType(this=exp.DataType.Type.CHARACTER_SET, kind=exp.var("utf8mb4"))
-        )
-        return exp.Collate(this=text, expression=exp.var("utf8mb4_bin"))
-    if dialect == "sqlite":
-        return exp.Collate(this=text, expression=exp.var("BINARY"))
-    return exp.Collate(this=cast(text, "TEXT"), expression=exp.to_identifier("C", quoted=True))
+def _native(dialect: Dialect, stored: Sql, origin: ColumnOrigin) -> Sql:
+    if origin.is_single:
+        return dialect.fill("CAST(CAST({0} AS {TEXT}) AS {DOUBLE})", stored)
+    if origin.needs_cast:
+        return dialect.fill({"postgres": "CAST({0} AS DECIMAL)", "": "CAST({0} AS UNSIGNED)"}, stored)
+    return stored
 
 
-def compare(value: Sql, test: Compare) -> Sql:
-    return SIGNS[test.sign](this=value, expression=number(test.code))
+def _strays(labels: Labels, label: int) -> list[str]:
+    nodes = np.arange(labels.info.typed_ends[label], labels.info.value_starts[label + 1], dtype=np.int32)
+    check_length(len(nodes))
+    return labels.stored_fields(nodes)[1::3]
 
 
-def holds(text: Sql, test: Holds, dialect: str) -> Sql:
-    """Only SQLite's LIKE ignores the case of A to Z and nothing else."""
-    if dialect != "sqlite" and not has_ascii_cases(test.text):
-        return _matches(text, "^" * test.at_start + caseless_pattern(test.text), dialect)
-    escaped = re.sub("[!%_]", r"!\g<0>", test.text)
-    pattern = "%" * (not test.at_start) + escaped + "%"
-    if dialect == "mysql":
-        text, pattern = call("LOWER", by_bytes(text, dialect)), pattern.lower()
-    like = (exp.Like if dialect in ("sqlite", "mysql") else exp.ILike)(this=text, expression=string(pattern))
-    return exp.Escape(this=like, expression=string("!")) if escaped != test.text or "\\" in escaped else like
-
-
-def has_word(text: Sql, word: str, dialect: str) -> Sql:
-    if dialect != "sqlite":
-        return _matches(call("LOWER", text), word_pattern(word), dialect)
-    spaced = exp.Paren(this=concat([string(" "), call("LOWER", text), string(" ")]))
-    return exp.Glob(this=spaced, expression=string(f"*[^a-z0-9]{word}[^a-z0-9]*"))
-
-
-def _matches(text: Sql, pattern: str, dialect: str) -> Sql:
-    if dialect == "mysql":  # MariaDB has no REGEXP_LIKE.
-        return compare(call("REGEXP_INSTR", by_bytes(text, dialect), string(pattern)), Compare(">", 0))
-    return exp.RegexpLike(this=text, expression=string(pattern))
+def _comparable_dates(labels: Labels, dialect: Dialect, label: int, text: Sql) -> tuple[Sql, str]:
+    """With their `Cell.midnight`. Texts that are all spelt alike compare as they are."""
+    found = [match.groups("") for match in map(_AFTER_THE_DAY.match, _sample(labels, label)) if match]
+    spellings = {(re.sub("[0-9]", "0", time), zone) for time, zone in found}
+    has_zones = any(zone for _, zone in spellings)
+    if labels.all_texts(label) and len(spellings) == 1 and not has_zones:
+        return text, spellings.pop()[0]
+    if has_zones:
+        length = max(len(time) for time, _ in spellings) if len(spellings) == 1 else len(MIDNIGHT)
+        text = dialect.fill(f"SUBSTR({{0}}, 1, {10 + length})", text)
+    return full_date(dialect, text, any("." in time for time, _ in spellings)), MIDNIGHT

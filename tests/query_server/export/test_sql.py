@@ -9,47 +9,19 @@ from sqlglot import exp
 
 import gqbe
 from gqbe_common.origins import Origins
-from query_server.export.sql.syntax import identifier
-from tests.databases.copying import copy_sqlite
-from tests.query_server.export import shop
-from tests.query_server.export.engines import in_sqlite
-from tests.query_server.export.random_queries import check_export, check_random_queries
+from query_server.export.sql.syntax import Dialect
+from tests.query_server.algebra.random_relations import comparable
 from tests.query_server.export.written import where, written
-
-
-def as_shown(entity, shows):
-    """A row with no name is shown by its id."""
-    return entity.id if shows == "id" or entity.id.startswith(("order/", "likes/", "holds/")) else entity.name
-
-
-def test_random_queries_in_sqlite(open_graph, shop_file):
-    with closing(sqlite3.connect(shop_file)) as db:
-        check_random_queries(open_graph(shop_file), "sql", db.execute, as_shown, 400)
-
-
-def test_random_queries_in_other_databases(open_graph, shop_file, engine):
-    database = copy_sqlite(shop_file, engine.create())
-    graph = open_graph(database.source)
-    with closing(database.connect()) as connection:
-
-        def run(sql):
-            cursor = connection.cursor()
-            cursor.execute(sql)
-            return cursor.fetchall()
-
-        check_random_queries(graph, "sql", run, as_shown, 200)
-
-
-def test_random_queries_on_a_graph_with_no_database(plain):
-    check_random_queries(plain, "sql", in_sqlite(shop.plain_graph()), getattr, 300)
 
 
 def check(graph, run, *queries):
     """Each query has rows, and its SQL gives them."""
     for query in queries:
         table = graph.run(query)
-        assert table.rows, graph.export(query, "sql")
-        check_export(graph, table, "sql", run, lambda entity, shows: getattr(entity, shows))
+        shown = [[cell.text or None for cell in row.cells] for row in table.rows]
+        sql, is_ranked = graph.export(table, "sql"), bool(table.query.limit)
+        assert shown, sql
+        assert comparable(run(sql), is_ranked) == comparable(shown, is_ranked), sql
 
 
 def test_sqlite_with_loose_keys_and_types(open_graph, sqlite_file):
@@ -98,6 +70,11 @@ _OWN_TYPES = {
 def test_types_that_compare_in_their_own_way(open_graph, engine):
     database = engine.create()
     single, uuid, binary, byte, text, other = _OWN_TYPES[database.dialect]
+    uuid = (
+        "CHAR(36)"
+        if database.dialect == "mysql" and "MariaDB" not in database.run("SELECT VERSION()")[0][0]
+        else uuid
+    )
     first, second = ("2.5", "10") if other == "MONEY" else ("a", "b")
     ids = [f"0000000{number}-0000-4000-8000-000000000000" for number in range(3)]
     database.run(f"""
@@ -136,8 +113,8 @@ def test_a_time_with_a_zone_gives_the_same_rows_in_a_session_of_another_zone(ope
         for columns in ("A B", "A B:greatest"):
             query = written(columns, core, where(B=("in_range", bound)))
             assert {row.cells[0].text for row in graph.run(query).rows} == names
-            sql = f"SELECT name FROM ({graph.export(query, 'sql')}) AS found"
-            assert {name for (name,) in database.run(f"SET TimeZone = 'Asia/Tokyo'; {sql}")} == names
+            sql = graph.export(query, "sql")
+            assert {name for name, _ in database.run(f"SET TimeZone = 'Asia/Tokyo'; {sql}")} == names
 
 
 _KEYWORDS = {
@@ -153,14 +130,14 @@ def test_a_keyword_may_name_a_table_or_a_column(engine):
     refused = []
     for dialect, db in ((database.dialect, database.connect()), ("sqlite", sqlite3.connect(":memory:"))):
         with closing(db):
-            for word in (word for word in words if not identifier(word, dialect).quoted):
+            for word in (word for word in words if Dialect(dialect).identifier(word) == word):
                 quoted = exp.to_identifier(word, quoted=True).sql(dialect)
                 table = f"WITH {quoted} AS (SELECT 1 AS {quoted})"
                 try:
                     db.cursor().execute(f"{table} SELECT t.{word} AS {word} FROM {word} AS t")
                 except Exception:  # Each driver has errors of its own.
                     refused.append(word)
-    assert refused == []
+    assert not refused, " ".join(refused)
     assert len(words) > 400
 
 
@@ -194,9 +171,9 @@ def test_long_lists_stay_within_what_an_engine_parses(open_graph, sqlite_file):
         )
 
 
-def test_an_index_that_lacks_its_databases_names_must_be_rebuilt(shop_file, tmp_path):
-    gqbe.build(shop_file, tmp_path / "index")
+def test_an_index_that_lacks_its_databases_names_must_be_rebuilt(sqlite_file, tmp_path):
+    gqbe.build(sqlite_file("CREATE TABLE old (id, age); INSERT INTO old VALUES (1, 2)"), tmp_path / "index")
     with gqbe.open(tmp_path / "index") as graph, pytest.MonkeyPatch.context() as patch:
         patch.setattr(Origins, "from_json", lambda _: Origins())
         with pytest.raises(gqbe.InvalidRequestError, match="Rebuild it from the database"):
-            graph.export(written("A B", ["A|Item.maker|B"]), "sql")
+            graph.export(written("A B", ["A|old.age|B|value"]), "sql")

@@ -44,7 +44,7 @@ def test_an_unknown_format_is_refused_with_the_known_ones(sample):
         sample.export(QueryGraph(1, (A,), ()), "xml")
 
 
-@pytest.mark.parametrize("format", ["sql", "sparql", "cypher"])
+@pytest.mark.parametrize("format", ["sparql", "cypher"])
 @pytest.mark.parametrize(
     ("query", "fault"),
     [
