@@ -52,9 +52,12 @@ def stage_links(table: Table, sink: Sink) -> None:
         INSERT INTO links SELECT first.object, ?, second.object
         FROM edges AS first JOIN edges AS second USING (subject)
         WHERE first.label = ? AND second.label = ?"""
-    for first, second in combinations(table.foreign_keys, 2):
+    # A key of several columns, each of which is a key itself, leads nowhere new.
+    single = {key.columns[0] for key in table.foreign_keys if len(key.columns) == 1}
+    keys = [key for key in table.foreign_keys if len(key.columns) == 1 or not single.issuperset(key.columns)]
+    for first, second in combinations(keys, 2):
         label, name = table.name, " ".join(split_words(table.own_name)) or table.name
-        if len(table.foreign_keys) > 2:
+        if len(keys) > 2:
             label, name = f"{label}.{first.role}.{second.role}", f"{name} ({first.name}, {second.name})"
         sink.execute(statement, [label, first.label(table), second.label(table)])
         _name_label(sink, label, name)
