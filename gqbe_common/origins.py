@@ -24,6 +24,8 @@ class PartOrigin:
     """Below any title, header and units."""
     last_row: int = 0
     """0 where the rows go on to the end."""
+    filled_down: int = 0
+    """In so many of its first columns, an empty cell stands for the one above it."""
     label: str = ""
     """What its rows have in the table's `part_column`, such as the month in the sheet's name."""
 
@@ -147,6 +149,8 @@ class ReferenceOrigin:
     """Wherever its columns are set, a parent has exactly their values."""
     is_loose: bool = False
     """Some rows meet their parent only by its type or collation, as `007` meets 7."""
+    none_mark: str | None = None
+    """What its one column holds in every row that has no parent, if that is a mark such as 0."""
 
 
 @dataclass(frozen=True)

@@ -128,10 +128,7 @@ class ForeignKey:
     @property
     def name(self) -> str:
         """`SupportRepId` reads as "support rep"."""
-        prefix = self.columns[0].prefix
-        words = split_words(
-            self.role.removeprefix(prefix).replace(f"_{prefix}", "_") if prefix else self.role
-        )
+        words = split_words(self.role.removeprefix(self.columns[0].prefix))
         if words[-1:] in (["id"], ["fk"]):
             words = words[:-1] or split_words(self.parent.own_name)
         return " ".join(words) or self.role
@@ -180,14 +177,10 @@ def declare_foreign_key(
 def name_foreign_keys(table: Table) -> None:
     """Put the keys in the order of their columns, and give each its role."""
     table.foreign_keys.sort(key=lambda key: (sorted(map(table.columns.index, key.columns)), key.parent.name))
-    roles = [_telling_column(table, key).name for key in table.foreign_keys]
+    roles = [key.role or _telling_column(table, key).name for key in table.foreign_keys]
     for key, role in zip(table.foreign_keys, roles, strict=True):
         in_full = "_".join([*(column.name for column in key.columns), key.parent.name])
-        rivals = [
-            other for other, its_role in zip(table.foreign_keys, roles, strict=True) if its_role == role
-        ]
-        is_narrowest = all(other is key or len(other.columns) > len(key.columns) == 1 for other in rivals)
-        key.role = role if len(rivals) == 1 or (is_narrowest and key.columns[0].prefix) else in_full
+        key.role = role if roles.count(role) == 1 else in_full
 
 
 def _telling_column(table: Table, key: ForeignKey) -> Column:

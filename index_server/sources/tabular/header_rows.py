@@ -90,7 +90,23 @@ def starts_table(block: list[Row], above: list[Row]) -> bool:
     has_other_kinds = any(
         _is_heading(row[place]) and _is_heading(below[0][place]) for place in value_columns(above)
     )
-    return has_other_kinds or 2 * sum(has_column_name([cell]) for cell in row) >= sum(map(bool, row))
+    # Two full blocks of different widths are two tables, whatever they hold.
+    shapes = [{tuple(map(bool, each)) for each in rows} for rows in (block, above)]
+    has_other_shape = (
+        len(block) > 2 < len(above) and len(shapes[0]) == len(shapes[1]) == 1 and shapes[0] != shapes[1]
+    )
+    return (
+        has_other_kinds
+        or has_other_shape
+        or 2 * sum(has_column_name([cell]) for cell in row) >= sum(map(bool, row))
+    )
+
+
+def touches_table(block: list[Row], above: list[Row]) -> bool:
+    """Whether a header follows another table's last row, with nothing between them."""
+    row, *below = block
+    has_rows = len(above) > 2 and heads(above[0], above[1:]) and any(map(is_value, above[-1]))
+    return has_rows and len(below) > 1 and not any(map(is_value, row)) and heads(row, below)
 
 
 def is_lower_header(upper: Row, row: Row, below: Sequence[Row]) -> bool:
@@ -108,4 +124,4 @@ def are_units(row: Row, below: Sequence[Row]) -> bool:
     labels = [cell for place, cell in enumerate(row) if cell and place not in headed and not is_missing(cell)]
     is_marked = all(_UNIT.fullmatch(row[place]) for place in headed) or any(map(_UNIT.fullmatch, labels))
     is_distinct = len({row[place] for place in headed}) == len(headed) > 1
-    return not labels or is_marked or (is_distinct and has_column_name(labels))
+    return not labels or is_marked or (is_distinct and (len(headed) > 2 or has_column_name(labels)))

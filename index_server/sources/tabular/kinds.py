@@ -15,7 +15,7 @@ from index_server.sources.sink import Sink
 from index_server.sources.source import Source
 from index_server.sources.staging import Staging
 from index_server.sources.tabular.header_rows import heads, value_columns
-from index_server.sources.tabular.headers import edge_header, node_header
+from index_server.sources.tabular.headers import LABEL_COLUMNS, edge_header, node_header
 from index_server.sources.tabular.kgtk import is_kgtk
 from index_server.sources.tabular.neo4j.header import is_apoc_header, is_import_header, parse_header
 from index_server.sources.tabular.notations import is_value
@@ -23,9 +23,10 @@ from index_server.sources.tabular.reader import open_table, topic_of
 from index_server.sources.tabular.roles import has_measures, has_weights, is_header, label_column
 from index_server.sources.tabular.start import as_grid, body_of
 from index_server.sources.tabular.table import Row
-from index_server.sources.words import split_words
+from index_server.sources.words import singular, split_words, squash
 
 _KEY_WORDS = ("id", "key", "code", "no", "nr", "number")
+_GRAPH_FILES = {"nodes", "vertices", "edges", "links"}
 _NAME_WORDS = {"name", "title"}
 
 
@@ -35,6 +36,8 @@ class _Kind(Enum):
     ROWS = auto()
     """What no graph has."""
     EDGES = auto()
+    MOVES = auto()
+    """Things that go from one to another and have facts of their own, such as flights."""
     NODES = auto()
     HEADLESS = auto()
     """Nothing shows that its first row is a header."""
@@ -52,7 +55,10 @@ def are_related_tables(paths: Sequence[Path], options: ReadOptions, is_folder: b
     found = Counter(kinds.values())
     if found[_Kind.ROWS]:
         return found[_Kind.ROWS] + found[_Kind.NODES] > found[_Kind.HEADLESS]
-    return found[_Kind.NODES] > 1 and not (found[_Kind.EDGES] or found[_Kind.HEADLESS])
+    is_plural = found[_Kind.NODES] > 1 or (
+        found[_Kind.NODES] and found[_Kind.MOVES] and _GRAPH_FILES.isdisjoint(kinds)
+    )
+    return bool(is_plural) and not (found[_Kind.EDGES] or found[_Kind.HEADLESS])
 
 
 def tables_beside_a_database(paths: Sequence[Path], options: ReadOptions) -> list[Path]:
@@ -64,29 +70,31 @@ def tables_beside_a_database(paths: Sequence[Path], options: ReadOptions) -> lis
 
 def _kinds(paths: Sequence[Path], options: ReadOptions) -> Iterator[tuple[Path, str, _Kind]]:
     known: dict[str, _Kind] = {}
+    nouns = {_noun(path.stem) for path in paths}
     with duckdb.connect() as db:
         sink = Sink(Staging(db), options)  # A file's warnings are given when it is read.
         for path in paths:
             with closing(Source(path, options.encoding)) as source:
                 if (topic := topic_of(source)) not in known:  # One part of a table speaks for all.
-                    known[topic] = _kind_of_file(source, sink)
+                    known[topic] = _kind_of_file(source, topic, nouns, sink)
             yield path, topic, known[topic]
 
 
-def _kind_of_file(source: Source, sink: Sink) -> _Kind:
+def _kind_of_file(source: Source, topic: str, nouns: set[str], sink: Sink) -> _Kind:
     with open_table(source, detect_format(source, None), sink) as table:
         if table.types is not None:
-            return _kind(table.rows[0], table.rows[1:], is_typed=True)
+            return _kind(table.rows[0], table.rows[1:], topic, nouns, is_typed=True)
         if not (region := as_grid(table.rows, table.dialect).only_region()):
             return _Kind.UNCLEAR
         body = body_of(region, table.rows, table.dialect)
         rows = [
             row[: body.width] for row in table.rows[body.rows_above :] if len(row) >= body.width and any(row)
         ]
-        return _kind(body.header, rows, is_typed=False) if body.header else _Kind.HEADLESS
+        return _kind(body.header, rows, topic, nouns, is_typed=False) if body.header else _Kind.HEADLESS
 
 
-def _kind(header: Row, rows: list[Row], is_typed: bool) -> _Kind:
+def _kind(header: Row, rows: list[Row], topic: str, nouns: set[str], is_typed: bool) -> _Kind:
+    """`topic` is from the name of this file, and `nouns` from those of all."""
     if (
         is_apoc_header(header)
         or is_import_header(header, parse_header(header), rows)
@@ -102,7 +110,15 @@ def _kind(header: Row, rows: list[Row], is_typed: bool) -> _Kind:
         are_times = bool(rows) and all(
             _is_time(rows[0][place]) for place in (*edges.subject.columns, *edges.object.columns)
         )
-        return _Kind.ROWS if are_times or _NAME_WORDS & {name.lower() for name in header} else _Kind.EDGES
+        if are_times or _NAME_WORDS & {name.lower() for name in header}:
+            return _Kind.ROWS
+        is_journey = split_words(header[edges.subject.columns[0]])[0] in ("from", "origin", "start")
+        has_facts = any(
+            squash(header[place]) not in ("id", "weight")
+            for place in range(len(header))
+            if place not in edges.columns
+        )
+        return _Kind.MOVES if is_journey and has_facts else _Kind.EDGES
     if node_header(header):
         return _Kind.NODES
     # `David` is no key, but `userid` above numbers is.
@@ -117,22 +133,33 @@ def _kind(header: Row, rows: list[Row], is_typed: bool) -> _Kind:
     repeats = any(
         row[place] == name != "" for row in rows if row != header for place, name in enumerate(header)
     )
-    is_headed = is_typed or heads(header, rows)
+    # The first column of `departments` may be `department`.
+    is_own = _noun(header[0]) == _noun(topic) != ""
+    names_other = any(_noun(name) in nouns - {_noun(topic)} for name in header if len(name) > 2)
+    is_headed = is_typed or is_own or names_other or heads(header, rows)
     if not is_typed:
         if repeats and len(header) in (2, 3):
             return _Kind.GRAPH
         if not (any(signs[::2] if len(header) == 3 else signs) or is_headed or is_header(header, rows)):
             return _Kind.HEADLESS
-    if len(header) > 3:
+    if len(header) > 3 or (
+        is_own and not has_key and not any(squash(name) in LABEL_COLUMNS for name in header)
+    ):
         return _Kind.ROWS
     if len(header) == 2:
         return (
-            _Kind.ROWS if is_named or (is_headed and rows and has_measures(header, rows)) else _Kind.UNCLEAR
+            _Kind.ROWS
+            if is_named or (is_headed and rows and (has_measures(header, rows) or _is_time(rows[0][0])))
+            else _Kind.UNCLEAR
         )
     # Of three columns, some but not all are numbers, and they are not two nodes and a weight.
     has_facts = is_headed and 0 < len(value_columns(rows)) < 3 and len(header) == 3
     has_facts = has_facts and label_column(header, rows) is None and not has_weights(rows, is_edge_list=False)
     return _Kind.ROWS if is_named or (has_key and len(header) == 3) or has_facts else _Kind.UNCLEAR
+
+
+def _noun(name: str) -> str:
+    return "".join(map(singular, split_words(name)))
 
 
 def _is_time(cell: str) -> bool:

@@ -17,6 +17,7 @@ from index_server.sources.tabular.header_rows import (
     is_data,
     is_lower_header,
     starts_table,
+    touches_table,
     value_columns,
 )
 from index_server.sources.tabular.notations import TYPED, is_value
@@ -27,10 +28,15 @@ NOTE = re.compile(
     r"(?i)[*†‡©]|(sources?|notes?|quelle|stand|nb|legend) ?[:.]"
     r"|(generated|exported|printed|prepared|created"
     r"|last updated|data as|as) (on|by|at|of|from|with)\b"
-    r"|page \d+( of \d+)?$|\(?\d+ (rows?|records?)\b|end of "
+    r"|page \d+( of \d+)?$|\(?\d+ (rows?|records?)\b|end of (report|list|file|data)"
 )
 """How a note under a table starts."""
 
+_FACT = re.compile(
+    r"(?i):$|\b(author|by|date|year|month|period|from|to|report|title|source|version|created|updated|exported"
+    r"|generated|account|company|client|project|department|currency|units?|filters?|status)\b"
+)
+"""What a line above a table may tell."""
 _DEEPEST_HEADER = 50
 _LONGEST_PREAMBLE = 8
 
@@ -130,16 +136,23 @@ class Grid:
         return has_labels and theirs[-1] - theirs[0] < len(theirs) and len(ours) != len(theirs)
 
     def _tops(self, area: Area) -> list[int]:
-        """A table starts with a header that follows an empty row or a title."""
+        """A table starts with a header that follows an empty row or a title, or is wider than all above."""
         wide, tops, first = self.lines(area, 2), [area.top], 0
-        starts = [place for place in range(1, len(wide)) if wide[place - 1] + 1 < wide[place]]
+        ends = self._cells(area)[np.array(wide, int) - area.top, ::-1].argmax(1)
+        is_wider = ends[1:] < np.minimum.accumulate(ends)[:-1]
+        is_apart = np.diff(wide) > 1
+        starts = (np.flatnonzero(is_apart | is_wider) + 1).tolist()
         for start, end in pairwise([*starts, len(wide)]):
             above = self._rows(area, wide[max(first, start - SAMPLE_ROWS) : start])
             block = self._rows(area, wide[start : max(end, start + 2)])
             is_repeat = block[0] == self.row(area, wide[first])
             between = self.lines(area._replace(top=wide[start - 1] + 1, bottom=wide[start]))
             titles = [line for line in between if not NOTE.match(self._text(area, line))]
-            if bool(titles) if is_repeat else starts_table(block, above):
+            if not is_apart[start - 1]:  # Only the cells can show that a second table touches the first.
+                is_start = touches_table(block, above)
+            else:
+                is_start = bool(titles) if is_repeat else starts_table(block, above)
+            if is_start:
                 tops.append(titles[-1] if titles else wide[start])
                 first = start
         return tops
@@ -150,8 +163,10 @@ class Grid:
         if not below or all(next(filter(None, row)).endswith(":") for row in (first, *below)):
             return True
         is_narrow = self._cells(area).sum(1).max() == 2 < self._cells(following).sum(1).max()
-        is_headed = (len(below) > 1 and heads(first, below)) or all(map(is_column_name, filter(None, first)))
-        return bool(is_narrow) and len(below) < _LONGEST_PREAMBLE and not is_headed
+        if not is_narrow or len(below) >= _LONGEST_PREAMBLE or all(map(is_column_name, filter(None, first))):
+            return False
+        facts = sum(bool(_FACT.search(next(filter(None, row)))) for row in (first, *below))
+        return len(below) == 1 or (2 * facts > len(below) and not heads(first, below))
 
     # The header of one table.
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gqbe_common.text.folding import fold
 from gqbe_common.values import WALL_CLOCK
 from gqbe_common.written.marks import MISSING_ANYWHERE, is_missing
 from index_server.sources.sink import Sink, sql_text
@@ -23,6 +24,7 @@ _LOOKALIKES = (
     rf"{TYPED}?{WALL_CLOCK}(Z|[-+][\d:]+)?",
 )
 """Of the cells that match one of these, the first speaks for all."""
+_HARD_SPACE = "\u00a0"
 _ENOUGH_TO_JUDGE = 200
 _LEAST_READ = 2 / 3
 _MOST_MISWRITTEN = 0.1
@@ -58,7 +60,7 @@ class WrittenColumn:
         self._disguises = ["compact"] * (not (is_amount or self._is_id or self._is_code))
         self._disguises += ["serial"] * (self._is_day and not self._is_id and not self._is_code) + ["whole"]
         self._total = 0
-        self._has_gaps = self._is_padded = False
+        self._has_gaps = self._is_padded = self._has_hard_spaces = False
         self._marks: set[str] = set()
         self._samples: list[str] = []
         self._read = Counter[str]()
@@ -73,6 +75,7 @@ class WrittenColumn:
         filled = cells.filter(pc.not_equal(cells, ""))
         self._has_gaps |= len(filled) < len(cells)
         self.has_typed_cells |= bool(pc.any(pc.starts_with(filled, TYPED)).as_py())
+        self._has_hard_spaces |= bool(pc.any(pc.match_substring(filled, _HARD_SPACE)).as_py())
         short = filled.filter(pc.less(pc.binary_length(filled), 20))
         signs = short.filter(pc.match_substring_regex(short, r"^(\D*|#DIV/0!|0000-.*)$"))
         marks = [cell for cell in signs.unique().to_pylist() if is_missing(cell)]
@@ -133,7 +136,7 @@ class WrittenColumn:
             return None if disguise == "whole" else self._read_as(self._samples[0])
         leaders = self._leaders
         if not leaders or self._read[leaders[0]] < self._total / 2 or self._is_text(leaders[0]):
-            return None
+            return self._twins()
         name, doubt = leaders[0], None
         if NOTATIONS[name].kind == "date" and self._respelt.keys() & set(leaders):
             name, doubt = self._date_order(leaders, habits, elsewhere)
@@ -141,6 +144,18 @@ class WrittenColumn:
             name, doubt = self._decimal_mark(separator, habits)
         doubt = doubt if not name else self._objection(name, separator) or self._adopt(name, doubt)
         return None if self._is_id and not self.notation else doubt
+
+    def _twins(self) -> str | None:
+        """`York` and `YORK` may be two towns or a slip, and only the user can tell."""
+        spellings: dict[str, str] = {}
+        for cell in (
+            self._samples
+            if len(self._samples) < min(self._total, _ENOUGH_TO_JUDGE) and not self._is_code
+            else ()
+        ):
+            if (other := spellings.setdefault(fold(cell).rstrip("."), cell)) != cell and len(cell) > 2:
+                return f"has both {other!r} and {cell!r}, which count as different"
+        return None
 
     def _disguise(self, separator: str) -> str | None:
         first = self._samples[0]
@@ -228,6 +243,9 @@ class WrittenColumn:
         kind, unread = NOTATIONS[name].kind, self._total - self._read[name]
         if len(units := sorted(self._traits[name] - {""})) > 1 and kind == "number":
             return f"mixes {' and '.join(units)}, so it stays text"
+        has_bare = any(re.fullmatch(r"[\d.,]*[1-9][\d.,]*", cell) for cell in self._samples)
+        if units == ["%"] and has_bare and kind == "number":
+            return "mixes percentages with bare numbers, so it stays text"
         is_list = name == "comma" and any(re.fullmatch(r"\d+,\d", cell) for cell in self._samples)
         if is_list and not separator and not self.has_typed_cells:
             return f"holds texts such as {self._respelt[name]!r}, which stay texts"
@@ -267,7 +285,8 @@ class WrittenColumn:
         if self.notation:
             return " ".join(self.notation.sql.split())
         marks = ", ".join(map(sql_text, self._missing))
-        return marks and f"CASE WHEN cell NOT IN ({marks}) THEN cell END"
+        text = "replace(cell, chr(160), ' ')" if self._has_hard_spaces else "cell"
+        return f"CASE WHEN cell NOT IN ({marks}) THEN {text} END" if marks else text * self._has_hard_spaces
 
     def respell(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
         """A missing value becomes empty, and a cell that is not read stays as it is."""
@@ -277,6 +296,8 @@ class WrittenColumn:
             read, distinct = self.notation.read, cells.unique()
             plain = [each.plain if cell and (each := read(cell)) else cell for cell in distinct.to_pylist()]
             cells = pa.chunked_array([pa.array(plain, pa.string())]).take(pc.index_in(cells, distinct))
+        if self._has_hard_spaces:
+            cells = pc.replace_substring(cells, _HARD_SPACE, " ")
         return pc.utf8_ltrim(cells, TYPED) if self.has_typed_cells else cells
 
 

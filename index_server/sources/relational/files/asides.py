@@ -21,7 +21,10 @@ from index_server.sources.tabular.spool import Batches
 from index_server.sources.tabular.table import LINE, TOTAL, Row
 from index_server.sources.tabular.values import WrittenColumn
 
-_STATISTIC = "average|avg|mean|median|min(imum)?|max(imum)?|count|mittelwert|durchschnitt|moyenne"
+_STATISTIC = (
+    "average|avg|mean|median|min(imum)?|max(imum)?|count|mittelwert|durchschnitt|moyenne"
+    "|(net|gross|operating) (profit|income|result|loss)|balance|difference"
+)
 # A label may also name its group, as in "North total".
 _LABEL = rf"(?i)^(({TOTAL})\b.{{0,40}}|.{{1,40}} ({TOTAL})|{_STATISTIC}|all|overall)[:.]?$"
 _PLAIN_LABEL = re.compile(rf"(?i)({TOTAL})[:.]?")
@@ -49,6 +52,13 @@ class Aside:
     def is_labelled(self) -> bool:
         return bool(re.match(_LABEL, self.text))
 
+    @property
+    def kind(self) -> str:
+        """Of its label."""
+        if _PLAIN_LABEL.fullmatch(self.text):
+            return "plain"
+        return "wordy" if re.search(f"(?i){TOTAL}", self.text) else "other" if self.is_labelled else "none"
+
 
 class Asides:
     """Those of one part."""
@@ -57,9 +67,19 @@ class Asides:
         self._part, self._batches = part, batches
         self._count = 0
         self._uses = np.zeros(len(part.header), int)
-        self._value_columns = value_columns(part.sample)
+        self._plain_count = 0
+        """The rows that are no candidates. `_uses` counts their cells."""
+        sizes = [sum(map(bool, row)) for row in part.sample]
+        self._value_columns = value_columns(
+            [row for row, size in zip(part.sample, sizes, strict=True) if 2 * size > max(sizes)]
+        )
         self._numbers = cache(self._read_numbers)
         candidates = self._candidates()
+        self._end = self._count
+        """From here on, each row may be a total or a note."""
+        for each in reversed(candidates):
+            if each.position + 1 == self._end and (self._may_be_total(each) or self._may_be_note(each)):
+                self._end = each.position
         totals = self._totals([each for each in candidates if self._may_be_total(each)])
         self.skipped = sorted([*totals, *self._notes(candidates, totals)], key=lambda each: each.position)
         gone = {each.position for each in self.skipped}
@@ -69,9 +89,15 @@ class Asides:
             if each.position not in gone and _PLAIN_LABEL.fullmatch(each.text) and self._may_be_total(each)
         ]
         """The rows that are called totals, but are kept since their numbers are no sums."""
+        self.lonely = [
+            each
+            for each in candidates
+            if each.position not in gone and each.follows_gap and self._is_sparse(each) and each.position
+        ]
+        """The rows of one cell that are kept, though they may be headings."""
 
     def _candidates(self) -> list[Aside]:
-        """The rows with a total's label or with a single cell, and the last ones."""
+        """The rows with a total's label, with no label or with a single cell, and the last ones."""
         found: dict[int, Aside] = {}
         last_line, width = self._part.origin.first_row - 1, len(self._part.header)
         ends: list[Aside] = []
@@ -79,6 +105,9 @@ class Asides:
             columns = [batch[f"c{place}"] for place in range(width)]
             filled = np.array([pc.not_equal(cells, "").to_numpy() for cells in columns])
             is_odd = (filled.sum(0) == 1) & (width > 1)
+            labels = [place for place in range(width) if place not in self._value_columns]
+            is_odd |= ~filled[labels].any(0) & bool(labels)
+            is_odd |= pc.match_substring_regex(columns[0], "^[-=_]+$").to_numpy()
             for cells in columns:
                 is_odd |= pc.match_substring_regex(cells, _LABEL).to_numpy()
             lines = batch[LINE].to_numpy()
@@ -93,14 +122,15 @@ class Asides:
                 ends.append(aside)
             ends, last_line = ends[-_LONGEST_END:], lines[-1]
             self._count += len(batch)
-            self._uses += filled.sum(1)
+            self._uses += filled[:, ~is_odd].sum(1)
+            self._plain_count += int(np.sum(~is_odd))
         found |= {each.position: each for each in ends}
         return [found[position] for position in sorted(found)]
 
     def _has_gap(self, row: Aside) -> bool:
         """Whether it lacks a cell that nearly all other rows have."""
         return any(
-            not cell and uses >= 0.7 * (self._count - 1) > 0
+            not cell and uses >= 0.7 * (self._plain_count - 1) and uses
             for cell, uses in zip(row.cells, self._uses, strict=True)
         )
 
@@ -115,36 +145,47 @@ class Asides:
 
     def _totals(self, rows: list[Aside]) -> list[Aside]:
         """A firm may be called Total, so the numbers must bear a label out."""
+        if len(rows) > _MOST_LEVELS and 4 * len(self._sums(rows[:_MOST_LEVELS], rows)) < _MOST_LEVELS:
+            rows = [each for each in rows if self._is_last(each) or _SURE_LABEL.fullmatch(each.text)]
         sums = self._sums(rows, rows)
         # The rows that turned out to be none count towards the sums of the others.
         sure = [each for each in rows if each.position in sums or _SURE_LABEL.fullmatch(each.text)]
         sums |= self._sums(rows, sure) if len(sure) < len(rows) else {}
+        uses = Counter(each.kind for each in rows)
+        hits = Counter(each.kind for each in rows if each.position in sums)
         has_pattern = any(size > 1 for size in sums.values())
-        uses = Counter(each.text for each in rows)
-        hits = Counter(each.text for each in rows if each.position in sums)
         totals: list[Aside] = []
         for each in rows:
-            is_plain, is_last = _PLAIN_LABEL.fullmatch(each.text), self._count - each.position <= _LONGEST_END
-            has_only_values = all(
-                is_value(cell) or is_missing(cell) for cell in each.cells[each.label + 1 :] if cell
-            )
-            if is_plain and uses[each.text] > 2:  # It may be a category, as in official statistics.
-                is_total = 2 * hits[each.text] >= uses[each.text]
-            elif each.position in sums:
-                is_total = sums[each.position] > 1 or (
-                    each.is_labelled and (has_pattern or self._has_gap(each))
-                )
-            elif re.fullmatch(f"(?i)({_STATISTIC})[:.]?", each.text):
-                follows_total = bool(totals) and totals[-1].position + 1 == each.position
-                is_set_apart = (
-                    follows_total or self._is_mean(each, rows) or (each.follows_gap and self._has_gap(each))
-                )
-                is_total = is_last and has_only_values and is_set_apart
-            else:  # Its formulas may be out of date, or have no stored value.
-                is_total = bool(is_plain) and is_last and has_only_values and self._has_gap(each)
-            if is_total or _SURE_LABEL.fullmatch(each.text):
-                totals.append(each)
+            # Among many rows of one kind, a few are sums by chance.
+            is_usual, size = 2 * hits[each.kind] >= uses[each.kind], sums.get(each.position, 0)
+            if _SURE_LABEL.fullmatch(each.text):
+                is_total = True
+            elif each.kind == "plain" and uses[each.kind] > 2:  # It may be a category, as in statistics.
+                is_total = is_usual
+            elif not size:
+                is_total = self._is_closing(each, rows, totals[-1:])
+            elif each.position + 1 == self._count and size > 2:
+                is_total = True
+            elif each.kind == "none":
+                is_total = is_usual and has_pattern and (hits["none"] > 1 or self._is_last(each))
+            else:
+                is_total = is_usual and (has_pattern or self._has_gap(each))
+            totals += [each] * is_total
         return totals
+
+    def _is_last(self, row: Aside) -> bool:
+        return self._count - row.position <= _LONGEST_END
+
+    def _is_closing(self, row: Aside, others: list[Aside], previous: list[Aside]) -> bool:
+        """Whether it is a mean or a balance under the table, or a total whose formulas are out of date."""
+        rest = filter(None, row.cells[row.label + 1 :])
+        if not self._is_last(row) or not all(is_value(cell) or is_missing(cell) for cell in rest):
+            return False
+        if not re.fullmatch(f"(?i)({_STATISTIC})[:.]?", row.text):
+            return row.kind == "plain" and self._has_gap(row)
+        follows_total = any(each.position + 1 == row.position for each in previous)
+        is_at_end = row.position >= self._end
+        return (follows_total and is_at_end) or self._is_mean(row, others)
 
     def _sums(self, rows: list[Aside], totals: list[Aside]) -> dict[int, int]:
         """By position, of how many rows each is the sum, if `totals` do not count."""
@@ -180,6 +221,7 @@ class Asides:
             best, is_plain = int(counts.argmax()), _PLAIN_LABEL.fullmatch(row.text)
             is_id = 0 in fits and counts[best] == fits[0][best] and len(fits) > 1
             least = 1 if row.is_labelled and self._has_gap(row) else len(fits) / (2 if is_plain else 1)
+            least = 1 if here + 1 == self._count and not row.is_labelled and here > 2 else least
             if counts[best] >= least and not is_id:
                 first, end = sorted((int(others[best]), here))
                 found[here] = (
@@ -215,16 +257,19 @@ class Asides:
         notes, is_past_table = [], False
         for each in rows:
             is_at_end = each.position >= end > 0
-            if each.position in taken:
+            if not any(cell.strip("-=_") for cell in each.cells):  # A rule, as under a header.
+                notes.append(each)
+            elif each.position in taken:
                 is_past_table |= is_at_end
             elif self._may_be_note(each):
                 is_apart = each.follows_gap and (" " in each.text or len(each.cells) > 2)
-                is_misplaced = each.label in self._value_columns or 2 * self._uses[each.label] < self._count
+                is_misplaced = (
+                    each.label in self._value_columns or 2 * self._uses[each.label] < self._plain_count
+                )
                 is_worded = bool(NOTE.match(each.text))
                 is_past_table |= is_at_end and (is_apart or is_worded or is_misplaced)
-                is_stray = is_worded or (
-                    each.label == 0 and each.label in self._value_columns and " " in each.text
-                )
+                is_stray = (is_worded or " " in each.text) and each.label == 0 and 0 in self._value_columns
+                is_stray |= bool(re.fullmatch(r"(?i)page \d+( of \d+)?", each.text))
                 if (is_at_end and is_past_table) or (is_stray and self._is_sparse(each)):
                     notes.append(each)
         return notes
@@ -233,6 +278,7 @@ class Asides:
         """One text, or a pair such as `Prepared by:` and a name."""
         is_pair = sum(map(bool, row.cells)) == 2 and (row.text.endswith(":") or bool(NOTE.match(row.text)))
         is_pair &= self._has_gap(row) or row.follows_gap
+        is_pair |= sum(map(bool, row.cells)) == 2 and row.label in self._value_columns and self._has_gap(row)
         return (self._is_sparse(row) or is_pair) and not is_value(row.text)
 
 

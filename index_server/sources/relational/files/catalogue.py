@@ -130,10 +130,9 @@ class Files:
                 f"{first.place}: a further table, {group.name}, starts in row {first.origin.first_row}."
             )
         if group.part_column:
-            labels = f"{first.origin.label} to {group.parts[-1].origin.label}"
             self._sink.warn(
-                f"{self.name}: {len(group.parts)} parts, {labels}, are read as the one table {group.name}. "
-                f"Its column {group.part_column} tells them apart."
+                f"{self.name}: {len(group.parts)} parts such as {first.origin.label} are the one table "
+                f"{group.name}. Its column {group.part_column} tells them apart."
             )
 
     def _cleaned(self, table: Table, part: Part, columns: Sequence[Column], spool: Spool) -> Batches:
@@ -159,6 +158,7 @@ class Files:
         for found, verdict in (
             (asides.skipped, "skipped as totals or notes"),
             (asides.doubtful, "kept as data, since they are not the sum of other rows"),
+            (asides.lonely, "kept as data, though they may be headings"),
         ):
             if found:
                 quoted = quote_rows({each.line: [each.text] for each in found}, unit)

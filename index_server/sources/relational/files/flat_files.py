@@ -13,12 +13,12 @@ import pyarrow.compute as pc
 from gqbe_common.origins import PartOrigin
 from index_server.sources.dialect import Dialect
 from index_server.sources.formats import detect_format
-from index_server.sources.relational.files.part import Part, grid_parts, region_warnings
+from index_server.sources.relational.files.part import Part, grid_parts, grouping_columns, region_warnings
 from index_server.sources.sink import Sink
 from index_server.sources.source import Source
 from index_server.sources.tabular.notations import is_value
 from index_server.sources.tabular.reader import open_table
-from index_server.sources.tabular.regions import NOTE, Region
+from index_server.sources.tabular.regions import NOTE, Grid, Region
 from index_server.sources.tabular.start import as_grid, body_of
 from index_server.sources.tabular.table import LINE, LIST_SEPARATOR, Body, Row, Table, good_rows
 from index_server.sources.tabular.text import TextTable
@@ -37,7 +37,7 @@ def flat_parts(path: Path, sink: Sink) -> list[Part]:
         rows = _all_rows(source, table.dialect) if isinstance(table, TextTable) else None
     grid = as_grid(rows or table.rows, table.dialect)
     regions = grid.regions() if rows else list(filter(None, [grid.only_region()]))
-    if rows and regions and (len(regions) > 1 or _has_short_notes(rows, regions[0], table.dialect)):
+    if rows and regions and (len(regions) > 1 or _is_like_a_sheet(rows, grid, regions[0], table.dialect)):
         return grid_parts(grid, regions, whole, table.unit)
     if not regions:
         return [whole]
@@ -66,6 +66,13 @@ def _all_rows(source: Source, dialect: Dialect) -> list[Row] | None:
     except (UnicodeError, csv.Error):
         return None
     return rows
+
+
+def _is_like_a_sheet(rows: list[Row], grid: Grid, region: Region, dialect: Dialect) -> bool:
+    lines = grid.lines(region.body)
+    if any(len(rows[line]) != dialect.width for line in lines):
+        return _has_short_notes(rows, region, dialect)
+    return bool(grouping_columns(region.header, [grid.row(region.body, line) for line in lines]))
 
 
 def _has_short_notes(rows: list[Row], region: Region, dialect: Dialect) -> bool:

@@ -45,7 +45,9 @@ def group_parts(parts: Sequence[Part], folder: Path) -> list[Group]:
     ]
     found: dict[tuple[str, str], list[list[int]]] = defaultdict(list)
     for place, name in enumerate(names):
-        rivals = found[books[place], _shared(name).lower()]
+        # Sheet1 and Sheet2 have nothing to do with each other, but 1 and 2 may be months.
+        is_own = parts[place].inner_name and not _period(name) and not name.isdecimal()
+        rivals = found[books[place], (name if is_own else _shared(name)).lower()]
         fitting = (each for each in rivals if _are_alike(parts[each[0]], parts[place], _period(name) != ""))
         if not (members := next(fitting, [])):
             rivals.append(members)
@@ -130,7 +132,7 @@ def _with_columns(group: Group) -> Group:
         word = (
             "year" if precisions == {"year"} else "month" if precisions == {"month"} or is_month else "period"
         )
-        if not all(_period(label) == label for label in filter(None, labels)):
+        if any(part.section for part in group.parts) and not all(_period(each) == each for each in labels):
             word = "section"
         free = (word, f"{word}_of_sheet" if group.parts[0].inner_name else f"{word}_of_file")
         group.part_column = next((name for name in free if name not in spellings), "")
@@ -142,7 +144,7 @@ def _labels(parts: list[Part]) -> list[str]:
     facets = [
         [_period(part.path.parent.name) * ("=" not in part.path.parent.name) for part in parts],
         [_period(_file_name(part.path)) for part in parts],
-        [_period(part.inner_name) for part in parts],
+        [part.inner_name if part.inner_name.isdecimal() else _period(part.inner_name) for part in parts],
         [part.section for part in parts],
     ]
     telling = [facet for facet in facets if len(set(facet)) > 1]

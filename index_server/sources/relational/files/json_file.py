@@ -160,7 +160,7 @@ def _fields(record: Record, prefix: str) -> Iterator[tuple[str, Any]]:
 
 def _spell(value: Any) -> str:
     if isinstance(value, _Number | bool):
-        return TYPED + str(value).lower()
+        return TYPED + str(value).lower().removesuffix(".0")
     if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value):
         return "; ".join(_spell(item).removeprefix(TYPED) for item in value)
     return _as_json(value) if isinstance(value, list) else value or ""

@@ -1,5 +1,6 @@
 """The rows that one file, one sheet, or one region of either gives to a table."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,9 +12,12 @@ from index_server.sources.sink import BATCH_ROWS, text_table
 from index_server.sources.tabular.notations import TYPED
 from index_server.sources.tabular.regions import Grid, Region
 from index_server.sources.tabular.spool import Batches
-from index_server.sources.tabular.table import Row, as_batch
+from index_server.sources.tabular.table import TOTAL, Row, as_batch
 
 _MOST_QUOTED = 5
+_MOST_LABELLED = 0.6
+_OPTIONAL = re.compile(r"(?i)^$|note|remark|comment|nick|alias|title|flag|status|\bid\b|_id|code|mail|phone")
+"""Such a column may be empty for its own reasons."""
 
 
 @dataclass
@@ -67,6 +71,9 @@ def _grid_part(grid: Grid, region: Region, whole: Part) -> Part:
     # A printed report repeats its header on each page.
     found = {line: row for line in grid.lines(body) if (row := grid.row(body, line)) != region.header}
     lines, rows = [line + 1 for line in found], list(found.values())
+    grouping = grouping_columns(region.header, rows)
+    for place in grouping:
+        _fill_down(rows, place)
     cells = as_batch(dict(enumerate(text_table(rows, region.header).columns)), lines).cells
 
     def batches() -> Iterator[pa.Table]:
@@ -77,11 +84,49 @@ def _grid_part(grid: Grid, region: Region, whole: Part) -> Part:
         whole,
         header=region.header,
         batches=batches,
-        origin=replace(whole.origin, first_column=body.left + 1, first_row=body.top + 1, last_row=last_row),
+        origin=replace(
+            whole.origin,
+            first_column=body.left + 1,
+            first_row=body.top + 1,
+            last_row=last_row,
+            filled_down=len(grouping),
+        ),
         sample=rows[:200],
         hidden_columns=[each - body.left for each in whole.hidden_columns if body.left <= each < body.right],
-        warnings=list(whole.warnings),
+        warnings=[
+            *whole.warnings,
+            *(
+                f"{whole.place}: the column {region.header[place]!r} names each group only in its first row, "
+                "so an empty cell there is read as the one above it."
+                for place in grouping
+            ),
+        ],
     )
+
+
+def grouping_columns(header: Row, rows: Sequence[Row]) -> range:
+    """The first columns, if they give each label only once, as a pivot table does."""
+    count, rows = 0, [row for row in rows if sum(map(bool, row)) > 1 and not _names_total(row)]
+    while count < len(header) - 1 and rows and not _OPTIONAL.search(header[count]):
+        labels = [tuple(row[: count + 1]) for row in rows if row[count]]
+        is_grouped = rows[0][count] and 1 < len(labels) <= _MOST_LABELLED * len(rows)
+        is_once = count or len(set(labels)) == len(labels)
+        if not (is_grouped and is_once and all(row[count] for row in rows if any(row[:count]))):
+            break
+        count += 1
+    is_full = count and all(row[count] for row in rows)
+    return range(count if is_full else 0)
+
+
+def _names_total(row: Row) -> bool:
+    return bool(re.search(rf"(?i)\b({TOTAL})\b", " ".join(row[:3])))
+
+
+def _fill_down(rows: list[Row], place: int) -> None:
+    label = ""
+    for row in rows:
+        if sum(map(bool, row)) > 1 and not _names_total(row):
+            row[place] = label = row[place] or label
 
 
 def region_warnings(grid: Grid, region: Region, place: str, unit: str) -> list[str]:

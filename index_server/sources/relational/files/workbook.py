@@ -27,6 +27,8 @@ from index_server.sources.tabular.regions import Area, Grid
 from index_server.sources.tabular.table import Row
 from index_server.sources.tabular.typed import as_text
 
+_LONGEST_PROSE = 20
+
 
 def workbook_parts(source: Source, sink: Sink, is_asked_for: Callable[[str], bool]) -> list[Part]:
     """A hidden sheet is read only if it is asked for."""
@@ -49,6 +51,9 @@ def workbook_parts(source: Source, sink: Sink, is_asked_for: Callable[[str], boo
                     )
     except CalamineError as error:
         raise BuildError(f"Cannot read the workbook {source.name}: {error}.") from None
+    if not all(map(_is_prose, parts)):
+        for part in filter(_is_prose, parts):
+            part.header = []
     for part in parts:
         if len(part.header) == 3 and _lists_edges(part.header) and not sink.options.tables:
             raise BuildError(
@@ -56,6 +61,14 @@ def workbook_parts(source: Source, sink: Sink, is_asked_for: Callable[[str], boo
                 "database. Save the sheet as CSV or, to make each of its rows an entity, give --tables."
             )
     return parts
+
+
+def _is_prose(part: Part) -> bool:
+    """Whether a sheet holds only a few lines about the others."""
+    lines = [row[0] for row in (part.header, *part.sample) if row]
+    return (
+        len(part.header) == 1 and len(lines) <= _LONGEST_PROSE and all(line.count(" ") > 1 for line in lines)
+    )
 
 
 def _lists_edges(header: Row) -> bool:

@@ -8,8 +8,10 @@ from index_server.sources.relational.copies import NO_PARENT, Copies
 from index_server.sources.relational.keys.identity import claim
 from index_server.sources.relational.keys.names import column_name, likeness_to_table, table_words
 from index_server.sources.relational.schema import Column, ForeignKey, Table
+from index_server.sources.words import word_set
 
 _LEAST_VALUES = 5
+_ENDS = word_set("from to origin destination dest source target src dst start end")
 GREATEST_CHANCE = 1e-6
 _LEAST_SHARE_LEADING_BACK = 0.9
 WHOLE_NUMBER = re.compile(r"[0-9]{1,18}")
@@ -24,7 +26,8 @@ def keys_by_values(
     columns = [
         (table, column)
         for table, column in free
-        if [column] != identities[table] and len(referring_values(column, copies)) >= _LEAST_VALUES
+        if ([column] != identities[table] or _is_end(table, column))
+        and len(referring_values(column, copies)) >= (1 if _is_end(table, column) else _LEAST_VALUES)
     ]
     firsts = [referring_values(column, copies)[0] for _, column in columns]
     parents = {
@@ -40,11 +43,21 @@ def keys_by_values(
             for parent, (target, held) in parents.items()
             if first in held
             and (parent is not table or not copies.is_unique(column))  # That would be a copy of the key.
-            and (not numbers or _are_scattered_ids(column, numbers, parent, target, copies))
+            and (
+                not numbers
+                or (parent is not table and _is_end(table, column) and column_name(column.bare_name).says_id)
+                or _are_scattered_ids(column, numbers, parent, target, copies)
+            )
             and copies.share_held([column], [target], may_say_none=True) == 1
         ]
         if len(fitting) == 1:
             yield table, fitting[0]
+
+
+def _is_end(table: Table, column: Column) -> bool:
+    """Whether it is one of a pair such as `origin` and `destination`."""
+    ends = [each for each in table.columns if "".join(column_name(each.bare_name).stem) in _ENDS]
+    return len(ends) == 2 and column in ends
 
 
 def keys_that_lead_back(

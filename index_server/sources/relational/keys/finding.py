@@ -79,7 +79,7 @@ def _pairs_of_references(
             is_telling = density ** min(copies.count_distinct(columns), 1000) <= GREATEST_CHANCE
             is_new = not any(key.parent is parent for owner, key in keys if owner is table)
             if is_telling and is_new and copies.share_held(columns, pair) == 1:
-                yield table, ForeignKey(columns, parent, pair)
+                yield table, ForeignKey(columns, parent, pair, role=parent.own_name)
 
 
 def _composite_keys(

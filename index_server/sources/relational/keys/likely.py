@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from index_server.sources.relational.copies import Copies
 from index_server.sources.relational.keys.by_values import CODE, WHOLE_NUMBER, own_keys, referring_values
-from index_server.sources.relational.keys.names import column_name, likeness_to_table, table_words
+from index_server.sources.relational.keys.identity import is_called_own_key
+from index_server.sources.relational.keys.names import column_name, is_role, likeness_to_table, table_words
 from index_server.sources.relational.schema import Column, ForeignKey, Table
 
 _VALUES_TRIED = 50
@@ -25,8 +26,9 @@ def likely_keys(
         (table, column): values[:_VALUES_TRIED]
         for table, column in free
         if [column] != identities[table]
+        and not is_called_own_key(table, column)
         and not column_name(column.bare_name).says_amount
-        and len(values := referring_values(column, copies)) > 1
+        and (values := referring_values(column, copies))
         and (all(map(WHOLE_NUMBER.fullmatch, values)) or all(map(CODE.match, values)))
     }
     asked = sorted({value for values in tried.values() for value in values})
@@ -47,7 +49,8 @@ def likely_keys(
             # Small numbers fit any ids, so they must be called ids or use nearly all of an unused table's.
             fills_it = is_lonely and count >= _LEAST_NUMBERS and covered >= _LEAST_COVERED and share == 1
             is_copy = copies.is_unique(column) and not (is_code and parent is not table)
-            is_hinted = is_code or likeness or (name.says_id and is_lonely) or fills_it
+            is_hinted = (is_code and count > 1) or likeness or (name.says_id and is_lonely) or fills_it
+            is_hinted = is_hinted or (parent is table and is_role(name, ("user",), is_own_table=True))
             if is_hinted and not is_copy and share >= (_LEAST_HELD_FOR_A_NAME if likeness else _LEAST_HELD):
                 ranked.append(((likeness, is_lonely, share, covered), ForeignKey([column], parent, [target])))
         if ranked:

@@ -47,6 +47,9 @@ def read(request, tmp_path):
         (f"{SHOPS} / / |Grand Total:|65", "Grand Total:"),
         (f"{SHOPS} / Total (3 shops)||65 / Average||21.67 / Max||35", "Average"),
         (f"{SHOPS} / ||65", "65"),
+        (f"{HEADER} / Alder|York|10 / Birch|Hull|20 / ||30 / Cedar|York|35 / ||35 / / ||65", "30"),
+        (f"{HEADER} / --|--|-- / {ROWS} / / (3 rows affected)", "3 rows"),
+        (f"{SHOPS} / Total||65 / Net profit||12", "Net profit"),
         (f"{SHOPS} / Total||60", "Total"),
         (f"{HEADER} / Total||65 / {ROWS}", "Total"),
         (f"{SHOPS} / Source: our own count / * provisional", "Source"),
@@ -86,6 +89,8 @@ def test_spacing_changes_nothing(read, text):
         "name|town|age / Ann|York|30 / Bo|| / Cy|Hull|40 / Di Lee||",
         "name|town|age / Ann|| / Bo|York|30 / Cy|| / Di|Hull|40",
         "name|town|age / Ann|York|unknown / Bo|York|30 / Cy|Hull|40 / Di|Hull|50",
+        "name|town|age / Ann|York|1 / Bo|Hull|2 / ||3 / Cy|Ely|4 / ||9 / Di|Ely|5 / ||7 / Ed|Ely|1",
+        "note|name|age / new|Ann|1 / |Bo|2 / old|Cy|3 / |Di|4",
         "name|born|died / Ann|1901|1980 / Bo|1910|1999",
         "name|2023|2024 / Ann|5|6 / Bo|7|8",
         "name / Ann / Bo Ray / Cy",
@@ -102,6 +107,20 @@ def test_subtotals_of_two_levels(read):
         "/ NO|Oslo|3 / NO|Oslo|4 / |Oslo Total|7 / NO Total||7 / Grand Total||29"
     )
     assert tables_of(staged)["t"][1:] == ["UK|York|10", "UK|York|5", "UK|Hull|7", "NO|Oslo|3", "NO|Oslo|4"]
+
+
+def test_a_label_in_the_first_row_of_its_group_holds_for_all(read):
+    staged = read("land|name|sales / UK|Ann|1 / |Bo|2 / UK Total||3 / NO|Cy|4 / |Di|5 / NO Total||9")
+    assert tables_of(staged)["t"][1:] == ["UK|Ann|1", "UK|Bo|2", "NO|Cy|4", "NO|Di|5"]
+    assert staged.has_warning("'land'", "the one above it")
+
+
+def test_two_tables_of_texts_are_told_apart_by_their_shapes(read):
+    upper, lower = (
+        "Cook|Dish / Ann|soup / Bo|pie / Cy|stew",
+        "Fruit|Colour|Season / Fig|blue|fall / Lime|green|summer",
+    )
+    assert tables_of(read(f"{upper} / / {lower}")) == {"t": lines(upper), "t_2": lines(lower)}
 
 
 def test_a_column_with_no_heading_costs_no_row(read):
@@ -152,6 +171,7 @@ def test_merged_headings_reach_only_as_far_as_they_are_merged(tmp_path):
     [
         (f"{SHOPS} / / {PRICES}", "t_2"),
         (f"{PRICES} / / {SHOPS}", "t_2"),
+        (f"{PRICES} / {SHOPS}", "t_2"),
         (f"Shops / {SHOPS} / Total||65 / / Price list / {PRICES}", "Price list"),
         (f"{HEADER}||item|price / Alder|York|10||Tea|3 / Birch|Hull|20||Jam|4 / Cedar|York|35", "t_2"),
     ],
@@ -225,9 +245,17 @@ def test_a_workbook_for_each_month_gives_a_table_for_each_sheet(tmp_path):
 
 
 def test_sheets_that_only_share_a_header_stay_apart(tmp_path):
-    save_xlsx(tmp_path / "north.xlsx", {"Sales": month(1), "Market": month(2)})
+    save_xlsx(
+        tmp_path / "north.xlsx",
+        {
+            "Sales": month(1),
+            "Part 1": month(2),
+            "Part 2": month(2),
+            "Read me": [["Made by our shop"], ["Do not edit this"]],
+        },
+    )
     save_xlsx(tmp_path / "south.xlsx", {"Sales": month(3)})
-    assert set(tables_of(stage(tmp_path))) == {"north_Sales", "south_Sales", "Market"}
+    assert set(tables_of(stage(tmp_path))) == {"north_Sales", "south_Sales", "Part 1", "Part 2"}
 
 
 def test_hidden_sheets_and_columns_are_read_only_if_asked_for(tmp_path):

@@ -57,3 +57,37 @@ def test_every_kind_of_source_joins_in_one_build(tmp_path, sqlite_file):
         "towns",
     }
     assert (origins.tables["towns"].dialect, origins.tables["orders"].dialect) == ("sqlite", "duckdb")
+
+
+@pytest.mark.parametrize(
+    ("files", "keys"),
+    [
+        (
+            {
+                "staff": "employee,department,office\nAnn,IT,York\nBo,IT,Hull\n",
+                "departments": "department,head\nIT,Cy\n",
+            },
+            1,
+        ),
+        (
+            {
+                "airports": "id,name\nOSL,Oslo\nLHR,London\n",
+                "flights": "origin,destination,price\nOSL,LHR,9\n",
+            },
+            2,
+        ),
+        ({"accounts": "id,name\n1,Ann\n2,Bo\n", "transfers": "id,from_id,to_id,amount\n1,1,2,9.5\n"}, 2),
+        ({"prices": "date,close\n2024-01-01,3.5\n2024-01-02,3.6\n"}, 0),
+    ],
+)
+def test_a_folder_of_ordinary_tables_needs_no_option(tmp_path, files, keys):
+    for name, text in files.items():
+        write(tmp_path, f"{name}.csv", text)
+    origins = stage(tmp_path).origins
+    assert (set(origins.tables), len(origins.references)) == (set(files), keys)
+
+
+def test_a_lone_table_of_nodes_keeps_its_passwords_out(tmp_path):
+    staged = stage(write(tmp_path, "users.csv", "id,name,password\n1,Ann,hunter2\n"))
+    assert staged.texts_of("1") == {("name", "name", "Ann")}
+    assert staged.has_warning("secrets: password")

@@ -34,6 +34,7 @@ READ = [
     ("opens", ",", "8:30|9:05 pm|10 AM", "08:30:00|21:05:00|10:00:00"),
     ("native", ",", "Yes|no|n/a", "true|false|"),
     ("native", ",", "Y|N", "true|false"),
+    ("town", ",", "New\u00a0York|New York", "New York|New York"),
     ("town", ",", "York|NULL|NA|None", "York||NA|None"),
 ]
 NAMED = [
@@ -60,6 +61,8 @@ KEPT_AND_NAMED = [
     ("sold", ",", "03/04/2024|05/06/2024"),
     ("sold", ",", "13/04/2024|04/13/2024|14/04/2024|05/04/2024"),
     ("amount", ",", "$5|€6"),
+    ("share", ",", "5%|7"),
+    ("town", ",", "York|YORK|York"),
     ("amount", "\t", "1,125|2,375"),
     ("amount", ",", "5|6|7|ask"),
     ("amount", ",", "5|6|7 kg|8 kg"),
