@@ -18,7 +18,8 @@ _BARE_NAMES = ("key", "hash", "value", "digest", "id", "uuid")
 """The `key` of `api_keys` is an API key, and the `id` of `sessions` a session's."""
 _LOGIN = re.compile(r"user ?name|login|mail")
 _ACCOUNT = re.compile(r"user ?name|login|password|card")
-_MEETING = re.compile(r"\b(title|topic|room|speaker|track)\b|^(session )?name$")
+_MEETING = re.compile(r"\b(title|topic|room|speaker|track)\b")
+_VISIT = re.compile(r"\b(ip|agent|expire|expiry|cooky)\b")
 _MIXED_CASE = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[\w+/=-]{24,}")
 
 
@@ -59,4 +60,6 @@ def _has(table: Table, name: re.Pattern[str]) -> bool:
 
 def _holds_meetings(table: Table) -> bool:
     """As the sessions of a conference are, whose ids let nobody log in."""
-    return name_words(table.own_name)[-1:] == ["session"] and _has(table, _MEETING)
+    return (
+        name_words(table.own_name)[-1:] == ["session"] and _has(table, _MEETING) and not _has(table, _VISIT)
+    )

@@ -149,6 +149,12 @@ def test_the_sessions_of_a_conference_and_the_hashed_keys_of_a_warehouse_stay(sq
     assert not staged.warnings
 
 
+@pytest.mark.parametrize("others", ["name, user_id", "title, expires"])
+def test_a_login_session_may_have_a_name(sqlite_file, others):
+    script = f"CREATE TABLE sessions (id, {others}); INSERT INTO sessions VALUES ('{LONG}', 'Laptop', 1)"
+    assert LONG not in repr(stage(sqlite_file(script)))
+
+
 def test_what_a_secret_refers_to_is_one_too(sqlite_file):
     staged = stage(
         sqlite_file(f"""CREATE TABLE visits (code PRIMARY KEY); INSERT INTO visits VALUES ('{LONG}');
