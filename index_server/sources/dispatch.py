@@ -18,8 +18,6 @@ from index_server.sources.formats import (
 )
 from index_server.sources.options import ReadOptions
 from index_server.sources.pieces import FileList
-from index_server.sources.relational.schema import Column
-from index_server.sources.relational.secrets.columns import has_secret_name
 from index_server.sources.sink import Sink
 from index_server.sources.source import Source, plain_name
 from index_server.sources.tabular.kinds import are_related_tables, tables_beside_a_database
@@ -72,7 +70,7 @@ class _FileReader:
         self._sink = sink
         self._read_database = read_database
         self._format = check_format(sink.options.format)
-        self._tables = TableFiles(sink, files.source_count > 1, lambda name: has_secret_name(Column(name)))
+        self._tables = TableFiles(sink, are_several=files.source_count > 1)
         self._rdf_files = 0
 
     def read_all(self, on_progress: OnProgress) -> None:

@@ -1,7 +1,7 @@
 """Stages tables of edges, of nodes, or of texts about them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -44,9 +44,8 @@ def open_table(source: Source, format: str, sink: Sink, *, spaces_separate: bool
 class TableFiles:
     """Reads one build's tables. A file such as `films_header.csv` heads the files after it."""
 
-    def __init__(self, sink: Sink, are_several: bool, is_secret: Callable[[str], bool]) -> None:
+    def __init__(self, sink: Sink, are_several: bool) -> None:
         self._sink = sink
-        self._is_secret = is_secret
         self._are_several = are_several
         self._lent: Start | None = None
 
@@ -68,17 +67,8 @@ class TableFiles:
                 if self._are_several and not layout.has_labels and not _NO_RELATION.fullmatch(topic):
                     self._sink.staging.relations.add(topic)
                     layout = replace(layout, default_label=topic)
-            if isinstance(layout, NodeLayout):
-                layout = self._without_secrets(layout, source.name)
             stage_table(table, Start(layout, body), self._sink)
             return start
-
-    def _without_secrets(self, layout: NodeLayout, name: str) -> NodeLayout:
-        if secrets := [text.attribute for text in layout.texts if self._is_secret(text.attribute)]:
-            self._sink.warn(
-                f"{name}: left out as secrets: {', '.join(secrets)}. --tables and --include keep one."
-            )
-        return replace(layout, texts=tuple(text for text in layout.texts if text.attribute not in secrets))
 
 
 def stage_table(table: Table, start: Start, sink: Sink) -> None:

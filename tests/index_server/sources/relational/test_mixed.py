@@ -85,9 +85,3 @@ def test_a_folder_of_ordinary_tables_needs_no_option(tmp_path, files, keys):
         write(tmp_path, f"{name}.csv", text)
     origins = stage(tmp_path).origins
     assert (set(origins.tables), len(origins.references)) == (set(files), keys)
-
-
-def test_a_lone_table_of_nodes_keeps_its_passwords_out(tmp_path):
-    staged = stage(write(tmp_path, "users.csv", "id,name,password\n1,Ann,hunter2\n"))
-    assert staged.texts_of("1") == {("name", "name", "Ann")}
-    assert staged.has_warning("secrets: password")
