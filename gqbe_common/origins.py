@@ -88,6 +88,7 @@ class ColumnOrigin:
     """Where a file's cells were respelt, DuckDB's SQL that makes the value of a text called `cell`.
 
     It also takes the text of a value that DuckDB has typed by itself. `storage` describes its result.
+    Where the cells were only trimmed, it is just `cell`.
     """
     value_type: str = ""
     """The name of the attribute's `ValueType` in lower case, where its spellings alone would mislead."""
@@ -149,6 +150,8 @@ class ReferenceOrigin:
     """Wherever its columns are set, a parent has exactly their values."""
     is_loose: bool = False
     """Some rows meet their parent only by its type or collation, as `007` meets 7."""
+    readings: list[str] = field(default_factory=list)
+    """For each of its columns, as `ColumnOrigin.reading`."""
     none_mark: str | None = None
     """What its one column holds in every row that has no parent, if that is a mark such as 0."""
 

@@ -44,6 +44,7 @@ def stage_references(
         list(map(_cast, key.columns, key.parent_columns)),
         is_intact=not inexact,
         is_loose=dangling < inexact,
+        readings=[column.reading for column in key.columns],
         none_mark=_none_mark(key, copies, f"{rest} ANTI JOIN {parents} ON {equal}") if dangling else None,
     )
 

@@ -12,7 +12,7 @@ import pyarrow.csv
 from index_server.sources.blocks import is_utf8
 from index_server.sources.dialect import PADDING
 from index_server.sources.tabular.records import Records
-from index_server.sources.tabular.table import LINE, Batch, Body
+from index_server.sources.tabular.table import LINE, Batch, Body, trim
 
 _SEPARATOR_NAMES = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar", " ": "space"}
 
@@ -26,7 +26,8 @@ def split_cells(records: Records, separator: str, body: Body, wrong_encoding: st
 
     names = [*(f"c{column}" for column in range(body.width)), LINE]
     tables = [pa.table([pa.array([], pa.string())] * body.width + [pa.array([], pa.int64())], names)]
-    for table in _parse(records, separator, body.width):
+    padded = set[str]()
+    for table in _parse(records, separator, body.width, padded):
         width = table.num_columns - 1
         if width != body.width:
             is_misfit = _has_text(table.columns[body.width if width > body.width else 0 : width])
@@ -41,10 +42,10 @@ def split_cells(records: Records, separator: str, body: Body, wrong_encoding: st
     if separator == "|" and body.width > 1:  # Markdown has a rule under its header.
         cells = cells.filter(pc.invert(pc.match_substring_regex(cells["c1"], "^:?---+:?$")))
     cells = cells.sort_by(LINE) if len(tables) > 2 else cells
-    return Batch(_without_asides(cells, body.header), faults)
+    return Batch(_without_asides(cells, body.header), faults, padded)
 
 
-def _parse(records: Records, separator: str, width: int) -> Iterator[pa.Table]:
+def _parse(records: Records, separator: str, width: int, padded: set[str]) -> Iterator[pa.Table]:
     """A table for each number of cells that rows have."""
     if not len(records.texts):
         return
@@ -68,10 +69,13 @@ def _parse(records: Records, separator: str, width: int) -> Iterator[pa.Table]:
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     )
     lines = np.delete(records.lines, np.array([row for rows in other_widths.values() for row in rows], int))
-    yield pa.table([*(pc.utf8_trim(cells, PADDING) for cells in table), lines], [*names, LINE])
+    yield pa.table([*(trim(table[name], name, padded) for name in names), lines], [*names, LINE])
     for other, rows in other_widths.items():
         yield from _parse(
-            records._replace(texts=records.texts.take(rows), lines=records.lines[rows]), separator, other
+            records._replace(texts=records.texts.take(rows), lines=records.lines[rows]),
+            separator,
+            other,
+            padded,
         )
 
 

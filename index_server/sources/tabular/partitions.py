@@ -38,7 +38,7 @@ class _Partition:
         width = self._table.dialect.width
         own = replace(body, header=body.header and body.header[:width], width=width)
         own_columns, own_ids = ([place for place in places if place < width] for places in (columns, ids))
-        for cells, faults in self._table.batches(own, own_columns, own_ids):
+        for cells, faults, padded in self._table.batches(own, own_columns, own_ids):
             for place, value in enumerate(self._values, width):
                 cells = cells.append_column(f"c{place}", pa.repeat(value, cells.num_rows))
-            yield Batch(cells, faults)
+            yield Batch(cells, faults, padded)

@@ -33,6 +33,8 @@ class Batch(NamedTuple):
     """Trimmed text, which is empty where a value is missing."""
     faults: dict[int, str]
     """The lines that could not be read, and why."""
+    padded: Collection[str] = ()
+    """The columns in which trimming changed a cell."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,19 @@ class Table(Protocol):
 
 
 def as_batch(columns: dict[int, pa.Array], lines: Sequence[int] | np.ndarray) -> Batch:
-    cells = {f"c{place}": pc.utf8_trim(texts.fill_null(""), PADDING) for place, texts in columns.items()}
-    return Batch(pa.table(cells | {LINE: np.asarray(lines, np.int64)}), {})
+    padded = set[str]()
+    texts = {f"c{place}": trim(each, f"c{place}", padded) for place, each in columns.items()}
+    padded.update(name for name, each in texts.items() if pc.any(pc.equal(each, "")).as_py())
+    cells = {name: each.fill_null("") for name, each in texts.items()}
+    return Batch(pa.table(cells | {LINE: np.asarray(lines, np.int64)}), {}, padded)
+
+
+def trim(texts: pa.Array, name: str, padded: set[str]) -> pa.Array:
+    """`padded` gains the column's name if this changes a cell."""
+    trimmed = pc.utf8_trim(texts, PADDING)
+    if not trimmed.equals(texts):
+        padded.add(name)
+    return trimmed
 
 
 def good_rows(batch: Batch, required: dict[int, str], sink: Sink, place: str) -> pa.Table:

@@ -9,6 +9,7 @@ from itertools import count
 from query_server.export.sql import syntax
 from query_server.export.sql.cells import TEXT, Cell, Part, SortKey, alike, merged
 from query_server.export.sql.syntax import NULL, TOTAL, TRUE, Dialect, Sql, listed, made_of
+from query_server.export.sql.tidying import TidyTable
 
 Outputs = Sequence[tuple[Sql, str]]
 """Each with its title, which may be empty."""
@@ -28,7 +29,7 @@ class Stage(IntEnum):
 @dataclass(eq=False)
 class Source:
     alias: str
-    table: "str | Derived"
+    table: "str | TidyTable | Derived"
     on: list[Sql] = field(default_factory=list)
     side: str = ""
     instead: list[Sql] | None = None
@@ -76,7 +77,7 @@ class Select:
     def new(self) -> "Select":
         return Select(self.dialect, self.taken)
 
-    def source(self, table: str | Derived, initials: str) -> Source:
+    def source(self, table: str | TidyTable | Derived, initials: str) -> Source:
         """It has an alias of its own, and is not yet among the sources."""
         alias = _new_name(initials, self.taken | syntax.reserved_words(), "")
         self.taken.add(alias)
@@ -188,7 +189,9 @@ class Select:
         return sql.text if title in ("", sql.name) else f"{sql} AS {self.dialect.identifier(title)}"
 
     def _table(self, source: Source) -> Sql:
-        table = Sql(source.table) if isinstance(source.table, str) else bracketed(source.table.render())
+        table = (
+            bracketed(source.table.render()) if isinstance(source.table, Derived) else Sql(str(source.table))
+        )
         return replace(table, text=f"{table} AS {source.alias}")
 
 

@@ -27,6 +27,7 @@ from query_server.export.sql.cells import (
 )
 from query_server.export.sql.select import Select, Source, bracketed
 from query_server.export.sql.syntax import NULL, Dialect, Sql, case, coalesce, infix, is_set
+from query_server.export.sql.tidying import POSITION, TidyTable
 from query_server.export.sql.values import check_length, stored_cell, stored_text
 from query_server.schema.catalog import NO_LABEL, Column, column_id
 
@@ -34,8 +35,6 @@ Columns = Callable[[str], Sql]
 """Gives a row's column of a name."""
 
 _INITIAL = re.compile(r"(?<![A-Za-z])[A-Za-z]|(?<=[a-z])[A-Z]")
-_POSITION = ""
-"""In place of a column's name."""
 _NO_KEY = "%00"
 """Before the position of a row whose key has a null."""
 _AS_IN_ID: dict[str, syntax.Template] = {
@@ -58,11 +57,13 @@ def table_of(id: str, tables: Iterable[str]) -> str:
 class SourceTables:
     """A part of a row is its table, one of its columns, and the form in which that is wanted."""
 
-    heading = ""
-
     def __init__(self, labels: Labels, dialect: Dialect) -> None:
         self._labels, self._catalog, self._origins = labels, labels.catalog, labels.catalog.origins
-        self.dialect, self._taken = dialect, set[str]()
+        self.dialect, self._taken, self._fragile = dialect, set[str](), dict[str, None]()
+
+    @property
+    def heading(self) -> str:
+        return f"-- Load these columns as text: {one_line(', '.join(self._fragile))}.\n" * bool(self._fragile)
 
     def new_select(self) -> Select:
         return Select(self.dialect, self._taken)
@@ -156,24 +157,13 @@ class SourceTables:
         return first.combined("UNION ALL", others) if others else first
 
     def _add(self, select: Select, table: str) -> tuple[Source, Columns]:
-        origin, dialect = self._origins.tables[table], self.dialect
-        name = ".".join(
-            map(dialect.identifier, filter(None, (origin.schema or origin.default_schema, origin.name)))
-        )
-        name = "ONLY " * bool(origin.heirs) + name
-        source = select.source(name, "".join(_INITIAL.findall(origin.name))[:3].lower() or "t")
-        select.sources.append(source)
+        tidy = TidyTable(self._labels, self.dialect, table, self._fragile)
+        initials = "".join(_INITIAL.findall(self._origins.tables[table].name))[:3].lower()
+        select.sources.append(source := select.source(tidy, initials or "t"))
 
-        def column(own: str) -> Sql:
-            if own != _POSITION:
-                return dialect.column(source.alias, own, bool(source.side) or self._may_be_null(table, own))
-            if dialect != "sqlite":
-                source.table = f"(SELECT *, ROW_NUMBER() OVER () AS row_position FROM {name})"
-            rowid = "_rowid_" if column_id(table, "rowid") in self._origins.columns else "rowid"
-            position = rowid if dialect == "sqlite" else "row_position"
-            return Sql(
-                f"{source.alias}.{position}", frozenset([source.alias]), bool(source.side), name=position
-            )
+        def column(name: str) -> Sql:
+            is_nullable = bool(source.side) or (name != POSITION and self._may_be_null(table, name))
+            return self.dialect.column(source.alias, tidy.column(name), is_nullable)
 
         return source, column
 
@@ -205,7 +195,7 @@ class SourceTables:
         origin = self._origins.tables[table]
         storages = origin.key_storages or ["mixed"] * len(origin.key)
         keys = [(table, *pair) for pair in zip(origin.key, storages, strict=True)]
-        return (ID,) if origin.has_null_keys else tuple(keys) or ((table, _POSITION, "number"),)
+        return (ID,) if origin.has_null_keys else tuple(keys) or ((table, POSITION, "number"),)
 
     def _row(self, table: str, column: Columns) -> Cell:
         dialect, origin = self.dialect, self._origins.tables[table]
@@ -244,9 +234,7 @@ class SourceTables:
                 parts += dialect.string("/" if parts else f"{table}/"), part
             if parts and not origin.has_null_keys:
                 return dialect.concat(*parts)
-            by_position = dialect.concat(
-                dialect.string(f"{table}/{_NO_KEY * bool(parts)}"), column(_POSITION)
-            )
+            by_position = dialect.concat(dialect.string(f"{table}/{_NO_KEY * bool(parts)}"), column(POSITION))
             return coalesce(dialect.concat(*parts), by_position) if parts else by_position
 
         @cache
@@ -256,7 +244,7 @@ class SourceTables:
                     return dialect.fill(_AS_IN_ID.get(form, "{0}"), column(name))
                 case "table":
                     return case(
-                        is_set(column([*origin.key * (not origin.has_null_keys), _POSITION][0])),
+                        is_set(column([*origin.key * (not origin.has_null_keys), POSITION][0])),
                         dialect.string(table),
                     )
                 case str() if part == DESCRIPTION:
@@ -276,6 +264,8 @@ class SourceTables:
         origin = self._origins.columns[column.id]
         is_cast = origin.needs_cast and origin.storage == "text"
         stored = entity.read((origin.table, origin.name, "mixed" * is_cast))
+        if origin.json_column and self.dialect != "sqlite":
+            origin = replace(origin, storage="text")
         return stored_cell(self._labels, self.dialect, column.label, stored, origin)
 
     def _up(self, select: Select, child: Cell, label: str, optional: bool = False) -> Cell:

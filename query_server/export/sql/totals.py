@@ -6,7 +6,7 @@ from dataclasses import replace
 from query_server.algebra import nodes
 from query_server.algebra.nodes import Expression, Name, Order, Total, Windowed, call, number
 from query_server.export.sql import syntax
-from query_server.export.sql.cells import TEXT, VALUE, Cell, SortKey, computed
+from query_server.export.sql.cells import TEXT, VALUE, Cell, Part, SortKey, computed
 from query_server.export.sql.expressions import Expressions, Scope
 from query_server.export.sql.select import Select, Stage, order_by, total
 from query_server.export.sql.syntax import NULL, TRUE, Sql, case, made_of
@@ -206,13 +206,19 @@ class Totals(Expressions):
             else cell.ordered
         )
         found = applied(f"{name}({distinct}{{0}})", value)
-        if cell.kind != "date" or cell.shows_text:
+        if cell.kind != "date" or (cell.shows_text and dialect != "sqlite"):
             return computed(dialect, cell.kind, found, cell.midnight)
-        return cell.with_parts(
-            lambda part: (
-                found if part == VALUE else applied(name + "({0})", cell.read(TEXT)) if part == TEXT else NULL
-            )
-        )
+
+        def read(part: Part) -> Sql:
+            """A date keeps its spelling. Where those differ, each goes behind one that sorts."""
+            if part != TEXT:
+                return found if part == VALUE else NULL
+            if not cell.shows_text:
+                return applied(name + "({0})", cell.text)
+            behind = dialect.fill("DATETIME({0}) || {1:tight}", cell.value, cell.text)
+            return dialect.fill("SUBSTR({0}, 20)", applied(name + "({0})", behind))
+
+        return cell.with_parts(read, keys=(VALUE,))
 
     def _windowed(self, window: Windowed, cells: Cells) -> Cell:
         function, back = window.function, window.back

@@ -42,17 +42,21 @@ def stored_cell(labels: Labels, dialect: Dialect, label: int, stored: Sql, origi
     text = stored_text(labels, dialect, stored, origin)
     if kind == "text":
         return replace(computed(dialect, kind, text), label=label)
-    is_native, strays = origin.storage == kind, _strays(labels, label)
+    strays = strays_of(labels, label)
+    is_native = origin.storage == kind and not strays
     is_typed = negated(is_in(text, list(map(dialect.string, strays)))) if strays else syntax.TRUE
     if is_native:
         value = _native(dialect, stored, origin)
     elif kind == "boolean":
         value = infix(dialect.fill("LOWER({0})", text), "=", dialect.string("true"))
+    elif kind == "date" and dialect in ("duckdb", "mysql") and has_zones(sample(labels, label)):
+        value = dialect.fill(_FROM_TEXT[kind], dialect.fill("LEFT({0}, 19)", text))
     else:
         value = dialect.fill(_FROM_TEXT[kind], text)
     midnight, shows_text = "", bool(strays) or (kind != "number" and not is_native)
     if kind == "date" and dialect == "sqlite":
         value, midnight = _comparable_dates(labels, dialect, label, value)
+        shows_text = bool(strays) or value != text
     elif origin.declared_type == ("timestamp" if dialect == "mysql" else "timestamp with time zone"):
         # The database would read and show it in the zone of the session.
         value, shows_text = dialect.fill(_IN_UTC, stored), dialect != "mysql"
@@ -84,10 +88,14 @@ def has_long_decimals(labels: Labels, label: int) -> bool:
     """Whether the database holds digits that gqbe shows, and leaves out when it compares."""
     origin = labels.catalog.origins.columns.get(labels.info.label_ids[label])
     is_exact = origin is not None and origin.declared_type in ("numeric", "decimal")
-    return is_exact and max(map(len, _sample(labels, label)), default=0) > _LONGEST_FLOAT
+    return is_exact and max(map(len, sample(labels, label)), default=0) > _LONGEST_FLOAT
 
 
-def _sample(labels: Labels, label: int) -> list[str]:
+def has_zones(dates: list[str]) -> bool:
+    return any(match and match[2] for match in map(_AFTER_THE_DAY.match, dates))
+
+
+def sample(labels: Labels, label: int) -> list[str]:
     """The texts of its numbers or dates. Only some, if they are many."""
     first, end = labels.info.value_starts.item(label), labels.info.typed_ends.item(label)
     if every := labels.all_texts(label):
@@ -120,7 +128,7 @@ def _native(dialect: Dialect, stored: Sql, origin: ColumnOrigin) -> Sql:
     return stored
 
 
-def _strays(labels: Labels, label: int) -> list[str]:
+def strays_of(labels: Labels, label: int) -> list[str]:
     nodes = np.arange(labels.info.typed_ends[label], labels.info.value_starts[label + 1], dtype=np.int32)
     check_length(len(nodes))
     return labels.stored_fields(nodes)[1::3]
@@ -128,12 +136,12 @@ def _strays(labels: Labels, label: int) -> list[str]:
 
 def _comparable_dates(labels: Labels, dialect: Dialect, label: int, text: Sql) -> tuple[Sql, str]:
     """With their `Cell.midnight`. Texts that are all spelt alike compare as they are."""
-    found = [match.groups("") for match in map(_AFTER_THE_DAY.match, _sample(labels, label)) if match]
+    found = [match.groups("") for match in map(_AFTER_THE_DAY.match, sample(labels, label)) if match]
     spellings = {(re.sub("[0-9]", "0", time), zone) for time, zone in found}
-    has_zones = any(zone for _, zone in spellings)
-    if labels.all_texts(label) and len(spellings) == 1 and not has_zones:
+    is_zoned = any(zone for _, zone in spellings)
+    if labels.all_texts(label) and len(spellings) == 1 and not is_zoned:
         return text, spellings.pop()[0]
-    if has_zones:
+    if is_zoned:
         length = max(len(time) for time, _ in spellings) if len(spellings) == 1 else len(MIDNIGHT)
         text = dialect.fill(f"SUBSTR({{0}}, 1, {10 + length})", text)
     return full_date(dialect, text, any("." in time for time, _ in spellings)), MIDNIGHT

@@ -411,7 +411,7 @@ def spelling(value):
     if isinstance(value, float | Decimal) or re.fullmatch(r"-?\d+(\.\d*)?([eE][-+]?\d+)?", text):
         return f"{float(text) + 0:.10g}"
     if isinstance(value, date) or re.match(r"\d{4}-\d\d-\d\d[T ]\d", text):
-        return re.sub("( 00)?(:00)+$", "", text.replace("T", " "))
+        return re.sub("( 00)?(:00)+$", "", text.replace("T", " ").removesuffix("+00"))
     return text.lower() if text.lower() in ("true", "false") else text if value is not None else None
 
 

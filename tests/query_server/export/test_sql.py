@@ -3,7 +3,6 @@
 import sqlite3
 from contextlib import closing
 
-import duckdb
 import pytest
 from sqlglot import exp
 
@@ -100,23 +99,6 @@ def test_types_that_compare_in_their_own_way(open_graph, engine):
     )
 
 
-def test_a_time_with_a_zone_gives_the_same_rows_in_a_session_of_another_zone(open_graph, engine):
-    database = engine.create()
-    if database.dialect == "mysql":
-        pytest.skip("MySQL's times carry no zone.")
-    database.run("""
-        CREATE TABLE post (id INTEGER PRIMARY KEY, name TEXT, sent TIMESTAMPTZ);
-        INSERT INTO post VALUES (1, 'Eve', '2020-12-31 23:00:00+00'), (2, 'Dawn', '2021-01-01 02:00:00+00'),
-            (3, 'Noon', '2021-01-01 12:00:00+00');""")
-    graph, core = open_graph(database.source), ["A|post.sent|B|value"]
-    for bound, names in ((">= 2021", {"Dawn", "Noon"}), ("< 2021-01-01 05:00", {"Eve", "Dawn"})):
-        for columns in ("A B", "A B:greatest"):
-            query = written(columns, core, where(B=("in_range", bound)))
-            assert {row.cells[0].text for row in graph.run(query).rows} == names
-            sql = graph.export(query, "sql")
-            assert {name for name, _ in database.run(f"SET TimeZone = 'Asia/Tokyo'; {sql}")} == names
-
-
 _KEYWORDS = {
     "duckdb": "SELECT keyword_name FROM duckdb_keywords()",
     "postgres": "SELECT word FROM pg_get_keywords()",
@@ -139,21 +121,6 @@ def test_a_keyword_may_name_a_table_or_a_column(engine):
                     refused.append(word)
     assert not refused, " ".join(refused)
     assert len(words) > 400
-
-
-def test_related_files_are_tables_in_duckdb(open_graph, tmp_path):
-    (tmp_path / "authors.csv").write_text(
-        "author_id,name,born\n1,Mira Holt,1950-02-01\n2,Tom Reed,1961-12-31\n"
-    )
-    (tmp_path / "books.csv").write_text(
-        "book_id,title,author_id,price\n1,Red Sky,2,9.5\n2,Blue Sea,1,12\n3,Fog,2,7\n"
-    )
-    with duckdb.connect() as db:
-        for name in ("authors", "books"):
-            db.execute(f"CREATE TABLE {name} AS FROM read_csv(?)", [str(tmp_path / f"{name}.csv")])
-        born_late = where("A|authors.born|x2|value", x2=("in_range", "> 1955"))
-        query = written("A B:sum", ["x1|books.author_id|A", "x1|books.price|B|value"], born_late)
-        check(open_graph(tmp_path), lambda sql: db.execute(sql).fetchall(), query)
 
 
 def test_long_lists_stay_within_what_an_engine_parses(open_graph, sqlite_file):

@@ -120,6 +120,8 @@ class Files:
             column.storage = next(iter(possible[column]), "text")
         for column, cells in written.items():
             _describe(column, cells, is_text_file=bool(first.origin.separator))
+        for column in columns:
+            column.reading = column.reading or "cell" * any(_is_padded(column, part) for part in group.parts)
 
     def _say_what_it_is(self, group: Group) -> None:
         first = group.parts[0]
@@ -182,6 +184,14 @@ def _habits(part: Part) -> set[str | None]:
     for column, cells in zip(columns, text_table(part.sample, part.header).columns, strict=True):
         column.see(cells)
     return {column.habit for column in columns}
+
+
+def _is_padded(column: Column, part: Part) -> bool:
+    if part.padded is None:
+        return column.storage == "text" and column.name in part.origin.columns
+    return any(
+        name == column.name and f"c{place}" in part.padded for place, name in enumerate(part.origin.columns)
+    )
 
 
 def _is_declared_text(column: Column, group: Group) -> bool:

@@ -86,9 +86,12 @@ def _has_short_notes(rows: list[Row], region: Region, dialect: Dialect) -> bool:
 
 
 def _streamed(whole: Part, table: Table, body: Body, sink: Sink) -> Part:
+    padded = set[str]()
+
     def batches() -> Iterator[pa.Table]:
         with _open(whole.path, sink) as (_, again):
             for batch in again.batches(body, range(body.width), ()):
+                padded.update(batch.padded)
                 cells = good_rows(batch, {}, sink, f"{again.name}, {again.unit}")
                 names = [f"c{place}" for place in range(body.width)]
                 columns = (pc.replace_substring(cells[name], LIST_SEPARATOR, "; ") for name in names)
@@ -98,6 +101,7 @@ def _streamed(whole: Part, table: Table, body: Body, sink: Sink) -> Part:
         whole,
         header=body.header or [""] * body.width,
         batches=batches,
+        padded=padded,
         origin=replace(whole.origin, first_row=body.rows_above + 1),
         sample=[row[: body.width] for row in table.rows[body.rows_above :] if len(row) >= body.width],
     )

@@ -42,6 +42,8 @@ class Part:
     aside_name: str = ""
     """For a lesser table beside the main one of its sheet, its title or its number."""
     hidden_columns: list[int] = field(default_factory=list)
+    padded: set[str] | None = None
+    """The columns of the batches read so far whose cells had to be trimmed. None if any may have been."""
     warnings: list[str] = field(default_factory=list)
     """They are given only if the table is read."""
 
