@@ -18,7 +18,8 @@ CREATE TABLE declared (id VARCHAR);
 -- `attribute` is the id of the column or predicate, and is empty where there is none.
 -- The build takes an attribute's type from its texts. So what a source holds as a number, a date or a
 -- boolean is spelt 1234.5 or 1e-07, 2021-03-04 or 2021-03-04 19:30:00 (or as ISO 8601), true or false.
-CREATE TYPE text_kind AS ENUM ('name', 'alias', 'description', 'type', 'value');
+-- A 'key' is a value that only queries can read: it is neither searched nor shown with its entity.
+CREATE TYPE text_kind AS ENUM ('name', 'alias', 'description', 'type', 'value', 'key');
 CREATE TABLE texts (id VARCHAR, kind text_kind, attribute VARCHAR, text VARCHAR, rank INTEGER);
 
 -- What an entity with no name is shown by, one for each at most. It is not searched.

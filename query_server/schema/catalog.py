@@ -36,7 +36,10 @@ class Column(NamedTuple):
     is_single: bool = True
     """No entity has several values."""
     copies: tuple[tuple[int, str], ...] = ()
-    """The labels of the foreign keys that it is part of, each with the id of the column that it refers to."""
+    """The labels of the foreign keys that it is part of, each with the id of the column that it refers to.
+
+    Empty where it has a label, as it does if some of its values refer to no row.
+    """
 
 
 class Link(NamedTuple):
@@ -200,7 +203,11 @@ def _read_labels(info: GraphInfo) -> _Labels:
             own_id = column_id(reference.table, own)
             known = columns.get(own_id) or Column(own_id, own, "text", NO_LABEL)
             label = numbers.get((id, "edge"))
-            copies = () if label is None else ((label, column_id(reference.parent, theirs)),)
+            copies = (
+                ()
+                if label is None or known.label != NO_LABEL
+                else ((label, column_id(reference.parent, theirs)),)
+            )
             columns[own_id] = known._replace(copies=known.copies + copies)
     _type_foreign_keys(columns)
     return _Labels(numbers, origins, columns)

@@ -24,7 +24,9 @@ from query_server.resolve.values import find_values
 from query_server.schema.catalog import Catalog
 from query_server.sql.parsing import refuse
 from query_server.sql.terms import (
+    BLURRED,
     NULL,
+    NUMERAL,
     PATTERNS,
     STATED,
     Conversions,
@@ -35,11 +37,11 @@ from query_server.sql.terms import (
     held,
     negation,
     number_term,
+    refuse_mixture,
     text_term,
 )
 
 MIRRORED = {"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-NUMERAL = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?\s*")
 _FORMS = {
     "integer": re.compile(r"0|-?[1-9][0-9]{0,14}"),
     "year": re.compile(r"[1-9][0-9]{3}"),
@@ -181,6 +183,8 @@ class Comparisons(Conversions):
             return self.as_number(left).value, self.as_number(right).value
         if "mixed" not in storages:
             return None
+        if BLURRED in (left.form, right.form):
+            refuse_mixture()
         # A text among numbers equals none of them, and is greater.
         mixed, other = (left, right) if left.storage == "mixed" else (right, left)
         if other.storage == "number":
@@ -194,7 +198,7 @@ class Comparisons(Conversions):
                 value = call("coalesce", call("number", mixed.value), beyond)
             return (value, held(other).value) if mixed is left else (held(other).value, value)
         if not is_equality:
-            refuse("the order of a mixture of numbers and texts", "Cast them to one or the other")
+            refuse_mixture()
         return self._text_sides(sign, left, right, is_filter)
 
     def _text_sides(self, sign: str, left: Term, right: Term, is_filter: bool) -> Sides:

@@ -206,7 +206,9 @@ class Translator(Totals):
         if is_text:
             if to.expressions and not self.is_sqlite:
                 refuse("a cast to a text of a set length")
-            return text_term(self.as_text(term))._replace(affinity="text")
+            return (term if term.storage == "text" else text_term(self.as_text(term)))._replace(
+                affinity="text"
+            )
         if self.is_sqlite and to.this in exp.DataType.TEMPORAL_TYPES:
             refuse(f"a cast to {to.sql()}, of which SQLite makes a number,", "Use date() or datetime()")
         if to.this == exp.DataType.Type.DATE:

@@ -1,7 +1,6 @@
 """Reads a SELECT, in the dialect and the names of the index's source, as a relation."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from sqlglot import ErrorLevel, exp
@@ -12,11 +11,10 @@ from query_server.algebra.nodes import Expression, Name, Relation, Total, call
 from query_server.algebra.scopes import free_names, namer, names_of
 from query_server.schema.catalog import Catalog
 from query_server.sql import functions
-from query_server.sql.expressions import SIGNS, Translator, operands
-from query_server.sql.joins import Condition, Equality, Joins, Reference, Source, find_edges
+from query_server.sql.expressions import operands
+from query_server.sql.joins import Equality, Reference
 from query_server.sql.parsing import (
     MAX_PARTS,
-    MAX_TABLES,
     SqlError,
     count_parts,
     only_with,
@@ -25,13 +23,14 @@ from query_server.sql.parsing import (
     too_deep,
 )
 from query_server.sql.scopes import Scope
-from query_server.sql.tables import Field, SqlTable, Tables
-from query_server.sql.terms import Term, boolean_term, held, merged, negation, text_term
+from query_server.sql.sources import ENDS, Selected
+from query_server.sql.subqueries import Subqueries
+from query_server.sql.tables import Tables
+from query_server.sql.terms import Term, boolean_term, held, merged, refuse_mixture
 from query_server.sql.totals import Grouping, carried, has_total, lift_windows, only_extreme
 
-_ENDS = ("with_", "order", "limit", "offset")
 _CLAUSES = {
-    *_ENDS,
+    *ENDS,
     "expressions",
     "distinct",
     "from_",
@@ -45,28 +44,6 @@ _CLAUSES = {
 _ALL_ROWS = (1 << 31) - 1
 _SHORT = 200
 """A text of fewer characters cannot nest its operators too deep."""
-
-
-@dataclass(slots=True)
-class Selected:
-    """A query whose columns are not yet named, since that depends on where it stands."""
-
-    input: Relation
-    titles: list[str]
-    terms: list[Term]
-    is_distinct: bool = False
-    limit: tuple[int, int] | None = None
-
-    def relation(self, names: Sequence[str], values: Sequence[Expression]) -> Relation:
-        relation: Relation = nodes.Project(self.input, tuple(zip(names, values, strict=True)))
-        if (
-            type(self.input) is nodes.Combine
-            and [*map(Name, names)] == values
-            and names_of(self.input) == names
-        ):
-            relation = self.input
-        relation = nodes.Distinct(relation) if self.is_distinct else relation
-        return nodes.Limit(relation, *self.limit) if self.limit else relation
 
 
 def read_select(catalog: Catalog, text: str) -> Relation:
@@ -85,16 +62,7 @@ def read_select(catalog: Catalog, text: str) -> Relation:
     return relation
 
 
-class SelectReader(Translator):
-    def __init__(self, catalog: Catalog, dialect: str, new_name: Callable[[str], str]) -> None:
-        super().__init__(catalog, dialect)
-        self._tables, self._new_name, self._table_count = Tables.of(catalog), new_name, 0
-        self._scope = Scope(None, self._new_name, False)
-        self._common: dict[str, tuple[exp.Expr, dict[str, Any], Scope]] = {}
-        """The common table expressions, each with those and the scope that it can see."""
-
-    # Queries.
-
+class SelectReader(Subqueries):
     def query(self, node: exp.Expr, joined: Reference | None = None) -> Selected:
         """`joined` is an enclosing column that the query's own column is to equal."""
         scope, common = self._scope, self._common
@@ -108,7 +76,7 @@ class SelectReader(Translator):
             if isinstance(node, exp.SetOperation):
                 return self._ordered(node, self._combined(node))
             if type(node) is exp.Subquery:
-                only_with(node, ("this", "alias", "joins", *_ENDS))
+                only_with(node, ("this", "alias", "joins", *ENDS))
                 return self._ordered(node, self.query(node.this))
             return refuse(node.key.upper(), "Only a SELECT can be run")
         finally:
@@ -275,7 +243,7 @@ class SelectReader(Translator):
         return _ALL_ROWS if count < 0 else count, max(0, skipped)
 
     def _combined(self, node: exp.Expr) -> Selected:
-        only_with(node, ("this", "expression", "distinct", *_ENDS))
+        only_with(node, ("this", "expression", "distinct", *ENDS))
         operator: Any = node.key if node.args.get("distinct") else f"{node.key}_all"
         if operator in ("intersect_all", "except_all"):
             refuse(f"{node.key.upper()} ALL")
@@ -291,7 +259,7 @@ class SelectReader(Translator):
             else:
                 pair = self.unified([ours, theirs])
                 if operator != "union_all" and pair[0].storage == "mixed" and ours.storage != theirs.storage:
-                    refuse(f"{node.key.upper()} of numbers with texts", "Cast them to one or the other")
+                    refuse_mixture()
                 term = merged(pair, Name(name), pair[0].whole if pair[0].whole == pair[1].whole else None)
                 term = carried(term, Name(name))
             if operator != "union_all" and (ours.ignores or theirs.ignores) and ours[1:] != theirs[1:]:
@@ -321,247 +289,3 @@ class SelectReader(Translator):
         order = self.orders(node.args.get("order"), column)
         sorted = nodes.Sort(selected.input, order) if order else selected.input
         return replace(selected, input=sorted, limit=self._limit(node))
-
-    def _as_table(self, selected: Selected) -> tuple[Relation, list[Term]]:
-        if type(selected.input) is nodes.Combine and not selected.limit:
-            return selected.input, selected.terms
-        names = [*map(self._new_name, selected.titles)]
-        relation = selected.relation(names, [term.value for term in selected.terms])
-        return relation, [carried(term, Name(name)) for term, name in zip(selected.terms, names, strict=True)]
-
-    # Tables.
-
-    def _one_row(self) -> Joins:
-        return Joins([Source("", SqlTable("", {}, [], []), rows=nodes.OneRow())])
-
-    def _from(self, first: exp.Expr, others: list[exp.Join] | None) -> Joins:
-        scope, start = self._scope, len(self._scope.sources)
-        joins = Joins([self._source(first)])
-        for join in others or ():
-            only_with(join, ("this", "on", "side", "kind", "using", "method"))
-            if join.kind not in ("", "INNER", "OUTER", "CROSS") or join.method not in ("", "NATURAL"):
-                refuse(f"{join.method or join.kind} JOIN")
-            side, earlier = join.side.lower(), scope.sources[start:]
-            source = self._source(join.this)
-            added = scope.sources[start + len(earlier) :]
-            on: list[Condition] = [*operands(join.args.get("on")), *self._using(join, earlier, added)]
-            on = [each for each in on if each != exp.true()] if join.args.get("on") else on
-            for each in (earlier if side in ("right", "full") else []) + (
-                added if side in ("left", "full") else []
-            ):
-                each.is_optional = True
-            if side == "right":
-                before = _enclosed(joins)
-                before.side, before.on = "left", on
-                joins = Joins([source, before])
-                continue
-            source.side, source.on = side or "inner", on
-            if side == "full":
-                joins = Joins([_enclosed(Joins([_enclosed(joins), source]))])
-            else:
-                joins.sources.append(source)
-        return joins
-
-    def _using(self, join: exp.Expr, earlier: list[Source], added: list[Source]) -> list[Equality]:
-        scope, equalities = self._scope, []
-
-        def named(sources: list[Source], name: str) -> Reference | None:
-            return next(
-                (Reference(each, field) for each in sources if (field := scope.field(each, name))), None
-            )
-
-        names = [each.name for each in join.args.get("using") or ()]
-        if join.args.get("method"):
-            names = [
-                each.name for source in added for each in source.table.starred if named(earlier, each.name)
-            ]
-        for name in names:
-            first, right, key = named(earlier, name), named(added, name), name.lower()
-            if not first or not right:
-                raise SqlError(f"{name:.60} in USING is not a column of both sides")
-            before = scope.shared.get(key, [first])
-            if len(before) > 1:
-                refuse("USING after a FULL JOIN with USING")
-            equalities.append(Equality(before[0], right))
-            scope.shared[key] = {"RIGHT": [right], "FULL": [*before, right]}.get(
-                join.text("side").upper(), before
-            )
-            scope.using |= {(first.source, key): True, (right.source, key): False}
-        return equalities
-
-    def _source(self, node: exp.Expr) -> Source:
-        if (count := self._table_count + 1) > MAX_TABLES:
-            raise SqlError(f"it reads more than {MAX_TABLES} tables")
-        self._table_count, scope = count, self._scope
-        if type(node) is exp.Subquery and type(node.this) is exp.Table and not node.alias:
-            return _enclosed(self._from(node.this, node.this.args.get("joins")))
-        if type(node) is exp.Table:
-            if type(node.this) is not exp.Identifier:
-                refuse(f"{node.sql():.60} in FROM", "Only the tables of the index can be read")
-            only_with(node, ("this", "db", "alias", "joins"))
-        elif type(node) is not exp.Subquery:
-            refuse(f"{node.key.upper()} in FROM")
-        name = node.name if type(node) is exp.Table else ""
-        alias, renames = (node.alias or name).lower(), node.alias_column_names
-        if name and (node.args.get("db") or name.lower() not in self._common):
-            if renames:
-                refuse("new names for the columns of a table")
-            table = self._tables.find(self.catalog, node.text("db"), name)
-            source = Source(alias, table, self._new_name(table.type.lower() or "entity"))
-        else:
-            common = self._common
-            # A subquery sees the rows that enclose its SELECT, and not the other tables of that.
-            self._scope = scope.outer or scope
-            if name:
-                node, self._common, self._scope = common[name.lower()]
-                renames = renames or node.alias_column_names
-            selected = self.query(node.this if name else node)
-            self._scope, self._common = scope, common
-            selected.titles[: len(renames)] = renames[: len(selected.titles)]
-            relation, terms = self._as_table(selected)
-            fields = [*map(Field, selected.titles, terms)]
-            by_name = {each.name.lower(): each for each in reversed(fields)}
-            source = Source(alias, SqlTable("", by_name, fields, []), rows=relation)
-        scope.sources.append(source)
-        return source
-
-    def _find_equalities(self, joins: Joins) -> None:
-        def equality(node: Condition) -> Condition:
-            if type(node) is exp.EQ and type(node.expression) is exp.Column:
-                left, right = self._scope.reference(node.this), self._scope.reference(node.expression)
-                return Equality(left, right) if left and right else node
-            return node
-
-        joins.conditions[:] = map(equality, joins.conditions)
-        for source in joins.sources:
-            source.on[:] = map(equality, source.on)
-            if isinstance(source.rows, Joins):
-                self._find_equalities(source.rows)
-
-    def _row_condition(self, condition: Condition) -> Expression:
-        if isinstance(condition, Equality):
-            return self.compare(
-                "=", self._scope.term(condition.left), self._scope.term(condition.right), True
-            )
-        if has_total(found := self.condition(condition, is_filter=True)):
-            raise SqlError("a total or a window stands in WHERE or ON")
-        return found
-
-    # What expressions ask for.
-
-    def column(self, node: exp.Expr) -> Term:
-        if type(node) is not exp.Column or type(node.this) is not exp.Identifier:
-            refuse(node)
-        qualifier, name, own = node.table, node.this.this, self._scope
-        for scope in own.chain():
-            if found := scope.find(qualifier, name):
-                return self._shared(found)
-            if scope is own and not qualifier and (aliased := scope.aliases.pop(name.lower(), None)):
-                term = self.counted(self.term(aliased))
-                scope.aliases[name.lower()] = aliased
-                return term
-        if self.is_sqlite and node.this.quoted and not qualifier and _may_be_text(node):
-            return text_term(name)
-        raise own.unknown(qualifier, name)
-
-    def _shared(self, references: list[Reference]) -> Term:
-        if len(references) == 1:
-            return self._scope.term(references[0])
-        return functions.FUNCTIONS["coalesce"](self, *map(self._scope.term, references))
-
-    def window(self, node: exp.Expr) -> exp.Expr:
-        if not (name := node.text("alias").lower()):
-            return node
-        named = self._scope.windows.get(name)
-        if not named or named.args.get("alias") or any(node.args.get(each) for each in ("order", "spec")):
-            refuse(f"the window {name:.40}, which is undefined or extended,")
-        return named
-
-    def subquery(self, node: exp.Expr, is_filter: bool) -> Term:
-        if type(node) is exp.Exists:
-            return boolean_term(nodes.Exists(self._rows(self.query(node.this))))
-        if type(node) is exp.Subquery:
-            selected = self._one_column(node)
-            term = selected.terms[0].or_empty()
-            return carried(term, nodes.Scalar(selected.relation(selected.titles, [term.value])))
-        if type(node) is exp.In:
-            return boolean_term(self._is_in(node.this, node.args["query"].unnest(), is_filter))
-        sign, is_any, query = SIGNS[type(node)], type(node.expression) is exp.Any, node.expression.this
-        if not isinstance(query, exp.Query):
-            refuse(node.expression)
-        if sign == ("=" if is_any else "<>"):
-            found = self._is_in(node.this, query.unnest(), is_filter and is_any)
-            return boolean_term(found if is_any else negation(found))
-        term, (relation, (other,)) = self.term(node.this), self._as_table(self._one_column(query))
-        if has_total(term.value):
-            refuse("ANY or ALL beside a total")
-        holds = self.compare(sign, term, other)
-        decided = nodes.Exists(nodes.Filter(relation, holds if is_any else negation(holds)))
-        if is_any and is_filter:
-            return boolean_term(decided)
-        is_open = nodes.Exists(nodes.Filter(relation, call("is_empty", holds)))
-        some = call("or", decided, call("and", is_open, nodes.EMPTY))
-        return boolean_term(some if is_any else negation(some))
-
-    def _rows(self, selected: Selected) -> Relation:
-        """Without its columns, where they cannot change whether it has a row."""
-        return self._as_table(selected)[0] if selected.limit else selected.input
-
-    def _one_column(self, node: exp.Expr) -> Selected:
-        if len((selected := self.query(node)).terms) != 1:
-            raise SqlError("a subquery that stands for a value has several columns")
-        return selected
-
-    def _is_in(self, subject: exp.Expr, query: exp.Expr, is_filter: bool) -> Expression:
-        if (outer := self._scope.reference(subject)) and self._is_along_key(outer, query, is_filter):
-            return nodes.Exists(self.query(query, joined=outer).input)
-        selected = self._one_column(query)
-        ours, theirs = self.equal_sides(self.term(subject), selected.terms[0], is_filter)
-        if selected.limit and selected.is_distinct and theirs != selected.terms[0].value:
-            refuse("IN of another type over DISTINCT with LIMIT")
-        return nodes.Among(selected.relation(selected.titles, [theirs]), ours)
-
-    def _is_along_key(self, outer: Reference, query: exp.Expr, is_filter: bool) -> bool:
-        """Whether IN means that a related row exists. Under NOT it does only if no key is NULL."""
-        args = query.args
-        if type(query) is not exp.Select or len(query.expressions) != 1 or self._scope.is_grouped:
-            return False
-        if not args.get("from_") or any(args.get(each) for each in ("group", "having", "qualify", *_ENDS)):
-            return False
-        joins = args.get("joins") or []
-        named = [args["from_"].this, *(each.this for each in joins)]
-        if any(each.side or each.args.get("using") or each.method for each in joins) or any(
-            type(each) is not exp.Table or not each.name or each.name.lower() in self._common
-            for each in named
-        ):
-            return False
-        scope = Scope(None, self._new_name, not self._tables.is_database)
-        for each in named:
-            table = self._tables.find(self.catalog, each.text("db"), each.name)
-            scope.sources.append(Source(each.alias_or_name.lower(), table))
-        own = scope.reference(query.expressions[0])
-        edge = own and next(find_edges(self._tables, [Equality(outer, own)]), None)
-        if not edge or is_filter:
-            return bool(edge)
-        info, tables = self.catalog.info, self.catalog.tables
-        if not self._tables.is_database or outer.source.is_optional:
-            return False
-        is_full = info.step_keys[2 * self.catalog.label(edge.label)] == tables[edge.child.table.type].size
-        return bool(is_full) and edge.parent.table.key == [edge.equalities[0].right.field]
-
-
-def _enclosed(joins: Joins) -> Source:
-    if len(joins.sources) == 1 and not joins.conditions:
-        return joins.sources[0]
-    return Source("", SqlTable("", {}, [], []), rows=joins)
-
-
-def _may_be_text(node: exp.Expr) -> bool:
-    """SQLite takes an unknown name in double quotes for a text. In a column's place, that hides a mistake."""
-    parent = node.parent
-    if isinstance(parent, exp.Predicate) and node.arg_key == "this":
-        other = parent.expression
-        return type(other) is exp.Column and not other.this.args.get("quoted")
-    return not isinstance(parent, exp.Select | exp.Alias | exp.Ordered | exp.Group | exp.Distinct) and not (
-        isinstance(parent, exp.Func) and node.arg_key == "this"
-    )

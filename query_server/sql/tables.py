@@ -144,20 +144,22 @@ def _with_parents(catalog: Catalog, column: Column) -> Iterator[Column]:
 
 
 def _is_dangling(catalog: Catalog, column: Column) -> bool:
-    """Whether some of its values are in no row that it refers to, so that the index lacks them."""
+    """Whether the index lacks values of a foreign key, as that of an earlier version does if they dangle."""
     origins = catalog.origins
-    if column.id in origins.columns:
+    references = [
+        (id, each)
+        for id, each in origins.references.items()
+        if column.id in [column_id(each.table, own) for own in each.columns]
+    ]
+    if column.label != NO_LABEL or not references:
         return False
-    return not any(
-        each.is_intact and not _is_dangling_parent(catalog, column, column_id(each.parent, theirs))
-        for each in origins.references.values()
-        for own, theirs in zip(each.columns, each.parent_columns, strict=True)
-        if column_id(each.table, own) == column.id
-    )
-
-
-def _is_dangling_parent(catalog: Catalog, column: Column, parent: str) -> bool:
-    return any(id == parent and _is_dangling(catalog, catalog.column(id)) for _, id in column.copies)
+    if not column.copies:
+        # Either it is empty, or its references run in a circle or all lead nowhere.
+        return any(id in catalog.info.label_ids or not each.is_intact for id, each in references)
+    is_earlier = not origins.tables[references[0][1].table].columns
+    if column.id in origins.columns or (is_earlier and not any(each.is_intact for _, each in references)):
+        return True
+    return all(_is_dangling(catalog, catalog.column(parent)) for _, parent in column.copies)
 
 
 def _graph_table(catalog: Catalog, name: str) -> SqlTable:

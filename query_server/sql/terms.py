@@ -3,6 +3,7 @@
 The index reads numbers and dates from texts, so the algebra's type of a column may not be the database's.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn
@@ -12,6 +13,9 @@ from gqbe_common.origins import CellsOrigin
 from query_server.algebra.nodes import EMPTY, FALSE, TRUE, Call, Constant, Expression, all_of, call, number
 from query_server.sql.parsing import SqlError, refuse
 
+NUMERAL = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?\s*")
+BLURRED = "blurred"
+"""The form of numbers and texts that were all made texts, so that 7 and '7' can no longer be told apart."""
 STATED = "stated"
 """Among what a term's collation ignores, it marks one that COLLATE gives."""
 PATTERNS = {"day": "%Y-%m-%d", "second": "%Y-%m-%d %H:%M:%S"}
@@ -130,10 +134,14 @@ def negation(condition: Expression) -> Expression:
     return call("not", condition)
 
 
+def refuse_mixture() -> NoReturn:
+    refuse("such a comparison of a mixture of numbers and texts", "Cast them to one or the other")
+
+
 def held(term: Term) -> Term:
     """The term, if the index has all of its values."""
     if term.loss and term.loss.is_dangling:
-        term.loss.refuse("the values that refer to no row", f". Build with --no-key {term.loss.column}")
+        term.loss.refuse("all values of the foreign key", ". Build it again from its source")
     return term
 
 
@@ -165,6 +173,8 @@ class Conversions:
 
     def as_key(self, term: Term) -> Expression:
         """Equal where the database takes the cells for equal."""
+        if term.form == BLURRED:
+            refuse_mixture()
         if loss := held(term).loss:
             if loss.cells.has_twins:
                 loss.refuse_padding()
@@ -183,7 +193,7 @@ class Conversions:
         if term.loss and filled(term).loss and (term.loss.pads(0) or term.loss.cells.has_twins):
             term.loss.refuse_padding()
         if term.storage == "mixed" and (term.kind != "number" or term.loss):
-            refuse("the order of a mixture of numbers and texts", "Cast them to one or the other")
+            refuse_mixture()
         if term.storage != "text" or (term.form in (*PATTERNS, "year") and filled(term) is term):
             return term.value
         return self.folded(self.spelt(filled(term)), term)
@@ -273,7 +283,11 @@ class Conversions:
                 else self._texts(terms)
             )
         texts = self._texts(terms)
-        return texts if storages == {"text"} else [each._replace(storage="mixed") for each in texts]
+        if storages == {"text"}:
+            return texts
+        words = [each.constant for each in known if each.storage not in ("number", "boolean")]
+        form = "" if all(isinstance(each, str) and not NUMERAL.fullmatch(each) for each in words) else BLURRED
+        return [each._replace(storage="mixed", form=form) for each in texts]
 
     def _texts(self, terms: Sequence[Term]) -> list[Term]:
         return [text_term(self.as_text(each)) if each.kind else each for each in terms]

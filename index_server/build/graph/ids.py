@@ -131,7 +131,10 @@ def _collect(task: Task, _: int, to_name: pa.Array, spacing: int) -> Partition:
     weights = sum_by(texts["number"].to_numpy(), ranges.text_weights(texts["text"]), count)
     task.keep("entities", pa.table({"id": ids, "caption": captions}))
     task.keep("weights", pa.table({"weight": weights + ranges.text_weights(ids)}))
-    task.keep("texts", texts)
+    task.keep(
+        "texts",
+        texts.filter(pc.not_equal(texts["kind"], TextKind.KEY)) if TextKind.KEY in used_kinds else texts,
+    )
     types = of_kind(texts, TextKind.TYPE)["text"].value_counts()
     return Partition(
         count,

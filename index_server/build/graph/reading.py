@@ -41,7 +41,7 @@ UNION ALL SELECT id, {TextKind.DECLARED}::TINYINT, '', '', 0 FROM declared"""
 _LOAD_EDGES = "INSERT INTO edges SELECT subject, label, object FROM slice"
 _LOAD_TEXTS = f"""
 INSERT INTO texts SELECT id, enum_range(NULL::text_kind)[kind + 1], attribute, text, rank
-    FROM slice WHERE kind <= {TextKind.VALUE};
+    FROM slice WHERE kind <= {TextKind.KEY};
 INSERT INTO declared SELECT id FROM slice WHERE kind = {TextKind.DECLARED}"""
 
 

@@ -18,9 +18,10 @@ class TextKind(IntEnum):
     DESCRIPTION = 2
     TYPE = 3
     VALUE = 4
-    CAPTION = 5
-    LABEL_NAME = 6
-    DECLARED = 7
+    KEY = 5
+    CAPTION = 6
+    LABEL_NAME = 7
+    DECLARED = 8
 
 
 NAME, ALIAS, DESCRIPTION = TextKind.NAME, TextKind.ALIAS, TextKind.DESCRIPTION
@@ -40,7 +41,7 @@ WITH contested AS MATERIALIZED (
 SELECT *, true AS is_shown FROM shown
 UNION ALL
 SELECT DISTINCT number, kind, attribute, text, false FROM texts
-WHERE kind IN ({TextKind.TYPE}, {TextKind.VALUE})
+WHERE kind IN ({TextKind.TYPE}, {TextKind.VALUE}, {TextKind.KEY})
 UNION ALL
 SELECT DISTINCT other.number,
     if(other.kind = {NAME} AND other.text <> shown.text, {ALIAS}, other.kind)::TINYINT,

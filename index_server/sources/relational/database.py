@@ -55,10 +55,10 @@ class Database:
         self._screen.report(self._warn)
         namings = {table: choose_naming(table, self._copies) for table in self._tables}
         for table, naming in namings.items():
-            stage_rows(self._catalogues[table], table, naming, self._copies, self._sink)
-            stage_captions(table, namings, self._copies, self._sink)
             for key in table.foreign_keys:
                 stage_references(table, key, self._copies, self._sink, self._warn)
+            stage_rows(self._catalogues[table], table, naming, self._copies, self._sink)
+            stage_captions(table, namings, self._copies, self._sink)
             if naming.is_link:
                 stage_links(table, self._sink)
         for table in self._tables:

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from gqbe_common.origins import CellsOrigin
+from gqbe_common.origins import CellsOrigin, Origins
 from gqbe_common.values import WALL_CLOCK
 from index_server.sources.relational.copies import Copies
-from index_server.sources.relational.schema import Column, Table
+from index_server.sources.relational.schema import Column, ForeignKey, Table
 
 _MOST_PADDED = 64
 _LONGEST_PADDED = 200
@@ -16,6 +16,25 @@ _TEXT_FORMS = {"integer": _INTEGER, "day": _DAY, "second": _DAY + r" [0-9]{2}:[0
 _NUMBER_FORMS = {"integer": r"-?[0-9]+", "real": r".*[.e].*", "both": r"-?[0-9]+|.*\.[0-9]*[1-9]"}
 """Python spells SQLite's floats with a point, even the whole ones."""
 _MAY_BE_RESPELT = re.compile(r"(?i)[-+.0-9e]+|true|false")
+
+
+def dangling_columns(table: Table, copies: Copies, origins: Origins) -> list[Column]:
+    """Those of foreign keys with a value that no parent has, so that their edges do not give them whole."""
+
+    def gives(key: ForeignKey, column: Column) -> bool:
+        if len(key.columns) == 1 and origins.references[key.label(table)].is_intact:
+            return True
+        exact = copies.matches(key.columns, key.parent_columns, exactly=True)
+        orphans = f"{copies.table(table)} ANTI JOIN {copies.table(key.parent, 'parent')} ON {exact}"
+        return not copies.ask(f"SELECT 1 FROM {orphans} WHERE {copies.text(column)} <> '' LIMIT 1")
+
+    own = table.own_columns()
+    return [
+        column
+        for column in table.columns
+        if table.is_reference(column) and column not in own and not column.is_hidden
+        if not any(gives(key, column) for key in table.foreign_keys if column in key.columns)
+    ]
 
 
 def describe_cells(table: Table, column: Column, copies: Copies, dialect: str) -> CellsOrigin:

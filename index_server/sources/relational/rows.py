@@ -1,9 +1,11 @@
 """Stages a table's rows as entities with their texts."""
 
+from dataclasses import replace
+
 from gqbe.errors import BuildError
 from gqbe_common.origins import ColumnOrigin, TableOrigin
 from index_server.sources.relational.copies import Copies
-from index_server.sources.relational.fidelity import describe_cells
+from index_server.sources.relational.fidelity import dangling_columns, describe_cells
 from index_server.sources.relational.naming import Naming
 from index_server.sources.relational.schema import Catalogue, Table
 from index_server.sources.relational.value_types import value_type
@@ -11,6 +13,7 @@ from index_server.sources.sink import Sink
 
 
 def stage_rows(catalogue: Catalogue, table: Table, naming: Naming, copies: Copies, sink: Sink) -> None:
+    """Its references have been staged."""
     row_id, rows = copies.row_id(table), copies.table(table)
     sink.execute(f"INSERT INTO declared SELECT {row_id} FROM {rows}")
     _check_ids(catalogue, table, copies, sink)
@@ -22,13 +25,14 @@ def stage_rows(catalogue: Catalogue, table: Table, naming: Naming, copies: Copie
         found = f"SELECT {row_id}, ?, ?, {spelt} AS text, 0 FROM {rows} WHERE text <> ''"
         sink.execute(f"INSERT INTO texts {found}", [kind, attribute])
 
-    for column, kind in naming.kinds.items():
+    kinds = naming.kinds | dict.fromkeys(dangling_columns(table, copies, sink.staging.origins), "key")
+    for column, kind in kinds.items():
         stage_texts(copies.text(column), kind, table.describe([column]))
     if len(naming.name_columns) > 1:
         stage_texts(naming.name(copies), "name", "")
     labels = [[table.describe([column]) for column in naming.kinds], [column.name for column in naming.kinds]]
     sink.execute("INSERT INTO label_names SELECT unnest(?::VARCHAR[]), unnest(?::VARCHAR[])", labels)
-    _note_origins(catalogue, table, naming, copies, sink)
+    _note_origins(catalogue, table, replace(naming, kinds=kinds), copies, sink)
 
 
 def _check_ids(catalogue: Catalogue, table: Table, copies: Copies, sink: Sink) -> None:

@@ -22,4 +22,4 @@ INSERT INTO orders VALUES
     (1, 1, 'tea', 3, 2.5, '2021-03-04 10:15:30'), (1, 2, 'jam', 1, 4, '2021-03-31 00:00:00'),
     (1, 3, 'tea', 7, 2.25, '2022-01-02 23:59:59'), (2, 1, 'tea', 2, 3, '2021-12-31 08:00:00'),
     (3, 1, 'ham', NULL, 9.75, NULL), (3, 2, 'jam', 5, 5, '2020-02-29 12:00:00');
-INSERT INTO parcels VALUES (1, 1, 1, NULL), (2, 1, 1, NULL), (3, 3, 2, NULL), (4, NULL, NULL, NULL);
+INSERT INTO parcels VALUES (1, 1, 1, NULL), (2, 1, 1, NULL), (3, 3, 2, NULL), (4, NULL, NULL, NULL), (5, 2, NULL, 1);

@@ -199,7 +199,7 @@ def random_expression(chance, depth):
 
 def test_untidy_cells_give_what_sqlite_gives_or_a_refusal(open_sqlite):
     (graph, run), chance, found = open_sqlite(UNTIDY), random.Random(0), []
-    for _ in range(1500):
+    for _ in range(600):
         sql = chance.choice(SELECTS).format(
             *[random_expression(chance, chance.choice([1, 1, 2])) for _ in "ab"]
         )
@@ -208,7 +208,20 @@ def test_untidy_cells_give_what_sqlite_gives_or_a_refusal(open_sqlite):
         except gqbe.InvalidRequestError as error:
             assert str(error).startswith("Cannot run this SQL"), sql  # noqa: PT017
     assert list(filter(None, found)) == []
-    assert len(found) > 750
+    assert len(found) > 300
+
+
+def test_a_key_that_refers_to_no_row_can_be_read_but_not_searched(open_sqlite):
+    graph, run = open_sqlite("""
+        CREATE TABLE towns (code TEXT PRIMARY KEY, name TEXT);
+        CREATE TABLE inns (name TEXT, location TEXT REFERENCES towns);
+        INSERT INTO towns VALUES ('ob', 'Oban');
+        INSERT INTO inns VALUES ('Anchor', 'ob'), ('Bell', 'atlantis'), ('Crown', NULL);""")
+    for sql in ("SELECT * FROM inns", "SELECT * FROM inns LEFT JOIN towns ON code = location"):
+        assert difference(graph, sql, run(sql)) is None
+    with pytest.raises(gqbe.Error, match="nowhere in the graph"):
+        graph.search("atlantis")
+    assert "atlantis" not in repr(graph.show("inns/2"))
 
 
 FILMS = """

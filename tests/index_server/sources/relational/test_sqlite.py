@@ -53,6 +53,7 @@ def test_a_link_row_is_one_step_and_has_no_name(sqlite_file):
     assert staged.texts_of("Order Line/1") == {
         ("type", "", "Order Line"),
         ("value", "Order Line.Price", "0.99"),
+        ("key", "Order Line.TrackId", "7"),  # Another line refers to no track.
     }
 
 
