@@ -13,7 +13,11 @@ STANDARD_INPUT = Path("-")
 _MAX_BYTES = 200_000_000
 
 
-def read_text(path: Path, encoding: str, kept_from: Path | None = None, option: str = "--out") -> str:
+def read_text(path: Path, encoding: str, kept_from: Path | None = None) -> str:
+    return decoded(read_bytes(path, kept_from, "--out"), path, encoding)
+
+
+def read_bytes(path: Path, kept_from: Path | None, option: str) -> bytes:
     """A file, or standard input for `-`. It may not be `kept_from`, which `option` would overwrite."""
     with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
         if kept_from and kept_from.is_file() and os.path.samestat(os.fstat(file.fileno()), kept_from.stat()):
@@ -23,7 +27,15 @@ def read_text(path: Path, encoding: str, kept_from: Path | None = None, option: 
         content = file.read(_MAX_BYTES + 1)
     if len(content) > _MAX_BYTES:
         raise InvalidRequestError(f"{path} is past the limit of {_MAX_BYTES // 10**6} MB. Give it in parts.")
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    return content
+
+
+def is_workbook(content: bytes) -> bool:
+    return content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def decoded(content: bytes, path: Path, encoding: str) -> str:
+    if is_workbook(content):
         raise InvalidRequestError(f"{path} is a workbook or an archive. Save the sheet as CSV.")
     try:
         return content.decode(encoding)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from gqbe.errors import InvalidRequestError
 from gqbe.requests import Row
 from gqbe.results import ReportResult
 from gqbe_app.cli import files, terminal
@@ -9,14 +10,27 @@ from gqbe_app.cli.options import Session
 from gqbe_app.cli.sheet import Sheet
 
 
-def read_report(session: Session, path: Path, encoding: str, save: Path | None) -> ReportResult:
-    report = session.graph.report(_cells(path, encoding, save), timeout=session.timeout)
+def read_report(
+    session: Session, path: Path, encoding: str, sheet: str | None, save: Path | None
+) -> ReportResult:
+    content = files.read_bytes(path, save, "--save")
+    if files.is_workbook(content):
+        cells = _workbook_cells(content, path, sheet)
+    else:
+        table = Sheet(files.decoded(content, path, encoding), path.suffix)
+        cells = [row.cells for row in table.rows[table.doubtful_rows :]]
+    report = session.graph.report(cells, timeout=session.timeout)
     if report.header:
         terminal.warn(f"Taken as the header: {' | '.join(report.header)}")
     terminal.warn(*report.notes)
     return report
 
 
-def _cells(path: Path, encoding: str, save: Path | None) -> list[Row]:
-    sheet = Sheet(files.read_text(path, encoding, save, "--save"), path.suffix)
-    return [row.cells for row in sheet.rows[sheet.doubtful_rows :]]
+def _workbook_cells(content: bytes, path: Path, wanted: str | None) -> list[Row]:
+    from index_server.sources.relational.files.workbook import sheet_texts  # It loads the build's libraries.
+
+    sheets = sheet_texts(content, str(path))
+    names = [name for name in sheets if wanted is None or name.lower() == wanted.lower()]
+    if sheets and len(names) != 1:
+        raise InvalidRequestError(f"Choose a sheet of {path} with --sheet: {', '.join(sheets)}.")
+    return [tuple(row) for name in names for row in sheets[name]]

@@ -42,6 +42,7 @@ class TableOptions:
     export: Export = None
     save: Save = None
     all_rows: AllRows = False
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook in --from.")] = None
     encoding: Annotated[str, Option(metavar="NAME", help="The encoding of --from.")] = "utf-8"
 
 
@@ -169,7 +170,7 @@ def _given_rows(session: Session, typed_rows: list[str], options: TableOptions) 
         raise InvalidRequestError("--ask reads its answers from standard input. Put the rows in a file.")
     from gqbe_app.cli.report import read_report  # Only a file pays for the import.
 
-    report = read_report(session, options.source, options.encoding, options.save)
+    report = read_report(session, options.source, options.encoding, options.sheet, options.save)
     gap = "" if options.whole else UNKNOWN
     return header or report.header, examples + [tuple(cell or gap for cell in row) for row in report.rows]
 

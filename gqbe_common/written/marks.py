@@ -1,7 +1,12 @@
-"""The words and marks for yes, for no, and for a value that is missing."""
+"""The words and marks for yes, for no, for a total, and for a value that is missing."""
 
 TRUE_WORDS = ("true", "yes", "y", "t", "ja", "wahr", "oui", "vrai", "sí", "si", "sim", "verdadero", "✓", "✔")
 FALSE_WORDS = ("false", "no", "n", "f", "nein", "nee", "falsch", "non", "faux", "não", "falso", "✗", "✘")
+
+TOTAL = (
+    "(grand |sub[- ]?)?totals?|sum|(zwischen|gesamt)?summe|(ins)?gesamt(ergebnis)?|totale|totaal|suma|somme"
+)
+"""A pattern for what a row of totals is called."""
 
 MISSING_ANYWHERE = (
     *("NULL", "null", "(null)", "\\N", "N/A", "n/a", "NaN", "<NA>"),

@@ -8,7 +8,7 @@ from gqbe.errors import InvalidRequestError
 from gqbe.requests import UNKNOWN, ReportRequest
 from gqbe.results import ReportResult, Row
 from gqbe_common.text.folding import fold
-from gqbe_common.written.marks import is_missing
+from gqbe_common.written.marks import TOTAL, is_missing
 from query_server.cluster.reader import GraphReader
 from query_server.infer.readings import read_cells
 from query_server.language.english import singular, words
@@ -16,7 +16,7 @@ from query_server.resolve.literals import number_spans
 from query_server.schema.catalog import Catalog
 
 _NUMERAL = re.compile(r"[\W\d]*\d[\W\d]*")
-_TOTAL = re.compile(r"(?i)(totals?|sum|summe|gesamt|totale|totaal):?")
+_TOTAL = re.compile(f"(?i)({TOTAL}):?")
 # What spreadsheets write into a pivot table.
 _GRAND_TOTAL = re.compile(r"(?i)grand totals?:?|total result|gesamtergebnis|total (général|general)")
 _NO_TITLE = re.compile(r"(?i)(row|column) labels|(zeilen|spalten)beschriftungen")
@@ -24,11 +24,7 @@ _NO_VALUE = re.compile(r"(?i)\((blank|empty|leer)\)")
 
 
 def report(reader: GraphReader, request: ReportRequest) -> ReportResult:
-    stripped = [tuple(cell.strip() for cell in row) for row in request.rows]
-    rows = [row for row in stripped[_count_titles(stripped) :] if any(row)]
-    if not rows:
-        raise InvalidRequestError("The table has no rows.")
-    _check_widths(rows)
+    rows = _table_among([tuple(cell.strip() for cell in row) for row in request.rows])
     known = _known_cells(reader, (*rows[0], _label(rows[-1])))
     header = rows.pop(0) if _starts_with_header(Catalog(reader), rows, known) else ()
     notes = []
@@ -45,6 +41,22 @@ def report(reader: GraphReader, request: ReportRequest) -> ReportResult:
         tuple(tuple(_blanked(row[place], _NO_VALUE) for place in columns) for row in rows),
         tuple(notes),
     )
+
+
+def _table_among(cells: Sequence[Row]) -> list[Row]:
+    """Without the titles above it, the remarks below it, and the empty columns on its left."""
+    rows = list(cells[_count_titles(cells) :])
+    while rows and not any(rows[-1]):
+        rows.pop()
+    # A remark has one cell, and an empty row sets it apart.
+    last_wide = max((line for line, row in enumerate(rows) if sum(map(bool, row)) > 1), default=len(rows))
+    end = next((line for line in range(last_wide, len(rows)) if not any(rows[line])), len(rows))
+    rows = list(filter(any, rows[:end]))
+    if not rows:
+        raise InvalidRequestError("The table has no rows.")
+    _check_widths(rows)
+    left = min(row.index(_label(row)) for row in rows)
+    return [row[left:] for row in rows]
 
 
 def _count_titles(rows: Sequence[Row]) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gqbe_common.written.marks import TOTAL
 from index_server.sources.dialect import PADDING, Dialect
 from index_server.sources.options import MAX_VALUE_BYTES, TOO_LONG
 from index_server.sources.sink import Sink
@@ -19,11 +20,6 @@ LINE = "line"
 """The column of a batch that numbers its rows. The others are `c0`, `c1` and so on, by position."""
 LIST_SEPARATOR = "\x1f"
 """Stands between the items of a list in a cell."""
-
-TOTAL = (
-    "(grand |sub[- ]?)?totals?|sum|(zwischen|gesamt)?summe|(ins)?gesamt(ergebnis)?|totale|totaal|suma|somme"
-)
-"""What a row of totals is called."""
 
 _AMOUNT = re.compile(r"\W*\d[\d\W]*")
 

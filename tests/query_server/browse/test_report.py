@@ -20,6 +20,7 @@ def read():
         ("Film|Year\nAlien|1979\n|\nJaws|1975", ("Film", "Year")),
         ("Old films\nFilm|Year\nAlien|1979\nJaws|1975\nTotal|3954", ("Film", "Year")),
         ("Made by|Ann|\n||\n|Film|Year\n0|Alien|1979\n1|Jaws|1975", ("Film", "Year")),
+        ("|Film|Year\n|Alien|1979\n|Jaws|1975\n||\n|Source: memory|", ("Film", "Year")),
         ("Film|Year|Remarks\nAlien|1979|\nJaws|1975|", ("Film", "Year")),
         ("Row Labels|Max of year\nAlien|1979\nJaws|1975\nGrand Total|1979", ("", "Max of year")),
     ],

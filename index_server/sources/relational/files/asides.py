@@ -11,14 +11,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gqbe_common.values import NUMBER
-from gqbe_common.written.marks import is_missing
+from gqbe_common.written.marks import TOTAL, is_missing
 from gqbe_common.written.numbers import DECIMAL_MARKS, read_number
 from index_server.sources.relational.files.part import Part
 from index_server.sources.tabular.header_rows import value_columns
 from index_server.sources.tabular.notations import TYPED, is_value
 from index_server.sources.tabular.regions import NOTE
 from index_server.sources.tabular.spool import Batches
-from index_server.sources.tabular.table import LINE, TOTAL, Row
+from index_server.sources.tabular.table import LINE, Row
 from index_server.sources.tabular.values import WrittenColumn
 
 _STATISTIC = (

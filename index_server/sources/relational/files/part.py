@@ -8,11 +8,12 @@ from pathlib import Path
 import pyarrow as pa
 
 from gqbe_common.origins import PartOrigin
+from gqbe_common.written.marks import TOTAL
 from index_server.sources.sink import BATCH_ROWS, text_table
 from index_server.sources.tabular.notations import TYPED
 from index_server.sources.tabular.regions import Grid, Region
 from index_server.sources.tabular.spool import Batches
-from index_server.sources.tabular.table import TOTAL, Row, as_batch
+from index_server.sources.tabular.table import Row, as_batch
 
 _MOST_QUOTED = 5
 _MOST_LABELLED = 0.6

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, time, timedelta
+from io import BytesIO
 from pathlib import Path
 
 from python_calamine import (
@@ -69,6 +70,23 @@ def _is_prose(part: Part) -> bool:
     return (
         len(part.header) == 1 and len(lines) <= _LONGEST_PROSE and all(line.count(" ") > 1 for line in lines)
     )
+
+
+def sheet_texts(content: bytes, name: str) -> dict[str, list[Row]]:
+    """The cells of each visible sheet that has any, as plain texts."""
+    sheets = {}
+    try:
+        with CalamineWorkbook.from_filelike(BytesIO(content)) as workbook:
+            for each in workbook.sheets_metadata:
+                if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible:
+                    sheet, merged = _load(workbook, each.name)
+                    values = sheet.to_python(skip_empty_area=False)
+                    rows = [[_spell(value).removeprefix(TYPED) for value in row] for row in values]
+                    _fill_merged(rows, merged)
+                    sheets[each.name] = rows
+    except CalamineError as error:
+        raise BuildError(f"Cannot read the workbook {name}: {error}.") from None
+    return {sheet: rows for sheet, rows in sheets.items() if any(map(any, rows))}
 
 
 def _lists_edges(header: Row) -> bool:
