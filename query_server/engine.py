@@ -14,6 +14,7 @@ _HANDLERS: dict[type, str] = {
     requests.TableRequest: "query_server.answers.table:table",
     requests.ReportRequest: "query_server.browse.report:report",
     requests.RunRequest: "query_server.answers.run:run",
+    requests.EditRequest: "query_server.answers.edit:edit",
     requests.FillRequest: "query_server.fill.fill:fill",
     requests.SearchRequest: "query_server.keywords.search:search",
     requests.LookupRequest: "query_server.resolve.lookup:lookup",

@@ -19,6 +19,8 @@ MAX_SQL_LENGTH = 100_000
 MAX_TEXT_LENGTH = 4_096
 MAX_LIST_LENGTH = 100
 MAX_WHERE = 15
+MAX_EDITS = 200
+MAX_OPERANDS_OF_EDIT = 1_000
 MAX_PATH_LENGTH = 4
 MAX_QUERY_SIZE = 30
 MAX_FILL_EXAMPLES = 1_000
@@ -43,6 +45,10 @@ def check_request(request: requests.Request) -> None:
                 _check_texts("a row of the report", row)
         case requests.RunRequest():
             _check_run(request)
+        case requests.EditRequest():
+            _check_length("edits", request.edits, MAX_EDITS)
+            for edit in request.edits:
+                _check_texts("an edit", edit.operands, MAX_OPERANDS_OF_EDIT)
         case requests.ExportRequest():
             _check_length("answers", request.answers, MAX_ANSWERS)
         case requests.FillRequest():

@@ -5,6 +5,7 @@ import numpy as np
 from gqbe.requests import InfoRequest
 from gqbe.results import InfoResult, LabelCount
 from gqbe_common.graph import Kind
+from query_server.browse.questions import suggest_questions
 from query_server.browse.suggestions import suggest_queries
 from query_server.cluster.reader import GraphReader
 from query_server.resolve.labels import describe_label
@@ -28,5 +29,6 @@ def info(reader: GraphReader, request: InfoRequest) -> InfoResult:
             LabelCount(describe_label(graph, label), int(edges[label])) for label in commonest
         ),
         suggestions=tuple(suggest_queries(reader)),
+        questions=tuple(suggest_questions(graph)),
         built_at=reader.built_at,
     )

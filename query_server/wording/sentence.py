@@ -9,9 +9,10 @@ from query_server.language.english import capitalised
 from query_server.schema.catalog import Catalog
 from query_server.wording.headline import Headline
 from query_server.wording.outline import Outliner
-from query_server.wording.phrases import Context
+from query_server.wording.phrases import Context, Phrases, View
 from query_server.wording.terms import Combination, Outline, Variable
 from query_server.wording.titles import titles_of
+from query_server.wording.tree import Tree, subject_of
 from query_server.wording.vocabulary import Vocabulary
 
 _COMBINED = {
@@ -30,10 +31,26 @@ def sentence(catalog: Catalog, relation: Relation) -> list[str]:
     return [capitalised(line) for line in _Speaker(vocabulary.names).lines(outline)]
 
 
+def statement(catalog: Catalog, relation: Relation) -> str:
+    """A relation's last column, which is a condition, in words such as "their price is below 5"."""
+    vocabulary = Vocabulary(catalog)
+    outliner = Outliner(vocabulary, titles_of)
+    outline = outliner.outline(relation, {})
+    vocabulary.learn_names(outliner.entities)
+    return _Speaker(vocabulary.names).statement(outline)
+
+
 class _Speaker:
     def __init__(self, names: dict[str, str]) -> None:
         self._context = Context(names, {}, self._inline)
         self._lists = 0
+
+    def statement(self, outline: Outline) -> str:
+        *_, condition = outline.columns.values()
+        subject, is_per_subject = subject_of(outline)
+        phrases = Phrases(self._context, Tree(outline, subject, outline.columns.values()))
+        phrases.is_per_subject = is_per_subject
+        return phrases.statement(condition, View(subject))
 
     def lines(self, outline: Outline | Combination, is_one: bool = False) -> list[str]:
         """Those of the results that it builds on come first."""

@@ -34,6 +34,7 @@ RESULT_TYPES = [
     r.QueryResult,
     r.TableResult,
     r.ReportResult,
+    r.EditResult,
     r.SchemaResult,
     r.FillResult,
     r.SearchResult,

@@ -3007,6 +3007,477 @@ func (x *Alternative) GetQuery() *QueryGraph {
 	return nil
 }
 
+// A query, and the edits to apply to it in order.
+type EditRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required, unless the first edit is "start".
+	Query *QueryGraph `protobuf:"bytes,1,opt,name=query,proto3" json:"query,omitempty"`
+	// At most 200. Without any, the response describes the query as it is.
+	Edits         []*Edit `protobuf:"bytes,2,rep,name=edits,proto3" json:"edits,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EditRequest) Reset() {
+	*x = EditRequest{}
+	mi := &file_gqbe_v1_query_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EditRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EditRequest) ProtoMessage() {}
+
+func (x *EditRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_gqbe_v1_query_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EditRequest.ProtoReflect.Descriptor instead.
+func (*EditRequest) Descriptor() ([]byte, []int) {
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *EditRequest) GetQuery() *QueryGraph {
+	if x != nil {
+		return x.Query
+	}
+	return nil
+}
+
+func (x *EditRequest) GetEdits() []*Edit {
+	if x != nil {
+		return x.Edits
+	}
+	return nil
+}
+
+// One change. A column is given by its letter, and a field or a condition by its key in an EditResponse.
+type Edit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Expect more kinds to be added. Operands in brackets may be left out.
+	//
+	//	kind      operands                      what it does
+	//	start     type, [label]                 starts a new table of a type, with all attributes or one label
+	//	where     text                          adds a condition, written as in TableRequest.where
+	//	test      field, test, values...        adds a condition
+	//	retest    condition, test, values...    changes one
+	//	drop      condition                     drops one
+	//	show      field                         adds a column
+	//	compute   formula                       adds a column, such as "B * C"
+	//	hide      column                        drops one
+	//	form      column, form                  makes it a total or a period, or plain again
+	//	name                                    shows names in place of ids
+	//	sort      column, rising or falling     orders the rows
+	//	top       [count, [column, direction]]  keeps the first rows, or all again
+	//	values    field or condition, [text]    replaces the table by the values of that, which hold the text
+	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	// At most 1,000.
+	Operands      []string `protobuf:"bytes,2,rep,name=operands,proto3" json:"operands,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Edit) Reset() {
+	*x = Edit{}
+	mi := &file_gqbe_v1_query_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Edit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Edit) ProtoMessage() {}
+
+func (x *Edit) ProtoReflect() protoreflect.Message {
+	mi := &file_gqbe_v1_query_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Edit.ProtoReflect.Descriptor instead.
+func (*Edit) Descriptor() ([]byte, []int) {
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *Edit) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Edit) GetOperands() []string {
+	if x != nil {
+		return x.Operands
+	}
+	return nil
+}
+
+// The edited query, and its parts.
+type EditResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For Run and Export.
+	Query *QueryGraph `protobuf:"bytes,1,opt,name=query,proto3" json:"query,omitempty"`
+	// One for each of its columns.
+	Columns []*EditableColumn `protobuf:"bytes,2,rep,name=columns,proto3" json:"columns,omitempty"`
+	// Those that can be dropped.
+	Conditions []*EditableCondition `protobuf:"bytes,3,rep,name=conditions,proto3" json:"conditions,omitempty"`
+	// What could be tested or shown.
+	Fields []*OfferedField `protobuf:"bytes,4,rep,name=fields,proto3" json:"fields,omitempty"`
+	// How many of the first rows it keeps. Unset for all.
+	Limit *int32 `protobuf:"varint,5,opt,name=limit,proto3,oneof" json:"limit,omitempty"`
+	// Such as that an edit no longer applies.
+	Notes         []string `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EditResponse) Reset() {
+	*x = EditResponse{}
+	mi := &file_gqbe_v1_query_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EditResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EditResponse) ProtoMessage() {}
+
+func (x *EditResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_gqbe_v1_query_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EditResponse.ProtoReflect.Descriptor instead.
+func (*EditResponse) Descriptor() ([]byte, []int) {
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *EditResponse) GetQuery() *QueryGraph {
+	if x != nil {
+		return x.Query
+	}
+	return nil
+}
+
+func (x *EditResponse) GetColumns() []*EditableColumn {
+	if x != nil {
+		return x.Columns
+	}
+	return nil
+}
+
+func (x *EditResponse) GetConditions() []*EditableCondition {
+	if x != nil {
+		return x.Conditions
+	}
+	return nil
+}
+
+func (x *EditResponse) GetFields() []*OfferedField {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *EditResponse) GetLimit() int32 {
+	if x != nil && x.Limit != nil {
+		return *x.Limit
+	}
+	return 0
+}
+
+func (x *EditResponse) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+// How a column shows its cells.
+type EditableColumn struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Such as "each", "sum" or "by month". Empty where it cannot be changed.
+	Form string `protobuf:"bytes,1,opt,name=form,proto3" json:"form,omitempty"`
+	// Those that it could have.
+	Forms []string `protobuf:"bytes,2,rep,name=forms,proto3" json:"forms,omitempty"`
+	// "rising" or "falling" where the rows are in its order.
+	Order string `protobuf:"bytes,3,opt,name=order,proto3" json:"order,omitempty"`
+	// Its cells are totals.
+	Total bool `protobuf:"varint,4,opt,name=total,proto3" json:"total,omitempty"`
+	// Its cells are dates or periods.
+	Time          bool `protobuf:"varint,5,opt,name=time,proto3" json:"time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EditableColumn) Reset() {
+	*x = EditableColumn{}
+	mi := &file_gqbe_v1_query_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EditableColumn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EditableColumn) ProtoMessage() {}
+
+func (x *EditableColumn) ProtoReflect() protoreflect.Message {
+	mi := &file_gqbe_v1_query_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EditableColumn.ProtoReflect.Descriptor instead.
+func (*EditableColumn) Descriptor() ([]byte, []int) {
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *EditableColumn) GetForm() string {
+	if x != nil {
+		return x.Form
+	}
+	return ""
+}
+
+func (x *EditableColumn) GetForms() []string {
+	if x != nil {
+		return x.Forms
+	}
+	return nil
+}
+
+func (x *EditableColumn) GetOrder() string {
+	if x != nil {
+		return x.Order
+	}
+	return ""
+}
+
+func (x *EditableColumn) GetTotal() bool {
+	if x != nil {
+		return x.Total
+	}
+	return false
+}
+
+func (x *EditableColumn) GetTime() bool {
+	if x != nil {
+		return x.Time
+	}
+	return false
+}
+
+// A condition of a table.
+type EditableCondition struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Names it in an Edit.
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// For people.
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// Such as "is below". Empty where the condition can only be dropped.
+	Test string `protobuf:"bytes,3,opt,name=test,proto3" json:"test,omitempty"`
+	// Those that it could have.
+	Tests []string `protobuf:"bytes,4,rep,name=tests,proto3" json:"tests,omitempty"`
+	// What the test compares with. An entity is given by its id.
+	Values []string `protobuf:"bytes,5,rep,name=values,proto3" json:"values,omitempty"`
+	// The type of the values.
+	Type          ValueType `protobuf:"varint,6,opt,name=type,proto3,enum=gqbe.v1.ValueType" json:"type,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EditableCondition) Reset() {
+	*x = EditableCondition{}
+	mi := &file_gqbe_v1_query_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EditableCondition) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EditableCondition) ProtoMessage() {}
+
+func (x *EditableCondition) ProtoReflect() protoreflect.Message {
+	mi := &file_gqbe_v1_query_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EditableCondition.ProtoReflect.Descriptor instead.
+func (*EditableCondition) Descriptor() ([]byte, []int) {
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *EditableCondition) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *EditableCondition) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *EditableCondition) GetTest() string {
+	if x != nil {
+		return x.Test
+	}
+	return ""
+}
+
+func (x *EditableCondition) GetTests() []string {
+	if x != nil {
+		return x.Tests
+	}
+	return nil
+}
+
+func (x *EditableCondition) GetValues() []string {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *EditableCondition) GetType() ValueType {
+	if x != nil {
+		return x.Type
+	}
+	return ValueType_VALUE_TYPE_UNSPECIFIED
+}
+
+// A column, or an attribute or a neighbour of something in the table.
+type OfferedField struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Names it in an Edit.
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// What it belongs to, for people.
+	Group string `protobuf:"bytes,2,opt,name=group,proto3" json:"group,omitempty"`
+	// For people.
+	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	// Those that fit its type.
+	Tests []string `protobuf:"bytes,4,rep,name=tests,proto3" json:"tests,omitempty"`
+	// It can become a column.
+	Addable       bool `protobuf:"varint,5,opt,name=addable,proto3" json:"addable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OfferedField) Reset() {
+	*x = OfferedField{}
+	mi := &file_gqbe_v1_query_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OfferedField) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OfferedField) ProtoMessage() {}
+
+func (x *OfferedField) ProtoReflect() protoreflect.Message {
+	mi := &file_gqbe_v1_query_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OfferedField.ProtoReflect.Descriptor instead.
+func (*OfferedField) Descriptor() ([]byte, []int) {
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *OfferedField) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *OfferedField) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *OfferedField) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *OfferedField) GetTests() []string {
+	if x != nil {
+		return x.Tests
+	}
+	return nil
+}
+
+func (x *OfferedField) GetAddable() bool {
+	if x != nil {
+		return x.Addable
+	}
+	return false
+}
+
 // A table's full rows, and the rows to complete. Send a longer table in several calls.
 type FillRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3023,7 +3494,7 @@ type FillRequest struct {
 
 func (x *FillRequest) Reset() {
 	*x = FillRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[32]
+	mi := &file_gqbe_v1_query_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3035,7 +3506,7 @@ func (x *FillRequest) String() string {
 func (*FillRequest) ProtoMessage() {}
 
 func (x *FillRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[32]
+	mi := &file_gqbe_v1_query_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3048,7 +3519,7 @@ func (x *FillRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FillRequest.ProtoReflect.Descriptor instead.
 func (*FillRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{32}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *FillRequest) GetExamples() []*Row {
@@ -3093,7 +3564,7 @@ type FillResponse struct {
 
 func (x *FillResponse) Reset() {
 	*x = FillResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[33]
+	mi := &file_gqbe_v1_query_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3105,7 +3576,7 @@ func (x *FillResponse) String() string {
 func (*FillResponse) ProtoMessage() {}
 
 func (x *FillResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[33]
+	mi := &file_gqbe_v1_query_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3118,7 +3589,7 @@ func (x *FillResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FillResponse.ProtoReflect.Descriptor instead.
 func (*FillResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{33}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *FillResponse) GetRows() []*FilledRow {
@@ -3176,7 +3647,7 @@ type FilledRow struct {
 
 func (x *FilledRow) Reset() {
 	*x = FilledRow{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[34]
+	mi := &file_gqbe_v1_query_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3188,7 +3659,7 @@ func (x *FilledRow) String() string {
 func (*FilledRow) ProtoMessage() {}
 
 func (x *FilledRow) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[34]
+	mi := &file_gqbe_v1_query_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3201,7 +3672,7 @@ func (x *FilledRow) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilledRow.ProtoReflect.Descriptor instead.
 func (*FilledRow) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{34}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *FilledRow) GetCells() []*Cell {
@@ -3239,7 +3710,7 @@ type Cell struct {
 
 func (x *Cell) Reset() {
 	*x = Cell{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[35]
+	mi := &file_gqbe_v1_query_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3251,7 +3722,7 @@ func (x *Cell) String() string {
 func (*Cell) ProtoMessage() {}
 
 func (x *Cell) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[35]
+	mi := &file_gqbe_v1_query_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3264,7 +3735,7 @@ func (x *Cell) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cell.ProtoReflect.Descriptor instead.
 func (*Cell) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{35}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Cell) GetText() string {
@@ -3324,7 +3795,7 @@ type SearchRequest struct {
 
 func (x *SearchRequest) Reset() {
 	*x = SearchRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[36]
+	mi := &file_gqbe_v1_query_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3336,7 +3807,7 @@ func (x *SearchRequest) String() string {
 func (*SearchRequest) ProtoMessage() {}
 
 func (x *SearchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[36]
+	mi := &file_gqbe_v1_query_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3349,7 +3820,7 @@ func (x *SearchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchRequest.ProtoReflect.Descriptor instead.
 func (*SearchRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{36}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *SearchRequest) GetText() string {
@@ -3400,7 +3871,7 @@ type SearchResponse struct {
 
 func (x *SearchResponse) Reset() {
 	*x = SearchResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[37]
+	mi := &file_gqbe_v1_query_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3412,7 +3883,7 @@ func (x *SearchResponse) String() string {
 func (*SearchResponse) ProtoMessage() {}
 
 func (x *SearchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[37]
+	mi := &file_gqbe_v1_query_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3425,7 +3896,7 @@ func (x *SearchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchResponse.ProtoReflect.Descriptor instead.
 func (*SearchResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{37}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *SearchResponse) GetAnswers() []*Tree {
@@ -3512,7 +3983,7 @@ type Tree struct {
 
 func (x *Tree) Reset() {
 	*x = Tree{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[38]
+	mi := &file_gqbe_v1_query_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3524,7 +3995,7 @@ func (x *Tree) String() string {
 func (*Tree) ProtoMessage() {}
 
 func (x *Tree) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[38]
+	mi := &file_gqbe_v1_query_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3537,7 +4008,7 @@ func (x *Tree) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tree.ProtoReflect.Descriptor instead.
 func (*Tree) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{38}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Tree) GetEntities() []*Entity {
@@ -3597,7 +4068,7 @@ type TreeEdge struct {
 
 func (x *TreeEdge) Reset() {
 	*x = TreeEdge{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[39]
+	mi := &file_gqbe_v1_query_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3609,7 +4080,7 @@ func (x *TreeEdge) String() string {
 func (*TreeEdge) ProtoMessage() {}
 
 func (x *TreeEdge) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[39]
+	mi := &file_gqbe_v1_query_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3622,7 +4093,7 @@ func (x *TreeEdge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TreeEdge.ProtoReflect.Descriptor instead.
 func (*TreeEdge) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{39}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *TreeEdge) GetSubject() int32 {
@@ -3667,7 +4138,7 @@ type TermMatch struct {
 
 func (x *TermMatch) Reset() {
 	*x = TermMatch{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[40]
+	mi := &file_gqbe_v1_query_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3679,7 +4150,7 @@ func (x *TermMatch) String() string {
 func (*TermMatch) ProtoMessage() {}
 
 func (x *TermMatch) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[40]
+	mi := &file_gqbe_v1_query_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3692,7 +4163,7 @@ func (x *TermMatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TermMatch.ProtoReflect.Descriptor instead.
 func (*TermMatch) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{40}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *TermMatch) GetTerm() string {
@@ -3750,7 +4221,7 @@ type LookupRequest struct {
 
 func (x *LookupRequest) Reset() {
 	*x = LookupRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[41]
+	mi := &file_gqbe_v1_query_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3762,7 +4233,7 @@ func (x *LookupRequest) String() string {
 func (*LookupRequest) ProtoMessage() {}
 
 func (x *LookupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[41]
+	mi := &file_gqbe_v1_query_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3775,7 +4246,7 @@ func (x *LookupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupRequest.ProtoReflect.Descriptor instead.
 func (*LookupRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{41}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *LookupRequest) GetText() string {
@@ -3803,7 +4274,7 @@ type LookupResponse struct {
 
 func (x *LookupResponse) Reset() {
 	*x = LookupResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[42]
+	mi := &file_gqbe_v1_query_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3815,7 +4286,7 @@ func (x *LookupResponse) String() string {
 func (*LookupResponse) ProtoMessage() {}
 
 func (x *LookupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[42]
+	mi := &file_gqbe_v1_query_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3828,7 +4299,7 @@ func (x *LookupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupResponse.ProtoReflect.Descriptor instead.
 func (*LookupResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{42}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *LookupResponse) GetEntities() []*Entity {
@@ -3855,7 +4326,7 @@ type ShowRequest struct {
 
 func (x *ShowRequest) Reset() {
 	*x = ShowRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[43]
+	mi := &file_gqbe_v1_query_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3867,7 +4338,7 @@ func (x *ShowRequest) String() string {
 func (*ShowRequest) ProtoMessage() {}
 
 func (x *ShowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[43]
+	mi := &file_gqbe_v1_query_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3880,7 +4351,7 @@ func (x *ShowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShowRequest.ProtoReflect.Descriptor instead.
 func (*ShowRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{43}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *ShowRequest) GetEntity() string {
@@ -3932,7 +4403,7 @@ type ShowResponse struct {
 
 func (x *ShowResponse) Reset() {
 	*x = ShowResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[44]
+	mi := &file_gqbe_v1_query_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3944,7 +4415,7 @@ func (x *ShowResponse) String() string {
 func (*ShowResponse) ProtoMessage() {}
 
 func (x *ShowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[44]
+	mi := &file_gqbe_v1_query_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3957,7 +4428,7 @@ func (x *ShowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShowResponse.ProtoReflect.Descriptor instead.
 func (*ShowResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{44}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *ShowResponse) GetEntity() *Entity {
@@ -4011,7 +4482,7 @@ type InfoRequest struct {
 
 func (x *InfoRequest) Reset() {
 	*x = InfoRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[45]
+	mi := &file_gqbe_v1_query_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4023,7 +4494,7 @@ func (x *InfoRequest) String() string {
 func (*InfoRequest) ProtoMessage() {}
 
 func (x *InfoRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[45]
+	mi := &file_gqbe_v1_query_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4036,7 +4507,7 @@ func (x *InfoRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InfoRequest.ProtoReflect.Descriptor instead.
 func (*InfoRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{45}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{51}
 }
 
 // What the graph holds.
@@ -4070,7 +4541,7 @@ type InfoResponse struct {
 
 func (x *InfoResponse) Reset() {
 	*x = InfoResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[46]
+	mi := &file_gqbe_v1_query_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4082,7 +4553,7 @@ func (x *InfoResponse) String() string {
 func (*InfoResponse) ProtoMessage() {}
 
 func (x *InfoResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[46]
+	mi := &file_gqbe_v1_query_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4095,7 +4566,7 @@ func (x *InfoResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InfoResponse.ProtoReflect.Descriptor instead.
 func (*InfoResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{46}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *InfoResponse) GetSnapshotId() string {
@@ -4188,7 +4659,7 @@ type Suggestion struct {
 
 func (x *Suggestion) Reset() {
 	*x = Suggestion{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[47]
+	mi := &file_gqbe_v1_query_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4200,7 +4671,7 @@ func (x *Suggestion) String() string {
 func (*Suggestion) ProtoMessage() {}
 
 func (x *Suggestion) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[47]
+	mi := &file_gqbe_v1_query_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4213,7 +4684,7 @@ func (x *Suggestion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suggestion.ProtoReflect.Descriptor instead.
 func (*Suggestion) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{47}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *Suggestion) GetText() string {
@@ -4239,7 +4710,7 @@ type SchemaRequest struct {
 
 func (x *SchemaRequest) Reset() {
 	*x = SchemaRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[48]
+	mi := &file_gqbe_v1_query_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4251,7 +4722,7 @@ func (x *SchemaRequest) String() string {
 func (*SchemaRequest) ProtoMessage() {}
 
 func (x *SchemaRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[48]
+	mi := &file_gqbe_v1_query_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4264,7 +4735,7 @@ func (x *SchemaRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaRequest.ProtoReflect.Descriptor instead.
 func (*SchemaRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{48}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{54}
 }
 
 // How the graph is laid out.
@@ -4282,7 +4753,7 @@ type SchemaResponse struct {
 
 func (x *SchemaResponse) Reset() {
 	*x = SchemaResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[49]
+	mi := &file_gqbe_v1_query_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4294,7 +4765,7 @@ func (x *SchemaResponse) String() string {
 func (*SchemaResponse) ProtoMessage() {}
 
 func (x *SchemaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[49]
+	mi := &file_gqbe_v1_query_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4307,7 +4778,7 @@ func (x *SchemaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaResponse.ProtoReflect.Descriptor instead.
 func (*SchemaResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{49}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *SchemaResponse) GetTypes() []*TypeSummary {
@@ -4348,7 +4819,7 @@ type TypeSummary struct {
 
 func (x *TypeSummary) Reset() {
 	*x = TypeSummary{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[50]
+	mi := &file_gqbe_v1_query_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4360,7 +4831,7 @@ func (x *TypeSummary) String() string {
 func (*TypeSummary) ProtoMessage() {}
 
 func (x *TypeSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[50]
+	mi := &file_gqbe_v1_query_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4373,7 +4844,7 @@ func (x *TypeSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypeSummary.ProtoReflect.Descriptor instead.
 func (*TypeSummary) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{50}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *TypeSummary) GetName() string {
@@ -4421,7 +4892,7 @@ type AttributeSummary struct {
 
 func (x *AttributeSummary) Reset() {
 	*x = AttributeSummary{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[51]
+	mi := &file_gqbe_v1_query_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4433,7 +4904,7 @@ func (x *AttributeSummary) String() string {
 func (*AttributeSummary) ProtoMessage() {}
 
 func (x *AttributeSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[51]
+	mi := &file_gqbe_v1_query_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4446,7 +4917,7 @@ func (x *AttributeSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttributeSummary.ProtoReflect.Descriptor instead.
 func (*AttributeSummary) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{51}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *AttributeSummary) GetLabel() *Label {
@@ -4494,7 +4965,7 @@ type LabelSummary struct {
 
 func (x *LabelSummary) Reset() {
 	*x = LabelSummary{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[52]
+	mi := &file_gqbe_v1_query_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4506,7 +4977,7 @@ func (x *LabelSummary) String() string {
 func (*LabelSummary) ProtoMessage() {}
 
 func (x *LabelSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[52]
+	mi := &file_gqbe_v1_query_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4519,7 +4990,7 @@ func (x *LabelSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LabelSummary.ProtoReflect.Descriptor instead.
 func (*LabelSummary) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{52}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *LabelSummary) GetLabel() *Label {
@@ -4566,7 +5037,7 @@ type ExportRequest struct {
 
 func (x *ExportRequest) Reset() {
 	*x = ExportRequest{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[53]
+	mi := &file_gqbe_v1_query_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4578,7 +5049,7 @@ func (x *ExportRequest) String() string {
 func (*ExportRequest) ProtoMessage() {}
 
 func (x *ExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[53]
+	mi := &file_gqbe_v1_query_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4591,7 +5062,7 @@ func (x *ExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportRequest.ProtoReflect.Descriptor instead.
 func (*ExportRequest) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{53}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *ExportRequest) GetQuery() *QueryGraph {
@@ -4626,7 +5097,7 @@ type ExportResponse struct {
 
 func (x *ExportResponse) Reset() {
 	*x = ExportResponse{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[54]
+	mi := &file_gqbe_v1_query_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4638,7 +5109,7 @@ func (x *ExportResponse) String() string {
 func (*ExportResponse) ProtoMessage() {}
 
 func (x *ExportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[54]
+	mi := &file_gqbe_v1_query_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4651,7 +5122,7 @@ func (x *ExportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportResponse.ProtoReflect.Descriptor instead.
 func (*ExportResponse) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{54}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *ExportResponse) GetText() string {
@@ -4692,7 +5163,7 @@ type ErrorDetail struct {
 
 func (x *ErrorDetail) Reset() {
 	*x = ErrorDetail{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[55]
+	mi := &file_gqbe_v1_query_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4704,7 +5175,7 @@ func (x *ErrorDetail) String() string {
 func (*ErrorDetail) ProtoMessage() {}
 
 func (x *ErrorDetail) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[55]
+	mi := &file_gqbe_v1_query_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4717,7 +5188,7 @@ func (x *ErrorDetail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorDetail.ProtoReflect.Descriptor instead.
 func (*ErrorDetail) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{55}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *ErrorDetail) GetReason() string {
@@ -4764,7 +5235,7 @@ type ErrorStatus struct {
 
 func (x *ErrorStatus) Reset() {
 	*x = ErrorStatus{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[56]
+	mi := &file_gqbe_v1_query_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4776,7 +5247,7 @@ func (x *ErrorStatus) String() string {
 func (*ErrorStatus) ProtoMessage() {}
 
 func (x *ErrorStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[56]
+	mi := &file_gqbe_v1_query_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4789,7 +5260,7 @@ func (x *ErrorStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorStatus.ProtoReflect.Descriptor instead.
 func (*ErrorStatus) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{56}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *ErrorStatus) GetCode() int32 {
@@ -4826,7 +5297,7 @@ type ErrorStatus_Detail struct {
 
 func (x *ErrorStatus_Detail) Reset() {
 	*x = ErrorStatus_Detail{}
-	mi := &file_gqbe_v1_query_proto_msgTypes[57]
+	mi := &file_gqbe_v1_query_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4838,7 +5309,7 @@ func (x *ErrorStatus_Detail) String() string {
 func (*ErrorStatus_Detail) ProtoMessage() {}
 
 func (x *ErrorStatus_Detail) ProtoReflect() protoreflect.Message {
-	mi := &file_gqbe_v1_query_proto_msgTypes[57]
+	mi := &file_gqbe_v1_query_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4851,7 +5322,7 @@ func (x *ErrorStatus_Detail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ErrorStatus_Detail.ProtoReflect.Descriptor instead.
 func (*ErrorStatus_Detail) Descriptor() ([]byte, []int) {
-	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{56, 0}
+	return file_gqbe_v1_query_proto_rawDescGZIP(), []int{62, 0}
 }
 
 func (x *ErrorStatus_Detail) GetTypeUrl() string {
@@ -5078,7 +5549,42 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12 \n" +
 	"\vprobability\x18\x02 \x01(\x01R\vprobability\x12\x14\n" +
 	"\x05count\x18\x03 \x01(\x03R\x05count\x12)\n" +
-	"\x05query\x18\x04 \x01(\v2\x13.gqbe.v1.QueryGraphR\x05query\"~\n" +
+	"\x05query\x18\x04 \x01(\v2\x13.gqbe.v1.QueryGraphR\x05query\"]\n" +
+	"\vEditRequest\x12)\n" +
+	"\x05query\x18\x01 \x01(\v2\x13.gqbe.v1.QueryGraphR\x05query\x12#\n" +
+	"\x05edits\x18\x02 \x03(\v2\r.gqbe.v1.EditR\x05edits\"6\n" +
+	"\x04Edit\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x1a\n" +
+	"\boperands\x18\x02 \x03(\tR\boperands\"\x92\x02\n" +
+	"\fEditResponse\x12)\n" +
+	"\x05query\x18\x01 \x01(\v2\x13.gqbe.v1.QueryGraphR\x05query\x121\n" +
+	"\acolumns\x18\x02 \x03(\v2\x17.gqbe.v1.EditableColumnR\acolumns\x12:\n" +
+	"\n" +
+	"conditions\x18\x03 \x03(\v2\x1a.gqbe.v1.EditableConditionR\n" +
+	"conditions\x12-\n" +
+	"\x06fields\x18\x04 \x03(\v2\x15.gqbe.v1.OfferedFieldR\x06fields\x12\x19\n" +
+	"\x05limit\x18\x05 \x01(\x05H\x00R\x05limit\x88\x01\x01\x12\x14\n" +
+	"\x05notes\x18\x06 \x03(\tR\x05notesB\b\n" +
+	"\x06_limit\"z\n" +
+	"\x0eEditableColumn\x12\x12\n" +
+	"\x04form\x18\x01 \x01(\tR\x04form\x12\x14\n" +
+	"\x05forms\x18\x02 \x03(\tR\x05forms\x12\x14\n" +
+	"\x05order\x18\x03 \x01(\tR\x05order\x12\x14\n" +
+	"\x05total\x18\x04 \x01(\bR\x05total\x12\x12\n" +
+	"\x04time\x18\x05 \x01(\bR\x04time\"\xa3\x01\n" +
+	"\x11EditableCondition\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +
+	"\x04test\x18\x03 \x01(\tR\x04test\x12\x14\n" +
+	"\x05tests\x18\x04 \x03(\tR\x05tests\x12\x16\n" +
+	"\x06values\x18\x05 \x03(\tR\x06values\x12&\n" +
+	"\x04type\x18\x06 \x01(\x0e2\x12.gqbe.v1.ValueTypeR\x04type\"z\n" +
+	"\fOfferedField\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05group\x18\x02 \x01(\tR\x05group\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x14\n" +
+	"\x05tests\x18\x04 \x03(\tR\x05tests\x12\x18\n" +
+	"\aaddable\x18\x05 \x01(\bR\aaddable\"~\n" +
 	"\vFillRequest\x12(\n" +
 	"\bexamples\x18\x01 \x03(\v2\f.gqbe.v1.RowR\bexamples\x12 \n" +
 	"\x04rows\x18\x02 \x03(\v2\f.gqbe.v1.RowR\x04rows\x12#\n" +
@@ -5281,7 +5787,7 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\x11EXPORT_FORMAT_DOT\x10\x03\x12\x19\n" +
 	"\x15EXPORT_FORMAT_MERMAID\x10\x04\x12\x15\n" +
 	"\x11EXPORT_FORMAT_SQL\x10\x05\x12\x16\n" +
-	"\x12EXPORT_FORMAT_JSON\x10\x062\xc1\a\n" +
+	"\x12EXPORT_FORMAT_JSON\x10\x062\xfb\a\n" +
 	"\fQueryService\x12;\n" +
 	"\x05Query\x12\x15.gqbe.v1.QueryRequest\x1a\x16.gqbe.v1.QueryResponse\"\x03\x90\x02\x01\x12O\n" +
 	"\vStreamQuery\x12\x1b.gqbe.v1.StreamQueryRequest\x1a\x1c.gqbe.v1.StreamQueryResponse\"\x03\x90\x02\x010\x01\x12;\n" +
@@ -5291,6 +5797,7 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\x06Report\x12\x16.gqbe.v1.ReportRequest\x1a\x17.gqbe.v1.ReportResponse\"\x03\x90\x02\x01\x127\n" +
 	"\x03Run\x12\x13.gqbe.v1.RunRequest\x1a\x16.gqbe.v1.TableResponse\"\x03\x90\x02\x01\x12?\n" +
 	"\tStreamRun\x12\x13.gqbe.v1.RunRequest\x1a\x16.gqbe.v1.TableResponse\"\x03\x90\x02\x010\x01\x128\n" +
+	"\x04Edit\x12\x14.gqbe.v1.EditRequest\x1a\x15.gqbe.v1.EditResponse\"\x03\x90\x02\x01\x128\n" +
 	"\x04Fill\x12\x14.gqbe.v1.FillRequest\x1a\x15.gqbe.v1.FillResponse\"\x03\x90\x02\x01\x12>\n" +
 	"\x06Search\x12\x16.gqbe.v1.SearchRequest\x1a\x17.gqbe.v1.SearchResponse\"\x03\x90\x02\x01\x12>\n" +
 	"\x06Lookup\x12\x16.gqbe.v1.LookupRequest\x1a\x17.gqbe.v1.LookupResponse\"\x03\x90\x02\x01\x128\n" +
@@ -5314,7 +5821,7 @@ func file_gqbe_v1_query_proto_rawDescGZIP() []byte {
 }
 
 var file_gqbe_v1_query_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
-var file_gqbe_v1_query_proto_msgTypes = make([]protoimpl.MessageInfo, 58)
+var file_gqbe_v1_query_proto_msgTypes = make([]protoimpl.MessageInfo, 64)
 var file_gqbe_v1_query_proto_goTypes = []any{
 	(ValueType)(0),              // 0: gqbe.v1.ValueType
 	(LabelKind)(0),              // 1: gqbe.v1.LabelKind
@@ -5356,32 +5863,38 @@ var file_gqbe_v1_query_proto_goTypes = []any{
 	(*Column)(nil),              // 37: gqbe.v1.Column
 	(*TableRow)(nil),            // 38: gqbe.v1.TableRow
 	(*Alternative)(nil),         // 39: gqbe.v1.Alternative
-	(*FillRequest)(nil),         // 40: gqbe.v1.FillRequest
-	(*FillResponse)(nil),        // 41: gqbe.v1.FillResponse
-	(*FilledRow)(nil),           // 42: gqbe.v1.FilledRow
-	(*Cell)(nil),                // 43: gqbe.v1.Cell
-	(*SearchRequest)(nil),       // 44: gqbe.v1.SearchRequest
-	(*SearchResponse)(nil),      // 45: gqbe.v1.SearchResponse
-	(*Tree)(nil),                // 46: gqbe.v1.Tree
-	(*TreeEdge)(nil),            // 47: gqbe.v1.TreeEdge
-	(*TermMatch)(nil),           // 48: gqbe.v1.TermMatch
-	(*LookupRequest)(nil),       // 49: gqbe.v1.LookupRequest
-	(*LookupResponse)(nil),      // 50: gqbe.v1.LookupResponse
-	(*ShowRequest)(nil),         // 51: gqbe.v1.ShowRequest
-	(*ShowResponse)(nil),        // 52: gqbe.v1.ShowResponse
-	(*InfoRequest)(nil),         // 53: gqbe.v1.InfoRequest
-	(*InfoResponse)(nil),        // 54: gqbe.v1.InfoResponse
-	(*Suggestion)(nil),          // 55: gqbe.v1.Suggestion
-	(*SchemaRequest)(nil),       // 56: gqbe.v1.SchemaRequest
-	(*SchemaResponse)(nil),      // 57: gqbe.v1.SchemaResponse
-	(*TypeSummary)(nil),         // 58: gqbe.v1.TypeSummary
-	(*AttributeSummary)(nil),    // 59: gqbe.v1.AttributeSummary
-	(*LabelSummary)(nil),        // 60: gqbe.v1.LabelSummary
-	(*ExportRequest)(nil),       // 61: gqbe.v1.ExportRequest
-	(*ExportResponse)(nil),      // 62: gqbe.v1.ExportResponse
-	(*ErrorDetail)(nil),         // 63: gqbe.v1.ErrorDetail
-	(*ErrorStatus)(nil),         // 64: gqbe.v1.ErrorStatus
-	(*ErrorStatus_Detail)(nil),  // 65: gqbe.v1.ErrorStatus.Detail
+	(*EditRequest)(nil),         // 40: gqbe.v1.EditRequest
+	(*Edit)(nil),                // 41: gqbe.v1.Edit
+	(*EditResponse)(nil),        // 42: gqbe.v1.EditResponse
+	(*EditableColumn)(nil),      // 43: gqbe.v1.EditableColumn
+	(*EditableCondition)(nil),   // 44: gqbe.v1.EditableCondition
+	(*OfferedField)(nil),        // 45: gqbe.v1.OfferedField
+	(*FillRequest)(nil),         // 46: gqbe.v1.FillRequest
+	(*FillResponse)(nil),        // 47: gqbe.v1.FillResponse
+	(*FilledRow)(nil),           // 48: gqbe.v1.FilledRow
+	(*Cell)(nil),                // 49: gqbe.v1.Cell
+	(*SearchRequest)(nil),       // 50: gqbe.v1.SearchRequest
+	(*SearchResponse)(nil),      // 51: gqbe.v1.SearchResponse
+	(*Tree)(nil),                // 52: gqbe.v1.Tree
+	(*TreeEdge)(nil),            // 53: gqbe.v1.TreeEdge
+	(*TermMatch)(nil),           // 54: gqbe.v1.TermMatch
+	(*LookupRequest)(nil),       // 55: gqbe.v1.LookupRequest
+	(*LookupResponse)(nil),      // 56: gqbe.v1.LookupResponse
+	(*ShowRequest)(nil),         // 57: gqbe.v1.ShowRequest
+	(*ShowResponse)(nil),        // 58: gqbe.v1.ShowResponse
+	(*InfoRequest)(nil),         // 59: gqbe.v1.InfoRequest
+	(*InfoResponse)(nil),        // 60: gqbe.v1.InfoResponse
+	(*Suggestion)(nil),          // 61: gqbe.v1.Suggestion
+	(*SchemaRequest)(nil),       // 62: gqbe.v1.SchemaRequest
+	(*SchemaResponse)(nil),      // 63: gqbe.v1.SchemaResponse
+	(*TypeSummary)(nil),         // 64: gqbe.v1.TypeSummary
+	(*AttributeSummary)(nil),    // 65: gqbe.v1.AttributeSummary
+	(*LabelSummary)(nil),        // 66: gqbe.v1.LabelSummary
+	(*ExportRequest)(nil),       // 67: gqbe.v1.ExportRequest
+	(*ExportResponse)(nil),      // 68: gqbe.v1.ExportResponse
+	(*ErrorDetail)(nil),         // 69: gqbe.v1.ErrorDetail
+	(*ErrorStatus)(nil),         // 70: gqbe.v1.ErrorStatus
+	(*ErrorStatus_Detail)(nil),  // 71: gqbe.v1.ErrorStatus.Detail
 }
 var file_gqbe_v1_query_proto_depIdxs = []int32{
 	9,   // 0: gqbe.v1.Entity.attributes:type_name -> gqbe.v1.Attribute
@@ -5433,77 +5946,86 @@ var file_gqbe_v1_query_proto_depIdxs = []int32{
 	36,  // 46: gqbe.v1.RowBlock.columns:type_name -> gqbe.v1.ColumnBlock
 	0,   // 47: gqbe.v1.ColumnBlock.type:type_name -> gqbe.v1.ValueType
 	0,   // 48: gqbe.v1.Column.type:type_name -> gqbe.v1.ValueType
-	43,  // 49: gqbe.v1.TableRow.cells:type_name -> gqbe.v1.Cell
+	49,  // 49: gqbe.v1.TableRow.cells:type_name -> gqbe.v1.Cell
 	23,  // 50: gqbe.v1.Alternative.query:type_name -> gqbe.v1.QueryGraph
-	13,  // 51: gqbe.v1.FillRequest.examples:type_name -> gqbe.v1.Row
-	13,  // 52: gqbe.v1.FillRequest.rows:type_name -> gqbe.v1.Row
-	42,  // 53: gqbe.v1.FillResponse.rows:type_name -> gqbe.v1.FilledRow
-	15,  // 54: gqbe.v1.FillResponse.stats:type_name -> gqbe.v1.Stats
-	43,  // 55: gqbe.v1.FilledRow.cells:type_name -> gqbe.v1.Cell
-	8,   // 56: gqbe.v1.Cell.entity:type_name -> gqbe.v1.Entity
-	0,   // 57: gqbe.v1.Cell.type:type_name -> gqbe.v1.ValueType
-	46,  // 58: gqbe.v1.SearchResponse.answers:type_name -> gqbe.v1.Tree
-	14,  // 59: gqbe.v1.SearchResponse.readings:type_name -> gqbe.v1.Reading
-	15,  // 60: gqbe.v1.SearchResponse.stats:type_name -> gqbe.v1.Stats
-	8,   // 61: gqbe.v1.Tree.entities:type_name -> gqbe.v1.Entity
-	47,  // 62: gqbe.v1.Tree.edges:type_name -> gqbe.v1.TreeEdge
-	48,  // 63: gqbe.v1.Tree.matches:type_name -> gqbe.v1.TermMatch
-	10,  // 64: gqbe.v1.TreeEdge.label:type_name -> gqbe.v1.Label
-	6,   // 65: gqbe.v1.TermMatch.field:type_name -> gqbe.v1.MatchField
-	8,   // 66: gqbe.v1.LookupResponse.entities:type_name -> gqbe.v1.Entity
-	8,   // 67: gqbe.v1.ShowResponse.entity:type_name -> gqbe.v1.Entity
-	12,  // 68: gqbe.v1.ShowResponse.labels:type_name -> gqbe.v1.LabelCount
-	11,  // 69: gqbe.v1.ShowResponse.edges:type_name -> gqbe.v1.Edge
-	12,  // 70: gqbe.v1.InfoResponse.commonest_labels:type_name -> gqbe.v1.LabelCount
-	55,  // 71: gqbe.v1.InfoResponse.suggestions:type_name -> gqbe.v1.Suggestion
-	13,  // 72: gqbe.v1.Suggestion.examples:type_name -> gqbe.v1.Row
-	58,  // 73: gqbe.v1.SchemaResponse.types:type_name -> gqbe.v1.TypeSummary
-	60,  // 74: gqbe.v1.SchemaResponse.labels:type_name -> gqbe.v1.LabelSummary
-	59,  // 75: gqbe.v1.TypeSummary.attributes:type_name -> gqbe.v1.AttributeSummary
-	8,   // 76: gqbe.v1.TypeSummary.samples:type_name -> gqbe.v1.Entity
-	10,  // 77: gqbe.v1.AttributeSummary.label:type_name -> gqbe.v1.Label
-	0,   // 78: gqbe.v1.AttributeSummary.type:type_name -> gqbe.v1.ValueType
-	10,  // 79: gqbe.v1.LabelSummary.label:type_name -> gqbe.v1.Label
-	23,  // 80: gqbe.v1.ExportRequest.query:type_name -> gqbe.v1.QueryGraph
-	7,   // 81: gqbe.v1.ExportRequest.format:type_name -> gqbe.v1.ExportFormat
-	13,  // 82: gqbe.v1.ExportRequest.answers:type_name -> gqbe.v1.Row
-	8,   // 83: gqbe.v1.ErrorDetail.candidates:type_name -> gqbe.v1.Entity
-	65,  // 84: gqbe.v1.ErrorStatus.details:type_name -> gqbe.v1.ErrorStatus.Detail
-	17,  // 85: gqbe.v1.QueryService.Query:input_type -> gqbe.v1.QueryRequest
-	19,  // 86: gqbe.v1.QueryService.StreamQuery:input_type -> gqbe.v1.StreamQueryRequest
-	29,  // 87: gqbe.v1.QueryService.Table:input_type -> gqbe.v1.TableRequest
-	29,  // 88: gqbe.v1.QueryService.StreamTable:input_type -> gqbe.v1.TableRequest
-	29,  // 89: gqbe.v1.QueryService.Ask:input_type -> gqbe.v1.TableRequest
-	30,  // 90: gqbe.v1.QueryService.Report:input_type -> gqbe.v1.ReportRequest
-	32,  // 91: gqbe.v1.QueryService.Run:input_type -> gqbe.v1.RunRequest
-	32,  // 92: gqbe.v1.QueryService.StreamRun:input_type -> gqbe.v1.RunRequest
-	40,  // 93: gqbe.v1.QueryService.Fill:input_type -> gqbe.v1.FillRequest
-	44,  // 94: gqbe.v1.QueryService.Search:input_type -> gqbe.v1.SearchRequest
-	49,  // 95: gqbe.v1.QueryService.Lookup:input_type -> gqbe.v1.LookupRequest
-	51,  // 96: gqbe.v1.QueryService.Show:input_type -> gqbe.v1.ShowRequest
-	53,  // 97: gqbe.v1.QueryService.Info:input_type -> gqbe.v1.InfoRequest
-	56,  // 98: gqbe.v1.QueryService.Schema:input_type -> gqbe.v1.SchemaRequest
-	61,  // 99: gqbe.v1.QueryService.Export:input_type -> gqbe.v1.ExportRequest
-	18,  // 100: gqbe.v1.QueryService.Query:output_type -> gqbe.v1.QueryResponse
-	20,  // 101: gqbe.v1.QueryService.StreamQuery:output_type -> gqbe.v1.StreamQueryResponse
-	33,  // 102: gqbe.v1.QueryService.Table:output_type -> gqbe.v1.TableResponse
-	33,  // 103: gqbe.v1.QueryService.StreamTable:output_type -> gqbe.v1.TableResponse
-	33,  // 104: gqbe.v1.QueryService.Ask:output_type -> gqbe.v1.TableResponse
-	31,  // 105: gqbe.v1.QueryService.Report:output_type -> gqbe.v1.ReportResponse
-	33,  // 106: gqbe.v1.QueryService.Run:output_type -> gqbe.v1.TableResponse
-	33,  // 107: gqbe.v1.QueryService.StreamRun:output_type -> gqbe.v1.TableResponse
-	41,  // 108: gqbe.v1.QueryService.Fill:output_type -> gqbe.v1.FillResponse
-	45,  // 109: gqbe.v1.QueryService.Search:output_type -> gqbe.v1.SearchResponse
-	50,  // 110: gqbe.v1.QueryService.Lookup:output_type -> gqbe.v1.LookupResponse
-	52,  // 111: gqbe.v1.QueryService.Show:output_type -> gqbe.v1.ShowResponse
-	54,  // 112: gqbe.v1.QueryService.Info:output_type -> gqbe.v1.InfoResponse
-	57,  // 113: gqbe.v1.QueryService.Schema:output_type -> gqbe.v1.SchemaResponse
-	62,  // 114: gqbe.v1.QueryService.Export:output_type -> gqbe.v1.ExportResponse
-	100, // [100:115] is the sub-list for method output_type
-	85,  // [85:100] is the sub-list for method input_type
-	85,  // [85:85] is the sub-list for extension type_name
-	85,  // [85:85] is the sub-list for extension extendee
-	0,   // [0:85] is the sub-list for field type_name
+	23,  // 51: gqbe.v1.EditRequest.query:type_name -> gqbe.v1.QueryGraph
+	41,  // 52: gqbe.v1.EditRequest.edits:type_name -> gqbe.v1.Edit
+	23,  // 53: gqbe.v1.EditResponse.query:type_name -> gqbe.v1.QueryGraph
+	43,  // 54: gqbe.v1.EditResponse.columns:type_name -> gqbe.v1.EditableColumn
+	44,  // 55: gqbe.v1.EditResponse.conditions:type_name -> gqbe.v1.EditableCondition
+	45,  // 56: gqbe.v1.EditResponse.fields:type_name -> gqbe.v1.OfferedField
+	0,   // 57: gqbe.v1.EditableCondition.type:type_name -> gqbe.v1.ValueType
+	13,  // 58: gqbe.v1.FillRequest.examples:type_name -> gqbe.v1.Row
+	13,  // 59: gqbe.v1.FillRequest.rows:type_name -> gqbe.v1.Row
+	48,  // 60: gqbe.v1.FillResponse.rows:type_name -> gqbe.v1.FilledRow
+	15,  // 61: gqbe.v1.FillResponse.stats:type_name -> gqbe.v1.Stats
+	49,  // 62: gqbe.v1.FilledRow.cells:type_name -> gqbe.v1.Cell
+	8,   // 63: gqbe.v1.Cell.entity:type_name -> gqbe.v1.Entity
+	0,   // 64: gqbe.v1.Cell.type:type_name -> gqbe.v1.ValueType
+	52,  // 65: gqbe.v1.SearchResponse.answers:type_name -> gqbe.v1.Tree
+	14,  // 66: gqbe.v1.SearchResponse.readings:type_name -> gqbe.v1.Reading
+	15,  // 67: gqbe.v1.SearchResponse.stats:type_name -> gqbe.v1.Stats
+	8,   // 68: gqbe.v1.Tree.entities:type_name -> gqbe.v1.Entity
+	53,  // 69: gqbe.v1.Tree.edges:type_name -> gqbe.v1.TreeEdge
+	54,  // 70: gqbe.v1.Tree.matches:type_name -> gqbe.v1.TermMatch
+	10,  // 71: gqbe.v1.TreeEdge.label:type_name -> gqbe.v1.Label
+	6,   // 72: gqbe.v1.TermMatch.field:type_name -> gqbe.v1.MatchField
+	8,   // 73: gqbe.v1.LookupResponse.entities:type_name -> gqbe.v1.Entity
+	8,   // 74: gqbe.v1.ShowResponse.entity:type_name -> gqbe.v1.Entity
+	12,  // 75: gqbe.v1.ShowResponse.labels:type_name -> gqbe.v1.LabelCount
+	11,  // 76: gqbe.v1.ShowResponse.edges:type_name -> gqbe.v1.Edge
+	12,  // 77: gqbe.v1.InfoResponse.commonest_labels:type_name -> gqbe.v1.LabelCount
+	61,  // 78: gqbe.v1.InfoResponse.suggestions:type_name -> gqbe.v1.Suggestion
+	13,  // 79: gqbe.v1.Suggestion.examples:type_name -> gqbe.v1.Row
+	64,  // 80: gqbe.v1.SchemaResponse.types:type_name -> gqbe.v1.TypeSummary
+	66,  // 81: gqbe.v1.SchemaResponse.labels:type_name -> gqbe.v1.LabelSummary
+	65,  // 82: gqbe.v1.TypeSummary.attributes:type_name -> gqbe.v1.AttributeSummary
+	8,   // 83: gqbe.v1.TypeSummary.samples:type_name -> gqbe.v1.Entity
+	10,  // 84: gqbe.v1.AttributeSummary.label:type_name -> gqbe.v1.Label
+	0,   // 85: gqbe.v1.AttributeSummary.type:type_name -> gqbe.v1.ValueType
+	10,  // 86: gqbe.v1.LabelSummary.label:type_name -> gqbe.v1.Label
+	23,  // 87: gqbe.v1.ExportRequest.query:type_name -> gqbe.v1.QueryGraph
+	7,   // 88: gqbe.v1.ExportRequest.format:type_name -> gqbe.v1.ExportFormat
+	13,  // 89: gqbe.v1.ExportRequest.answers:type_name -> gqbe.v1.Row
+	8,   // 90: gqbe.v1.ErrorDetail.candidates:type_name -> gqbe.v1.Entity
+	71,  // 91: gqbe.v1.ErrorStatus.details:type_name -> gqbe.v1.ErrorStatus.Detail
+	17,  // 92: gqbe.v1.QueryService.Query:input_type -> gqbe.v1.QueryRequest
+	19,  // 93: gqbe.v1.QueryService.StreamQuery:input_type -> gqbe.v1.StreamQueryRequest
+	29,  // 94: gqbe.v1.QueryService.Table:input_type -> gqbe.v1.TableRequest
+	29,  // 95: gqbe.v1.QueryService.StreamTable:input_type -> gqbe.v1.TableRequest
+	29,  // 96: gqbe.v1.QueryService.Ask:input_type -> gqbe.v1.TableRequest
+	30,  // 97: gqbe.v1.QueryService.Report:input_type -> gqbe.v1.ReportRequest
+	32,  // 98: gqbe.v1.QueryService.Run:input_type -> gqbe.v1.RunRequest
+	32,  // 99: gqbe.v1.QueryService.StreamRun:input_type -> gqbe.v1.RunRequest
+	40,  // 100: gqbe.v1.QueryService.Edit:input_type -> gqbe.v1.EditRequest
+	46,  // 101: gqbe.v1.QueryService.Fill:input_type -> gqbe.v1.FillRequest
+	50,  // 102: gqbe.v1.QueryService.Search:input_type -> gqbe.v1.SearchRequest
+	55,  // 103: gqbe.v1.QueryService.Lookup:input_type -> gqbe.v1.LookupRequest
+	57,  // 104: gqbe.v1.QueryService.Show:input_type -> gqbe.v1.ShowRequest
+	59,  // 105: gqbe.v1.QueryService.Info:input_type -> gqbe.v1.InfoRequest
+	62,  // 106: gqbe.v1.QueryService.Schema:input_type -> gqbe.v1.SchemaRequest
+	67,  // 107: gqbe.v1.QueryService.Export:input_type -> gqbe.v1.ExportRequest
+	18,  // 108: gqbe.v1.QueryService.Query:output_type -> gqbe.v1.QueryResponse
+	20,  // 109: gqbe.v1.QueryService.StreamQuery:output_type -> gqbe.v1.StreamQueryResponse
+	33,  // 110: gqbe.v1.QueryService.Table:output_type -> gqbe.v1.TableResponse
+	33,  // 111: gqbe.v1.QueryService.StreamTable:output_type -> gqbe.v1.TableResponse
+	33,  // 112: gqbe.v1.QueryService.Ask:output_type -> gqbe.v1.TableResponse
+	31,  // 113: gqbe.v1.QueryService.Report:output_type -> gqbe.v1.ReportResponse
+	33,  // 114: gqbe.v1.QueryService.Run:output_type -> gqbe.v1.TableResponse
+	33,  // 115: gqbe.v1.QueryService.StreamRun:output_type -> gqbe.v1.TableResponse
+	42,  // 116: gqbe.v1.QueryService.Edit:output_type -> gqbe.v1.EditResponse
+	47,  // 117: gqbe.v1.QueryService.Fill:output_type -> gqbe.v1.FillResponse
+	51,  // 118: gqbe.v1.QueryService.Search:output_type -> gqbe.v1.SearchResponse
+	56,  // 119: gqbe.v1.QueryService.Lookup:output_type -> gqbe.v1.LookupResponse
+	58,  // 120: gqbe.v1.QueryService.Show:output_type -> gqbe.v1.ShowResponse
+	60,  // 121: gqbe.v1.QueryService.Info:output_type -> gqbe.v1.InfoResponse
+	63,  // 122: gqbe.v1.QueryService.Schema:output_type -> gqbe.v1.SchemaResponse
+	68,  // 123: gqbe.v1.QueryService.Export:output_type -> gqbe.v1.ExportResponse
+	108, // [108:124] is the sub-list for method output_type
+	92,  // [92:108] is the sub-list for method input_type
+	92,  // [92:92] is the sub-list for extension type_name
+	92,  // [92:92] is the sub-list for extension extendee
+	0,   // [0:92] is the sub-list for field type_name
 }
 
 func init() { file_gqbe_v1_query_proto_init() }
@@ -5515,18 +6037,19 @@ func file_gqbe_v1_query_proto_init() {
 	file_gqbe_v1_query_proto_msgTypes[18].OneofWrappers = []any{}
 	file_gqbe_v1_query_proto_msgTypes[21].OneofWrappers = []any{}
 	file_gqbe_v1_query_proto_msgTypes[24].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[35].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[36].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[40].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[34].OneofWrappers = []any{}
 	file_gqbe_v1_query_proto_msgTypes[41].OneofWrappers = []any{}
-	file_gqbe_v1_query_proto_msgTypes[43].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[42].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[46].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[47].OneofWrappers = []any{}
+	file_gqbe_v1_query_proto_msgTypes[49].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_gqbe_v1_query_proto_rawDesc), len(file_gqbe_v1_query_proto_rawDesc)),
 			NumEnums:      8,
-			NumMessages:   58,
+			NumMessages:   64,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

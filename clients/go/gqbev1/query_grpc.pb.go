@@ -43,6 +43,7 @@ const (
 	QueryService_Report_FullMethodName      = "/gqbe.v1.QueryService/Report"
 	QueryService_Run_FullMethodName         = "/gqbe.v1.QueryService/Run"
 	QueryService_StreamRun_FullMethodName   = "/gqbe.v1.QueryService/StreamRun"
+	QueryService_Edit_FullMethodName        = "/gqbe.v1.QueryService/Edit"
 	QueryService_Fill_FullMethodName        = "/gqbe.v1.QueryService/Fill"
 	QueryService_Search_FullMethodName      = "/gqbe.v1.QueryService/Search"
 	QueryService_Lookup_FullMethodName      = "/gqbe.v1.QueryService/Lookup"
@@ -77,6 +78,8 @@ type QueryServiceClient interface {
 	Run(ctx context.Context, in *RunRequest, opts ...grpc.CallOption) (*TableResponse, error)
 	// Run, cut into parts as StreamTable is.
 	StreamRun(ctx context.Context, in *RunRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[TableResponse], error)
+	// Changes a table's query, and lists what can be changed next. Run gives the rows.
+	Edit(ctx context.Context, in *EditRequest, opts ...grpc.CallOption) (*EditResponse, error)
 	// Completes the empty cells of a table from its full rows.
 	Fill(ctx context.Context, in *FillRequest, opts ...grpc.CallOption) (*FillResponse, error)
 	// Finds the small trees that connect some words or entities.
@@ -208,6 +211,16 @@ func (c *queryServiceClient) StreamRun(ctx context.Context, in *RunRequest, opts
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type QueryService_StreamRunClient = grpc.ServerStreamingClient[TableResponse]
 
+func (c *queryServiceClient) Edit(ctx context.Context, in *EditRequest, opts ...grpc.CallOption) (*EditResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EditResponse)
+	err := c.cc.Invoke(ctx, QueryService_Edit_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *queryServiceClient) Fill(ctx context.Context, in *FillRequest, opts ...grpc.CallOption) (*FillResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(FillResponse)
@@ -303,6 +316,8 @@ type QueryServiceServer interface {
 	Run(context.Context, *RunRequest) (*TableResponse, error)
 	// Run, cut into parts as StreamTable is.
 	StreamRun(*RunRequest, grpc.ServerStreamingServer[TableResponse]) error
+	// Changes a table's query, and lists what can be changed next. Run gives the rows.
+	Edit(context.Context, *EditRequest) (*EditResponse, error)
 	// Completes the empty cells of a table from its full rows.
 	Fill(context.Context, *FillRequest) (*FillResponse, error)
 	// Finds the small trees that connect some words or entities.
@@ -350,6 +365,9 @@ func (UnimplementedQueryServiceServer) Run(context.Context, *RunRequest) (*Table
 }
 func (UnimplementedQueryServiceServer) StreamRun(*RunRequest, grpc.ServerStreamingServer[TableResponse]) error {
 	return status.Error(codes.Unimplemented, "method StreamRun not implemented")
+}
+func (UnimplementedQueryServiceServer) Edit(context.Context, *EditRequest) (*EditResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Edit not implemented")
 }
 func (UnimplementedQueryServiceServer) Fill(context.Context, *FillRequest) (*FillResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Fill not implemented")
@@ -516,6 +534,24 @@ func _QueryService_StreamRun_Handler(srv interface{}, stream grpc.ServerStream) 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type QueryService_StreamRunServer = grpc.ServerStreamingServer[TableResponse]
 
+func _QueryService_Edit_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EditRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(QueryServiceServer).Edit(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: QueryService_Edit_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(QueryServiceServer).Edit(ctx, req.(*EditRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _QueryService_Fill_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(FillRequest)
 	if err := dec(in); err != nil {
@@ -668,6 +704,10 @@ var QueryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Run",
 			Handler:    _QueryService_Run_Handler,
+		},
+		{
+			MethodName: "Edit",
+			Handler:    _QueryService_Edit_Handler,
 		},
 		{
 			MethodName: "Fill",

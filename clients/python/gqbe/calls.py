@@ -3,14 +3,15 @@
 Each is a generator that yields a request with its timeout, and is sent the result.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar, get_args
 
 from gqbe import arguments, batches
-from gqbe.arguments import Name, Rows, Saved, Texts
+from gqbe.arguments import Name, Rows, Saved, Texts, Value
 from gqbe.errors import InvalidRequestError
 from gqbe.requests import (
+    EditRequest,
     ExportFormat,
     ExportRequest,
     FillRequest,
@@ -27,6 +28,8 @@ from gqbe.requests import (
     TableRequest,
 )
 from gqbe.results import (
+    Edit,
+    EditResult,
     Entity,
     FillResult,
     InfoResult,
@@ -178,6 +181,17 @@ def run(
     elif query is not None:
         request = replace(request, saved=arguments.saved_query(query))
     return (yield from _page_or_all(request, timeout))
+
+
+def edit(
+    query: TableResult | QueryGraph | None, *edits: Sequence[Value], timeout: float | None = None
+) -> Steps[EditResult]:
+    """Change a table's query by edits such as `("top", 5, "B")`. Pass the result's `query` to `run`."""
+    record = query.query if isinstance(query, TableResult) else query
+    rows = arguments.rows(list(edits), "edits")
+    changes = tuple([Edit("".join(row[:1]), row[1:]) for row in rows])
+    result: EditResult = yield EditRequest(record and arguments.query_graph(record), changes), timeout
+    return result
 
 
 def _page_or_all(request: TableRequest | RunRequest, timeout: float | None) -> Steps[TableResult]:

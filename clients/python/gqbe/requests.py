@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from gqbe.results import QueryGraph
+from gqbe.results import Edit, QueryGraph
 from gqbe.results import Row as Row
 
 Ranking = Literal["default", "paper"]
@@ -81,6 +81,14 @@ class RunRequest:
 
 
 @dataclass(frozen=True, slots=True)
+class EditRequest:
+    """Change a table's query, and list what can be changed next."""
+
+    query: QueryGraph | None = None
+    edits: tuple[Edit, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class FillRequest:
     """Complete the empty cells of `rows` the way that `examples` are complete."""
 
@@ -142,6 +150,7 @@ Request = (
     | TableRequest
     | ReportRequest
     | RunRequest
+    | EditRequest
     | SchemaRequest
     | FillRequest
     | SearchRequest

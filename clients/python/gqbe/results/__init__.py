@@ -18,6 +18,7 @@ from gqbe.results.browsing import (
     TypeSummary,
 )
 from gqbe.results.cells import Cell, TableRow
+from gqbe.results.editing import Edit, EditableColumn, EditableCondition, EditResult, OfferedField
 from gqbe.results.parts import Column, Reading, Stage, Stats
 from gqbe.results.query_graph import (
     Condition,
@@ -45,6 +46,10 @@ __all__ = [
     "ColumnBlock",
     "Condition",
     "Edge",
+    "Edit",
+    "EditResult",
+    "EditableColumn",
+    "EditableCondition",
     "Entity",
     "Example",
     "ExportResult",
@@ -56,6 +61,7 @@ __all__ = [
     "LabelKind",
     "LabelSummary",
     "LookupResult",
+    "OfferedField",
     "Phrase",
     "QueryEdge",
     "QueryGraph",

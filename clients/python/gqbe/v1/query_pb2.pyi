@@ -1619,6 +1619,263 @@ class Alternative(_message.Message):
 Global___Alternative: _TypeAlias = Alternative  # noqa: Y015
 
 @_typing.final
+class EditRequest(_message.Message):
+    """---- Editing a table's query ----
+
+    A query, and the edits to apply to it in order.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUERY_FIELD_NUMBER: _builtins.int
+    EDITS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def query(self) -> Global___QueryGraph:
+        """Required, unless the first edit is "start"."""
+
+    @_builtins.property
+    def edits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Edit]:
+        """At most 200. Without any, the response describes the query as it is."""
+
+    def __init__(
+        self,
+        *,
+        query: Global___QueryGraph | None = ...,
+        edits: _abc.Iterable[Global___Edit] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edits", b"edits", "query", b"query"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EditRequest: _TypeAlias = EditRequest  # noqa: Y015
+
+@_typing.final
+class Edit(_message.Message):
+    """One change. A column is given by its letter, and a field or a condition by its key in an EditResponse."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    OPERANDS_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """Expect more kinds to be added. Operands in brackets may be left out.
+
+      kind      operands                      what it does
+      start     type, [label]                 starts a new table of a type, with all attributes or one label
+      where     text                          adds a condition, written as in TableRequest.where
+      test      field, test, values...        adds a condition
+      retest    condition, test, values...    changes one
+      drop      condition                     drops one
+      show      field                         adds a column
+      compute   formula                       adds a column, such as "B * C"
+      hide      column                        drops one
+      form      column, form                  makes it a total or a period, or plain again
+      name                                    shows names in place of ids
+      sort      column, rising or falling     orders the rows
+      top       [count, [column, direction]]  keeps the first rows, or all again
+      values    field or condition, [text]    replaces the table by the values of that, which hold the text
+    """
+    @_builtins.property
+    def operands(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At most 1,000."""
+
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        operands: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "operands", b"operands"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Edit: _TypeAlias = Edit  # noqa: Y015
+
+@_typing.final
+class EditResponse(_message.Message):
+    """The edited query, and its parts."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUERY_FIELD_NUMBER: _builtins.int
+    COLUMNS_FIELD_NUMBER: _builtins.int
+    CONDITIONS_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    limit: _builtins.int
+    """How many of the first rows it keeps. Unset for all."""
+    @_builtins.property
+    def query(self) -> Global___QueryGraph:
+        """For Run and Export."""
+
+    @_builtins.property
+    def columns(self) -> _containers.RepeatedCompositeFieldContainer[Global___EditableColumn]:
+        """One for each of its columns."""
+
+    @_builtins.property
+    def conditions(self) -> _containers.RepeatedCompositeFieldContainer[Global___EditableCondition]:
+        """Those that can be dropped."""
+
+    @_builtins.property
+    def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___OfferedField]:
+        """What could be tested or shown."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Such as that an edit no longer applies."""
+
+    def __init__(
+        self,
+        *,
+        query: Global___QueryGraph | None = ...,
+        columns: _abc.Iterable[Global___EditableColumn] | None = ...,
+        conditions: _abc.Iterable[Global___EditableCondition] | None = ...,
+        fields: _abc.Iterable[Global___OfferedField] | None = ...,
+        limit: _builtins.int | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "limit", b"limit", "query", b"query"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "columns", b"columns", "conditions", b"conditions", "fields", b"fields", "limit", b"limit", "notes", b"notes", "query", b"query"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
+    _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__limit) -> _WhichOneofReturnType__limit | None: ...
+
+Global___EditResponse: _TypeAlias = EditResponse  # noqa: Y015
+
+@_typing.final
+class EditableColumn(_message.Message):
+    """How a column shows its cells."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FORM_FIELD_NUMBER: _builtins.int
+    FORMS_FIELD_NUMBER: _builtins.int
+    ORDER_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    form: _builtins.str
+    """Such as "each", "sum" or "by month". Empty where it cannot be changed."""
+    order: _builtins.str
+    """"rising" or "falling" where the rows are in its order."""
+    total: _builtins.bool
+    """Its cells are totals."""
+    time: _builtins.bool
+    """Its cells are dates or periods."""
+    @_builtins.property
+    def forms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those that it could have."""
+
+    def __init__(
+        self,
+        *,
+        form: _builtins.str = ...,
+        forms: _abc.Iterable[_builtins.str] | None = ...,
+        order: _builtins.str = ...,
+        total: _builtins.bool = ...,
+        time: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["form", b"form", "forms", b"forms", "order", b"order", "time", b"time", "total", b"total"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EditableColumn: _TypeAlias = EditableColumn  # noqa: Y015
+
+@_typing.final
+class EditableCondition(_message.Message):
+    """A condition of a table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    TEST_FIELD_NUMBER: _builtins.int
+    TESTS_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    TYPE_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    """Names it in an Edit."""
+    text: _builtins.str
+    """For people."""
+    test: _builtins.str
+    """Such as "is below". Empty where the condition can only be dropped."""
+    type: Global___ValueType.ValueType
+    """The type of the values."""
+    @_builtins.property
+    def tests(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those that it could have."""
+
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the test compares with. An entity is given by its id."""
+
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        text: _builtins.str = ...,
+        test: _builtins.str = ...,
+        tests: _abc.Iterable[_builtins.str] | None = ...,
+        values: _abc.Iterable[_builtins.str] | None = ...,
+        type: Global___ValueType.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "test", b"test", "tests", b"tests", "text", b"text", "type", b"type", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EditableCondition: _TypeAlias = EditableCondition  # noqa: Y015
+
+@_typing.final
+class OfferedField(_message.Message):
+    """A column, or an attribute or a neighbour of something in the table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    TESTS_FIELD_NUMBER: _builtins.int
+    ADDABLE_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    """Names it in an Edit."""
+    group: _builtins.str
+    """What it belongs to, for people."""
+    name: _builtins.str
+    """For people."""
+    addable: _builtins.bool
+    """It can become a column."""
+    @_builtins.property
+    def tests(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those that fit its type."""
+
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        group: _builtins.str = ...,
+        name: _builtins.str = ...,
+        tests: _abc.Iterable[_builtins.str] | None = ...,
+        addable: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["addable", b"addable", "group", b"group", "key", b"key", "name", b"name", "tests", b"tests"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OfferedField: _TypeAlias = OfferedField  # noqa: Y015
+
+@_typing.final
 class FillRequest(_message.Message):
     """---- Filling in a table ----
 

@@ -75,6 +75,11 @@ class QueryServiceStub:
                 request_serializer=gqbe_dot_v1_dot_query__pb2.RunRequest.SerializeToString,
                 response_deserializer=gqbe_dot_v1_dot_query__pb2.TableResponse.FromString,
                 _registered_method=True)
+        self.Edit = channel.unary_unary(
+                '/gqbe.v1.QueryService/Edit',
+                request_serializer=gqbe_dot_v1_dot_query__pb2.EditRequest.SerializeToString,
+                response_deserializer=gqbe_dot_v1_dot_query__pb2.EditResponse.FromString,
+                _registered_method=True)
         self.Fill = channel.unary_unary(
                 '/gqbe.v1.QueryService/Fill',
                 request_serializer=gqbe_dot_v1_dot_query__pb2.FillRequest.SerializeToString,
@@ -175,6 +180,13 @@ class QueryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Edit(self, request, context):
+        """Changes a table's query, and lists what can be changed next. Run gives the rows.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Fill(self, request, context):
         """Completes the empty cells of a table from its full rows.
         """
@@ -266,6 +278,11 @@ def add_QueryServiceServicer_to_server(servicer, server):
                     servicer.StreamRun,
                     request_deserializer=gqbe_dot_v1_dot_query__pb2.RunRequest.FromString,
                     response_serializer=gqbe_dot_v1_dot_query__pb2.TableResponse.SerializeToString,
+            ),
+            'Edit': grpc.unary_unary_rpc_method_handler(
+                    servicer.Edit,
+                    request_deserializer=gqbe_dot_v1_dot_query__pb2.EditRequest.FromString,
+                    response_serializer=gqbe_dot_v1_dot_query__pb2.EditResponse.SerializeToString,
             ),
             'Fill': grpc.unary_unary_rpc_method_handler(
                     servicer.Fill,
@@ -520,6 +537,33 @@ class QueryService:
             '/gqbe.v1.QueryService/StreamRun',
             gqbe_dot_v1_dot_query__pb2.RunRequest.SerializeToString,
             gqbe_dot_v1_dot_query__pb2.TableResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Edit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/gqbe.v1.QueryService/Edit',
+            gqbe_dot_v1_dot_query__pb2.EditRequest.SerializeToString,
+            gqbe_dot_v1_dot_query__pb2.EditResponse.FromString,
             options,
             channel_credentials,
             insecure,

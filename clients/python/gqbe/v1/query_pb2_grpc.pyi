@@ -70,6 +70,8 @@ class QueryServiceStub:
     """Runs a query or a SELECT as it stands, with no inference."""
     StreamRun: _grpc.UnaryStreamMultiCallable[_query_pb2.RunRequest, _query_pb2.TableResponse]
     """Run, cut into parts as StreamTable is."""
+    Edit: _grpc.UnaryUnaryMultiCallable[_query_pb2.EditRequest, _query_pb2.EditResponse]
+    """Changes a table's query, and lists what can be changed next. Run gives the rows."""
     Fill: _grpc.UnaryUnaryMultiCallable[_query_pb2.FillRequest, _query_pb2.FillResponse]
     """Completes the empty cells of a table from its full rows."""
     Search: _grpc.UnaryUnaryMultiCallable[_query_pb2.SearchRequest, _query_pb2.SearchResponse]
@@ -112,6 +114,8 @@ class QueryServiceAsyncStub(QueryServiceStub):
     """Runs a query or a SELECT as it stands, with no inference."""
     StreamRun: _aio.UnaryStreamMultiCallable[_query_pb2.RunRequest, _query_pb2.TableResponse]  # type: ignore[assignment]
     """Run, cut into parts as StreamTable is."""
+    Edit: _aio.UnaryUnaryMultiCallable[_query_pb2.EditRequest, _query_pb2.EditResponse]  # type: ignore[assignment]
+    """Changes a table's query, and lists what can be changed next. Run gives the rows."""
     Fill: _aio.UnaryUnaryMultiCallable[_query_pb2.FillRequest, _query_pb2.FillResponse]  # type: ignore[assignment]
     """Completes the empty cells of a table from its full rows."""
     Search: _aio.UnaryUnaryMultiCallable[_query_pb2.SearchRequest, _query_pb2.SearchResponse]  # type: ignore[assignment]
@@ -199,6 +203,14 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_query_pb2.TableResponse], _abc.AsyncIterator[_query_pb2.TableResponse]]:
         """Run, cut into parts as StreamTable is."""
+
+    @_abc_1.abstractmethod
+    def Edit(
+        self,
+        request: _query_pb2.EditRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_query_pb2.EditResponse, _abc.Awaitable[_query_pb2.EditResponse]]:
+        """Changes a table's query, and lists what can be changed next. Run gives the rows."""
 
     @_abc_1.abstractmethod
     def Fill(

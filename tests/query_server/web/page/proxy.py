@@ -12,7 +12,7 @@ from gqbe_common.rpc.security import ServerSecurity
 
 class Proxy:
     def __init__(self, upstream, security=None):
-        self._upstream = upstream
+        self.upstream = upstream
         self._security = security or ServerSecurity()
         self.fault = None
         """What becomes of calls to the API: "freeze", "hang up", or the status of an error page."""
@@ -32,7 +32,7 @@ class Proxy:
         if self.fault and path.startswith("v1/"):
             return await self._fail(request)
         sending = self._session.request(
-            request.method, self._upstream + path, headers=request.headers, data=await request.read()
+            request.method, self.upstream + path, headers=request.headers, data=await request.read()
         )
         async with sending as reply:
             return web.Response(status=reply.status, headers=reply.headers, body=await reply.read())

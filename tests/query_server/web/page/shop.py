@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from datetime import date, timedelta
 
 SALES = 2500
 CUSTOMERS = [
@@ -51,13 +52,17 @@ CREATE TABLE playlist_track (playlist_id INTEGER REFERENCES playlist, track_id I
                              PRIMARY KEY (playlist_id, track_id));
 CREATE TABLE customer (id INTEGER PRIMARY KEY, name TEXT, city TEXT, country TEXT);
 CREATE TABLE sale (id INTEGER PRIMARY KEY, name TEXT, amount INTEGER, customer_id INTEGER REFERENCES customer,
-                   album_id INTEGER REFERENCES album);
+                   album_id INTEGER REFERENCES album, sold DATE);
 """
 
 
 def amount_of(sale):
     """All different, and some negative."""
     return sale * 7919 % 10007 - 50
+
+
+def _day_of(sale):
+    return str(date(2023, 1, 1) + timedelta(sale * sale % 365))
 
 
 def write_shop(path):
@@ -72,7 +77,7 @@ def write_shop(path):
         "playlist": [(name,) for name in PLAYLISTS.values()],
         "customer": CUSTOMERS,
         "sale": [
-            (f"Receipt {n}", amount_of(n), n % len(CUSTOMERS) + 1, n // 7 % len(ALBUMS) + 1)
+            (f"Receipt {n}", amount_of(n), n % len(CUSTOMERS) + 1, n // 7 % len(ALBUMS) + 1, _day_of(n))
             for n in range(1, SALES + 1)
         ],
     }

@@ -19,6 +19,32 @@ def table_rows(page):
     return page.locator("#table-rows tbody tr:not(.spacer)")
 
 
+def ask(page, question):
+    page.get_by_role("combobox", name="Question").fill(question)
+    page.keyboard.press("Enter")
+    settle(page)
+
+
+def add_condition(page, field, test, value):
+    form = page.locator("#additions form").first
+    form.get_by_label("Add a condition").select_option(label=field)
+    form.get_by_label("Test").select_option(test)
+    form.get_by_label("Value").fill(value)
+    form.get_by_label("Value").press("Enter")
+
+
+def add_column(page, field):
+    page.get_by_label("Add a column").select_option(label=field)
+    press(page, "Add")
+    settle(page)
+
+
+def state_condition(page, text):
+    page.get_by_label("Condition", exact=True).fill(text)
+    page.keyboard.press("Enter")
+    settle(page)
+
+
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
@@ -26,6 +52,7 @@ def press(page, name):
 def paste(page, text):
     page.evaluate("text => navigator.clipboard.writeText(text)", text)
     cell(page, 1, "A").press("ControlOrMeta+V")
+    settle(page)
 
 
 def settle(page):

@@ -6,7 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 import gqbe
-from tests.query_server.web.page.steps import FOUNDERS, answers, cell, press, table_rows
+from tests.query_server.web.page.shop import ALBUMS, CUSTOMERS
+from tests.query_server.web.page.steps import FOUNDERS, answers, cell, press, shown_table, table_rows
 from tests.query_server.web.serving import serving
 
 pytestmark = pytest.mark.slow
@@ -54,7 +55,7 @@ def test_a_graph_without_types_offers_what_it_has_and_a_long_label_is_whole(page
         expect(page.locator("#schema-picture .node")).to_have_count(3)
         page.goto(f"{url}#row=ann|bob")
         expect(page.get_by_label("Add a column").locator("option")).to_have_text(
-            ["Add a column…", "knows →", "number of: knows →"]
+            ["Add a column…", "a formula…", "entity that it knows"]
         )
         page.goto(f"{url}#words=ann bob")
         drawn = trees(page).first.locator(".edge text")
@@ -113,11 +114,16 @@ def test_the_panel_leads_on(page, sample):
     expect(table_rows(page).first).to_be_visible()
 
 
-def test_an_entity_starts_a_row_in_a_wider_sheet(page, sample):
-    page.goto(f"{sample}{FOUNDERS}&open=bill_gates")
+def test_an_entity_starts_a_row_in_its_own_column_and_back_undoes_that(page, sample):
+    page.goto(f"{sample}{FOUNDERS}&open=microsoft")
     press(page, "Use as an example")
-    page.keyboard.type("Microsoft\n")
-    assert page.url.endswith("&like=bill_gates|Microsoft")
+    expect(cell(page, 2, "B")).to_have_value("Microsoft")
+    page.go_back()
+    expect(cell(page, 2, "B")).to_be_empty()
+    press(page, "Use as an example")
+    expect(cell(page, 2, "A")).to_be_focused()
+    page.keyboard.type("Bill Gates\n")
+    assert page.url.endswith("&like=Bill+Gates|microsoft")
     expect(answers(page).first).to_be_visible()
 
 
@@ -129,8 +135,28 @@ def test_the_schema_is_the_welcome(page, shop):
     customer = page.locator("#types details[open]")
     expect(customer).to_contain_text("12 entities")
     expect(customer.get_by_role("term").filter(has_text="country")).to_be_visible()
-    customer.get_by_role("link", name="Use these as examples").click()
-    expect(page.locator("#table-words")).to_contain_text("Customers")
+    customer.get_by_role("link", name="customer", exact=True).click()
+    expect(page.locator("#table-count")).to_have_text(f"{len(CUSTOMERS)} rows")
     expect(picture).to_be_hidden()
-    page.get_by_role("link", name="Schema").click()
-    expect(picture).to_be_visible()
+
+
+@pytest.mark.parametrize(("link", "second"), [("year", "1981"), ("→ artist", "Queen")])
+def test_an_attribute_or_a_relation_starts_its_table(page, shop, link, second):
+    page.goto(f"{shop}#schema")
+    page.locator("#schema-picture").get_by_role("button", name="album").click()
+    page.locator("#types details[open]").get_by_role("link", name=link).click()
+    expect(page.locator("#table-count")).to_have_text(f"{len(ALBUMS)} rows")
+    assert ("Greatest Hits", second) in shown_table(page)
+
+
+def test_groups_of_edges_differ_in_their_titles(page, shop):
+    page.goto(f"{shop}#open=album/1")
+    expect(panel(page).locator(".edges")).to_have_count(3)
+    assert len({re.sub(r"\d", "", each) for each in panel(page).locator(".edges h3").all_inner_texts()}) == 3
+
+
+def test_a_typed_name_and_enter_relate(page, sample):
+    page.goto(f"{sample}#open=tom_hanks")
+    panel(page).get_by_label("Relate to").fill("Steven Spielberg")
+    page.keyboard.press("Enter")
+    expect(trees(page).first).to_contain_text("acted in")

@@ -129,3 +129,16 @@ def test_a_passed_deadline_is_a_504(page, sample):
         assert refusal.value.status == 504
         expect(problem(page)).to_contain_text(refusal.value.json()["message"])
         expect(problem(page).get_by_role("button", name="Try again")).to_be_visible()
+
+
+def test_the_page_starts_afresh_when_the_server_has_another_index(page, proxy, shop):
+    page.goto(f"{proxy.url}#row=Alien|1979")
+    expect(page.locator("#table")).to_contain_text("Alien")
+    page.get_by_role("link", name="Schema").click()
+    expect(page.locator("#types")).to_contain_text("Film")
+    proxy.upstream = shop
+    page.go_back()
+    expect(problem(page)).to_contain_text("Alien")
+    expect(page.locator("#table")).to_be_hidden()
+    page.get_by_role("link", name="Schema").click()
+    expect(page.locator("#types")).to_contain_text("album")

@@ -1,5 +1,6 @@
 """What is copied from the page runs elsewhere, and returns what the page shows."""
 
+import re
 import socket
 
 import pytest
@@ -17,7 +18,7 @@ pytestmark = pytest.mark.slow
 
 def test_the_sql_of_a_total_returns_the_table(page, shop, shop_file):
     page.goto(f"{shop}#row=Queen|3&row=Miles Davis|4&row=Nina Simone|2")
-    expect(page.locator("#table-code pre")).to_contain_text("SELECT")
+    expect(page.get_by_role("textbox", name="SQL")).to_have_value(re.compile("SELECT"))
     rows = select(shop_file, copied(page, "SQL"))
     assert sorted((name, str(count)) for name, count in rows) == sorted(shown_table(page))
 

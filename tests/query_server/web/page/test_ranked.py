@@ -177,5 +177,5 @@ def test_the_ranked_view_is_one_click_from_the_table(page, sample):
     cell(page, 1, "B").fill("Yahoo!")
     page.get_by_role("link", name="Ranked").click()
     expect(answers(page).first).to_contain_text("David Filo")
-    page.get_by_role("link", name="Table").click()
+    page.get_by_role("link", name="Ask").click()
     expect(page.locator("#table-rows .given")).to_contain_text("Jerry Yang")

@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from tests.query_server.web.page.shop import ALBUMS, CUSTOMERS, SALES, amount_of, select
 from tests.query_server.web.page.steps import (
+    add_column,
+    add_condition,
     cell,
     copied,
     downloaded,
@@ -64,14 +66,13 @@ def test_pasted_text_is_split_as_it_was_written(page, shop):
         "Blue;8.5\nTutu, Live;13\n": rows,
         "Blue | 8.5\nTutu, Live | 13": rows,
         'Blue\t8.5\n"Tutu, Live"\t13': rows,
-        "Blue\nTutu, Live": [["Blue", ""], ["Tutu, Live", ""]],
+        "Blue\nTutu, Live": [["Blue"], ["Tutu, Live"]],
     }.items():
         page.get_by_role("link", name="gqbe").click()
         expect(cell(page, 1, "A")).to_be_empty()
         paste(page, text)
-        assert [[cell(page, row, column).input_value() for column in "AB"] for row in (1, 2)] == expected
-    paste(page, "a\tb\n" * 101)
-    expect(page.get_by_text("Paste at most 100 rows")).to_be_visible()
+        cells = (page.get_by_label(f"Example {row}, column").all() for row in (1, 2))
+        assert [[each.input_value() for each in row] for row in cells] == expected
 
 
 def test_a_threshold_moves_and_conditions_come_and_go(page, shop, shop_file):
@@ -83,16 +84,12 @@ def test_a_threshold_moves_and_conditions_come_and_go(page, shop, shop_file):
     expect(page.locator("#table-words")).to_contain_text("below 14")
     expect(threshold).to_be_focused()
 
-    form = page.locator("#additions form").first
-    form.get_by_label("Add a condition").select_option(label="year")
-    form.get_by_label("Test").select_option(">=")
-    form.get_by_label("Value").fill("1980")
-    form.get_by_label("Value").press("Enter")
+    add_condition(page, "year", "is at least", "1980")
     assert first_column(page) == albums(lambda artist, year, price: price < 14 and year >= 1980)
     assert {title for title, _ in select(shop_file, copied(page, "SQL"))} == first_column(page)
 
     page.reload()
-    page.get_by_role("button", name="Drop “B is below 14”").click()
+    page.get_by_role("button", name="Drop “Their price is below 14”").click()
     assert first_column(page) == albums(lambda artist, year, price: year >= 1980)
     press(page, "Undo all changes")
     assert first_column(page) == albums(lambda artist, year, price: price < 10)
@@ -105,7 +102,7 @@ def test_other_values_are_picked_from_the_data(page, shop):
     assert first_column(page) == customers("Brazil", "Norway")
     press(page, "Remove Brazil")
     assert first_column(page) == customers("Norway")
-    page.locator("#condition-list").get_by_label("Test").select_option("none_of")
+    page.locator("#condition-list").get_by_label("Test").select_option("is not")
     assert first_column(page) == customers("Brazil", "Canada", "Germany", "Japan")
 
 
@@ -114,10 +111,8 @@ def test_columns_come_and_go_and_a_rejected_row_stays_out(page, shop):
     press(page, "Does not belong: Sketches of Spain, 8")
     kept = first_column(page)
     assert "Sketches of Spain" not in kept
-    for name in ("artist → artist", "number of: album ← track"):
-        page.get_by_label("Add a column").select_option(label=name)
-        press(page, "Add")
-        settle(page)
+    for name in ("artist", "number of tracks"):
+        add_column(page, name)
     press(page, "Drop the column price")
     expected = {(title, ALBUMS[title][0], str(len(ALBUMS[title][3]))) for title in kept}
     assert set(shown_table(page)) == expected
@@ -125,11 +120,10 @@ def test_columns_come_and_go_and_a_rejected_row_stays_out(page, shop):
 
 def test_an_alternative_can_be_taken(page, shop):
     page.goto(f"{shop}#row=Caio Rocha|Manaus&row=Fernanda Ramos|Brasília")
-    page.get_by_text("Other tables that you may mean").click()
     other = page.locator("#alternative-list button").first
     words = other.locator("span").first.inner_text()
     other.click()
-    expect(page.locator("#table-words")).to_have_text(words)
+    expect(page.locator("#table-words")).to_contain_text(words.partition(". ")[0])
 
 
 def test_picked_entities_give_a_table_of_names(page, sample):
@@ -160,11 +154,11 @@ def test_mistakes_say_what_is_wrong_and_keep_the_table(page, shop):
     expect(table_rows(page).first).to_be_visible()
     page.get_by_label("Condition", exact=True).fill("B <")
     page.keyboard.press("Enter")
-    expect(page.locator("#table-problem")).to_contain_text("Cannot use the condition")
+    expect(page.locator("#table-problem")).to_contain_text("B <")
     expect(table_rows(page).first).to_be_visible()
     press(page, "Undo “Where B <”")
     expect(page.locator("#table-problem")).to_be_hidden()
     page.goto(f"{shop}#row=Blue|8.5&row=Tutu|")
-    expect(page.locator("#table-problem")).to_contain_text("empty")
+    expect(page.locator("#sheet-note")).to_contain_text("empty cell")
     page.goto(f'{shop}{CHEAP}&query={{"colu')
     expect(page.locator("#table-problem")).to_contain_text("copied whole")

@@ -1131,6 +1131,105 @@ export interface Alternative {
   query: QueryGraph | undefined;
 }
 
+/** A query, and the edits to apply to it in order. */
+export interface EditRequest {
+  /** Required, unless the first edit is "start". */
+  query:
+    | QueryGraph
+    | undefined;
+  /** At most 200. Without any, the response describes the query as it is. */
+  edits: Edit[];
+}
+
+/** One change. A column is given by its letter, and a field or a condition by its key in an EditResponse. */
+export interface Edit {
+  /**
+   * Expect more kinds to be added. Operands in brackets may be left out.
+   *
+   *   kind      operands                      what it does
+   *   start     type, [label]                 starts a new table of a type, with all attributes or one label
+   *   where     text                          adds a condition, written as in TableRequest.where
+   *   test      field, test, values...        adds a condition
+   *   retest    condition, test, values...    changes one
+   *   drop      condition                     drops one
+   *   show      field                         adds a column
+   *   compute   formula                       adds a column, such as "B * C"
+   *   hide      column                        drops one
+   *   form      column, form                  makes it a total or a period, or plain again
+   *   name                                    shows names in place of ids
+   *   sort      column, rising or falling     orders the rows
+   *   top       [count, [column, direction]]  keeps the first rows, or all again
+   *   values    field or condition, [text]    replaces the table by the values of that, which hold the text
+   */
+  kind: string;
+  /** At most 1,000. */
+  operands: string[];
+}
+
+/** The edited query, and its parts. */
+export interface EditResponse {
+  /** For Run and Export. */
+  query:
+    | QueryGraph
+    | undefined;
+  /** One for each of its columns. */
+  columns: EditableColumn[];
+  /** Those that can be dropped. */
+  conditions: EditableCondition[];
+  /** What could be tested or shown. */
+  fields: OfferedField[];
+  /** How many of the first rows it keeps. Unset for all. */
+  limit?:
+    | number
+    | undefined;
+  /** Such as that an edit no longer applies. */
+  notes: string[];
+}
+
+/** How a column shows its cells. */
+export interface EditableColumn {
+  /** Such as "each", "sum" or "by month". Empty where it cannot be changed. */
+  form: string;
+  /** Those that it could have. */
+  forms: string[];
+  /** "rising" or "falling" where the rows are in its order. */
+  order: string;
+  /** Its cells are totals. */
+  total: boolean;
+  /** Its cells are dates or periods. */
+  time: boolean;
+}
+
+/** A condition of a table. */
+export interface EditableCondition {
+  /** Names it in an Edit. */
+  key: string;
+  /** For people. */
+  text: string;
+  /** Such as "is below". Empty where the condition can only be dropped. */
+  test: string;
+  /** Those that it could have. */
+  tests: string[];
+  /** What the test compares with. An entity is given by its id. */
+  values: string[];
+  /** The type of the values. */
+  type: ValueType;
+}
+
+/** A column, or an attribute or a neighbour of something in the table. */
+export interface OfferedField {
+  /** Names it in an Edit. */
+  key: string;
+  /** What it belongs to, for people. */
+  group: string;
+  /** For people. */
+  name: string;
+  /** Those that fit its type. */
+  tests: string[];
+  /** It can become a column. */
+  addable: boolean;
+}
+
 /** A table's full rows, and the rows to complete. Send a longer table in several calls. */
 export interface FillRequest {
   /**
@@ -4636,6 +4735,580 @@ export const Alternative: MessageFns<Alternative> = {
   },
 };
 
+function createBaseEditRequest(): EditRequest {
+  return { query: undefined, edits: [] };
+}
+
+export const EditRequest: MessageFns<EditRequest> = {
+  encode(message: EditRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.query !== undefined) {
+      QueryGraph.encode(message.query, writer.uint32(10).fork()).join();
+    }
+    for (const v of message.edits) {
+      Edit.encode(v!, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EditRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEditRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.query = QueryGraph.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.edits.push(Edit.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EditRequest>): EditRequest {
+    return EditRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EditRequest>): EditRequest {
+    const message = createBaseEditRequest();
+    message.query = (object.query !== undefined && object.query !== null)
+      ? QueryGraph.fromPartial(object.query)
+      : undefined;
+    message.edits = object.edits?.map((e) => Edit.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseEdit(): Edit {
+  return { kind: "", operands: [] };
+}
+
+export const Edit: MessageFns<Edit> = {
+  encode(message: Edit, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.kind !== "") {
+      writer.uint32(10).string(message.kind);
+    }
+    for (const v of message.operands) {
+      writer.uint32(18).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Edit {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEdit();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.kind = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.operands.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Edit>): Edit {
+    return Edit.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Edit>): Edit {
+    const message = createBaseEdit();
+    message.kind = object.kind ?? "";
+    message.operands = object.operands?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseEditResponse(): EditResponse {
+  return { query: undefined, columns: [], conditions: [], fields: [], limit: undefined, notes: [] };
+}
+
+export const EditResponse: MessageFns<EditResponse> = {
+  encode(message: EditResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.query !== undefined) {
+      QueryGraph.encode(message.query, writer.uint32(10).fork()).join();
+    }
+    for (const v of message.columns) {
+      EditableColumn.encode(v!, writer.uint32(18).fork()).join();
+    }
+    for (const v of message.conditions) {
+      EditableCondition.encode(v!, writer.uint32(26).fork()).join();
+    }
+    for (const v of message.fields) {
+      OfferedField.encode(v!, writer.uint32(34).fork()).join();
+    }
+    if (message.limit !== undefined) {
+      writer.uint32(40).int32(message.limit);
+    }
+    for (const v of message.notes) {
+      writer.uint32(50).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EditResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEditResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.query = QueryGraph.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.columns.push(EditableColumn.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.conditions.push(EditableCondition.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.fields.push(OfferedField.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.limit = reader.int32();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.notes.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EditResponse>): EditResponse {
+    return EditResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EditResponse>): EditResponse {
+    const message = createBaseEditResponse();
+    message.query = (object.query !== undefined && object.query !== null)
+      ? QueryGraph.fromPartial(object.query)
+      : undefined;
+    message.columns = object.columns?.map((e) => EditableColumn.fromPartial(e)) || [];
+    message.conditions = object.conditions?.map((e) => EditableCondition.fromPartial(e)) || [];
+    message.fields = object.fields?.map((e) => OfferedField.fromPartial(e)) || [];
+    message.limit = object.limit ?? undefined;
+    message.notes = object.notes?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseEditableColumn(): EditableColumn {
+  return { form: "", forms: [], order: "", total: false, time: false };
+}
+
+export const EditableColumn: MessageFns<EditableColumn> = {
+  encode(message: EditableColumn, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.form !== "") {
+      writer.uint32(10).string(message.form);
+    }
+    for (const v of message.forms) {
+      writer.uint32(18).string(v!);
+    }
+    if (message.order !== "") {
+      writer.uint32(26).string(message.order);
+    }
+    if (message.total !== false) {
+      writer.uint32(32).bool(message.total);
+    }
+    if (message.time !== false) {
+      writer.uint32(40).bool(message.time);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EditableColumn {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEditableColumn();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.form = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.forms.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.order = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.total = reader.bool();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.time = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EditableColumn>): EditableColumn {
+    return EditableColumn.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EditableColumn>): EditableColumn {
+    const message = createBaseEditableColumn();
+    message.form = object.form ?? "";
+    message.forms = object.forms?.map((e) => e) || [];
+    message.order = object.order ?? "";
+    message.total = object.total ?? false;
+    message.time = object.time ?? false;
+    return message;
+  },
+};
+
+function createBaseEditableCondition(): EditableCondition {
+  return { key: "", text: "", test: "", tests: [], values: [], type: ValueType.VALUE_TYPE_UNSPECIFIED };
+}
+
+export const EditableCondition: MessageFns<EditableCondition> = {
+  encode(message: EditableCondition, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.text !== "") {
+      writer.uint32(18).string(message.text);
+    }
+    if (message.test !== "") {
+      writer.uint32(26).string(message.test);
+    }
+    for (const v of message.tests) {
+      writer.uint32(34).string(v!);
+    }
+    for (const v of message.values) {
+      writer.uint32(42).string(v!);
+    }
+    if (message.type !== ValueType.VALUE_TYPE_UNSPECIFIED) {
+      writer.uint32(48).int32(valueTypeToNumber(message.type));
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): EditableCondition {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEditableCondition();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.test = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.tests.push(reader.string());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.values.push(reader.string());
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.type = valueTypeFromJSON(reader.int32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<EditableCondition>): EditableCondition {
+    return EditableCondition.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<EditableCondition>): EditableCondition {
+    const message = createBaseEditableCondition();
+    message.key = object.key ?? "";
+    message.text = object.text ?? "";
+    message.test = object.test ?? "";
+    message.tests = object.tests?.map((e) => e) || [];
+    message.values = object.values?.map((e) => e) || [];
+    message.type = object.type ?? ValueType.VALUE_TYPE_UNSPECIFIED;
+    return message;
+  },
+};
+
+function createBaseOfferedField(): OfferedField {
+  return { key: "", group: "", name: "", tests: [], addable: false };
+}
+
+export const OfferedField: MessageFns<OfferedField> = {
+  encode(message: OfferedField, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.group !== "") {
+      writer.uint32(18).string(message.group);
+    }
+    if (message.name !== "") {
+      writer.uint32(26).string(message.name);
+    }
+    for (const v of message.tests) {
+      writer.uint32(34).string(v!);
+    }
+    if (message.addable !== false) {
+      writer.uint32(40).bool(message.addable);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): OfferedField {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseOfferedField();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.group = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.tests.push(reader.string());
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.addable = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<OfferedField>): OfferedField {
+    return OfferedField.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<OfferedField>): OfferedField {
+    const message = createBaseOfferedField();
+    message.key = object.key ?? "";
+    message.group = object.group ?? "";
+    message.name = object.name ?? "";
+    message.tests = object.tests?.map((e) => e) || [];
+    message.addable = object.addable ?? false;
+    return message;
+  },
+};
+
 function createBaseFillRequest(): FillRequest {
   return { examples: [], rows: [], ignoreLabels: [] };
 }
@@ -7057,6 +7730,16 @@ export const QueryServiceService = {
     responseSerialize: (value: TableResponse): Buffer => Buffer.from(TableResponse.encode(value).finish()),
     responseDeserialize: (value: Buffer): TableResponse => TableResponse.decode(value),
   },
+  /** Changes a table's query, and lists what can be changed next. Run gives the rows. */
+  edit: {
+    path: "/gqbe.v1.QueryService/Edit" as const,
+    requestStream: false as const,
+    responseStream: false as const,
+    requestSerialize: (value: EditRequest): Buffer => Buffer.from(EditRequest.encode(value).finish()),
+    requestDeserialize: (value: Buffer): EditRequest => EditRequest.decode(value),
+    responseSerialize: (value: EditResponse): Buffer => Buffer.from(EditResponse.encode(value).finish()),
+    responseDeserialize: (value: Buffer): EditResponse => EditResponse.decode(value),
+  },
   /** Completes the empty cells of a table from its full rows. */
   fill: {
     path: "/gqbe.v1.QueryService/Fill" as const,
@@ -7155,6 +7838,8 @@ export interface QueryServiceServer extends UntypedServiceImplementation {
   run: handleUnaryCall<RunRequest, TableResponse>;
   /** Run, cut into parts as StreamTable is. */
   streamRun: handleServerStreamingCall<RunRequest, TableResponse>;
+  /** Changes a table's query, and lists what can be changed next. Run gives the rows. */
+  edit: handleUnaryCall<EditRequest, EditResponse>;
   /** Completes the empty cells of a table from its full rows. */
   fill: handleUnaryCall<FillRequest, FillResponse>;
   /** Finds the small trees that connect some words or entities. */
@@ -7276,6 +7961,19 @@ export interface QueryServiceClient extends Client {
     metadata?: Metadata,
     options?: Partial<CallOptions>,
   ): ClientReadableStream<TableResponse>;
+  /** Changes a table's query, and lists what can be changed next. Run gives the rows. */
+  edit(request: EditRequest, callback: (error: ServiceError | null, response: EditResponse) => void): ClientUnaryCall;
+  edit(
+    request: EditRequest,
+    metadata: Metadata,
+    callback: (error: ServiceError | null, response: EditResponse) => void,
+  ): ClientUnaryCall;
+  edit(
+    request: EditRequest,
+    metadata: Metadata,
+    options: Partial<CallOptions>,
+    callback: (error: ServiceError | null, response: EditResponse) => void,
+  ): ClientUnaryCall;
   /** Completes the empty cells of a table from its full rows. */
   fill(request: FillRequest, callback: (error: ServiceError | null, response: FillResponse) => void): ClientUnaryCall;
   fill(

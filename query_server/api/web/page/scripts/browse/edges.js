@@ -11,9 +11,9 @@ const PAGE = 100;
 export const edgeGroups = ({ entity, labels, edges }) =>
   labels
     .toSorted((one, other) => one.incoming - other.incoming)
-    .map((summary) => edgeGroup(entity, summary, edges));
+    .map((summary) => edgeGroup(entity, summary, edges, labels));
 
-function edgeGroup(entity, { label, incoming, edges: count }, firstPage) {
+function edgeGroup(entity, { label, incoming, edges: count }, firstPage, groups) {
   const [near, far] = incoming ? ["object", "subject"] : ["subject", "object"];
   const isOwn = (edge) =>
     edge.label.id === label.id && edge.label.kind === label.kind && edge[near].id === entity.id;
@@ -23,9 +23,13 @@ function edgeGroup(entity, { label, incoming, edges: count }, firstPage) {
   let fetched = [];
   let pageToken = "";
   draw(firstPage.filter(isOwn).slice(0, FIRST_SHOWN));
+  const hasNamesake = groups.filter(
+    (each) => each.incoming === incoming && each.label.name === label.name,
+  )[1];
   const heading = [
     incoming ? "← " : "→ ",
     isolated(label.name, 200),
+    hasNamesake && [" (", isolated(label.id, 200), ")"],
     html("span", { class: "tag" }, Number(count).toLocaleString("en")),
   ];
   return html("section", { class: "edges" }, html("h3", {}, heading), list, more, failure);

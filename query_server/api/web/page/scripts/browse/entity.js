@@ -1,13 +1,14 @@
 // The panel that shows one entity, and the ways to go on from it.
 
-import { change, go, readAddress } from "../common/address.js";
+import { change, go } from "../common/address.js";
 import { call } from "../common/api.js";
 import { asker } from "../common/asking.js";
 import { combobox } from "../common/combobox.js";
 import { button, byId, html, redraw } from "../common/dom.js";
+import { lookUp } from "../common/lookup.js";
 import { nameFixes } from "../common/problem.js";
 import { isolated, rowText } from "../common/wording.js";
-import { addCell } from "../sheet/sheet.js";
+import { useAsExample } from "../sheet/placing.js";
 import { edgeGroups } from "./edges.js";
 
 const FIRST_EDGES = 1000;
@@ -55,29 +56,30 @@ function describe(shown) {
     ),
     entity.description && html("p", {}, isolated(entity.description, 1000)),
     aliases.length > 0 && html("p", { class: "quiet" }, "Also called ", rowText(aliases)),
-    actions(entity),
+    actions(shown),
     html("dl", { class: "attributes" }, attributes),
     edgeGroups(shown),
   ];
 }
 
-function actions({ id }) {
-  const useAsExample = () => {
-    // The table's tab leads to the sheet as it was left.
-    go(byId("sheet").hidden ? readAddress(byId("table-tab").hash) : { ...readAddress(), open: "" });
-    addCell(id);
-  };
+function actions(shown) {
+  const { id } = shown.entity;
   const search = () => {
     go({ view: "keywords", entities: [id] });
     byId("words").focus();
   };
-  const relate = (other) => go({ view: "keywords", entities: [id, other.id] });
+  const relate = (other) => go({ view: "keywords", entities: [id, other] });
   return html(
     "div",
     { class: "line wrap controls" },
-    button("Use as an example", useAsExample),
+    button("Use as an example", () => useAsExample(shown)),
     button("Search from here", search),
-    combobox({ "aria-label": "Relate to", placeholder: "Relate to…" }, relate),
+    combobox(
+      { "aria-label": "Relate to", placeholder: "Relate to…" },
+      (other) => relate(other.id),
+      lookUp,
+      relate,
+    ),
   );
 }
 

@@ -50,7 +50,7 @@ function drawType({ name, count, attributes, samples }) {
   ];
   const values = attributes.map(({ label, type, samples: own }) =>
     fact(
-      isolated(label.name),
+      tableLink(isolated(label.name), name, label.id),
       type.replace("VALUE_TYPE_", "").toLowerCase(),
       joined(
         own.map((text) => isolated(text)),
@@ -61,16 +61,19 @@ function drawType({ name, count, attributes, samples }) {
   const edges = schema.labels
     .filter(({ subjectType }) => subjectType === name)
     .map(({ label, objectType, edges: total }) =>
-      fact(["→ ", isolated(label.name, 200)], counted(total, "edge"), isolated(objectType)),
+      fact(
+        tableLink(["→ ", isolated(label.name, 200)], name, label.id),
+        counted(total, "edge"),
+        isolated(objectType),
+      ),
     );
-  const href = addressOf({ examples: samples.map(({ id }) => [id]) });
   return html(
     "details",
     { open: schema.types.length === 1 },
     html(
       "summary",
       {},
-      isolated(typeName(name)),
+      name ? tableLink(isolated(name), name) : typeName(name),
       html("span", { class: "tag" }, counted(count, "entity", "entities")),
       html("span", { class: "quiet" }, rowText(attributes.map(({ label }) => label.name))),
     ),
@@ -82,11 +85,17 @@ function drawType({ name, count, attributes, samples }) {
         samples.map((entity) => entityLink(entity)),
         " · ",
       ),
-      ". ",
-      name && html("a", { class: "action", href }, "Use these as examples"),
+      ".",
     ),
     html("dl", { class: "attributes" }, values, edges),
   );
 }
+
+const tableLink = (content, ...start) =>
+  html(
+    "a",
+    { class: "action", href: addressOf({ edits: [["start", ...start]] }), title: "Show as a table" },
+    content,
+  );
 
 onResize(canvas, fitPicture);

@@ -7,12 +7,22 @@ import { nameOf } from "../common/entities.js";
 import { learnNames } from "../common/lookup.js";
 import { counted, isolated, joined } from "../common/wording.js";
 
+let snapshot;
+
+/** Whatever the page has kept belongs to one index, so it starts afresh when the server has another. */
+export async function checkIndex() {
+  const info = snapshot && (await call("info", {}).catch(() => null));
+  if (info && info.snapshotId !== snapshot) location.reload();
+}
+
 /** Tries until the server answers. */
 export async function loadWelcome() {
   const info = await call("info", {}).catch((error) => void (byId("graph-size").textContent = error.message));
   byId("graph-size").classList.toggle("failure", !info);
   if (!info) return pause(RETRY_MS).then(loadWelcome);
-  const { entities, edges, labels, suggestions } = info;
+  const { entities, edges, labels, suggestions, questions } = info;
+  snapshot = info.snapshotId;
+  redraw(byId("questions"), questions.map(questionChoice));
   const sizes = [counted(entities, "entity", "entities"), counted(edges, "edge"), counted(labels, "label")];
   byId("graph-size").textContent = sizes.join(" · ");
   const tables = suggestions.map(({ text, examples }) => ({
@@ -29,6 +39,14 @@ function drawSuggestions(tables) {
   redraw(byId("keyword-suggestions"), tables.slice(0, 3).map(keywordLink));
 }
 
+function questionChoice(question) {
+  return html(
+    "li",
+    {},
+    button(isolated(question, 200), () => go({ question }), { class: "choice" }),
+  );
+}
+
 function exampleChoice({ text, rows }, position) {
   const cells = (row) =>
     joined(
@@ -39,7 +57,7 @@ function exampleChoice({ text, rows }, position) {
     html("span", { class: "name" }, isolated(text)),
     rows.map((row) => html("span", { class: "detail" }, cells(row))),
   ];
-  const take = () => go({ ...readAddress(), examples: rows });
+  const take = () => go({ view: readAddress().view, examples: rows });
   return html("li", {}, button(content, take, { class: "choice", "data-place": position }));
 }
 

@@ -11,9 +11,10 @@ let boxes = 0;
 
 /**
  * `find(text, signal)` gives the offers, each with an id and a name, and `choose(offer)` takes one.
- * The box uses a key only while it has offers, and then prevents that key's default.
+ * The box uses a key only while it has offers, and then prevents that key's default. With `enter(text)`,
+ * it also uses Enter for a text that was typed out.
  */
-export function combobox(attributes, choose, find = lookUp) {
+export function combobox(attributes, choose, find = lookUp, enter = null) {
   const list = html("ul", { id: `offers-${++boxes}`, role: "listbox", "aria-label": "Offers", tabindex: -1 });
   const input = html("input", {
     role: "combobox",
@@ -50,6 +51,7 @@ export function combobox(attributes, choose, find = lookUp) {
       activate((Math.max(active, step < 0 ? 0 : -1) + step + offers.length) % offers.length);
     else if (["Enter", "Tab"].includes(event.key) && active >= 0) take(offers[active]);
     else if (event.key === "Escape" && offers.length) close();
+    else if (event.key === "Enter" && enter && input.value.trim()) takeTyped();
     else return event.key === "Enter" && close();
     if (event.key !== "Tab") event.preventDefault();
   }
@@ -99,6 +101,11 @@ export function combobox(attributes, choose, find = lookUp) {
     input.value = chosen.name;
     close();
     choose(chosen);
+  }
+
+  function takeTyped() {
+    close();
+    enter(input.value.trim());
   }
 
   function close() {

@@ -37,13 +37,13 @@ export const button = (content, click, attributes = {}) =>
 export const iconButton = (icon, label, click, attributes = {}) =>
   button(icon, click, { class: "icon", title: label, "aria-label": label, ...attributes });
 
-/** `options` maps values to their texts. */
+/** `options` maps values to their texts, or lists values that are their own. */
 export const select = (options, chosen, attributes) =>
   html(
     "select",
     attributes,
-    Object.entries(options).map(([value, text]) =>
-      html("option", { value, selected: value === chosen }, text),
+    (Array.isArray(options) ? options.map((each) => [each, each]) : Object.entries(options)).map(
+      ([value, text]) => html("option", { value, selected: value === chosen }, text),
     ),
   );
 

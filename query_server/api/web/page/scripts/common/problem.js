@@ -9,15 +9,15 @@ const QUESTIONS = {
   UNKNOWN_NAME: (name) => ["Nothing is called “", isolated(name), "”. Do you mean one of these?"],
 };
 
-/** `fixes` lists a button's content and its action for each way to mend the request. */
-export function problemCard(error, fixes, retry) {
+/** `fixes` lists a button's content and its action for each way to mend the request, as do `others`. */
+export function problemCard(error, fixes, retry, others = []) {
   const question = fixes.length > 0 && QUESTIONS[error.reason];
   const actions = error.isPassing ? [["Try again", retry]] : fixes;
   return html(
     "div",
     { class: "card problem" },
     html("p", {}, question ? question(error.text) : sentence(error.message)),
-    choiceList(actions),
+    choiceList([...actions, ...others]),
   );
 }
 

@@ -4,7 +4,8 @@ import { change } from "./address.js";
 import { button, html } from "./dom.js";
 import { awkwardNames, LONGEST_NAME } from "./entities.js";
 
-export const columnLetter = (column) => String.fromCharCode(65 + column);
+export const columnLetter = (column) =>
+  (column < 26 ? "" : columnLetter(Math.floor(column / 26) - 1)) + String.fromCharCode(65 + (column % 26));
 
 export const letter = (column) => html("span", { class: "letter" }, columnLetter(column));
 

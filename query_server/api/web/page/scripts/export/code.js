@@ -1,16 +1,27 @@
-// A card that shows the query in another language, ready to copy.
+// A card that shows the query in another language, ready to copy. A table's SQL can be edited and run.
 
 import { call, latest } from "../common/api.js";
 import { button, html } from "../common/dom.js";
 
 const LANGUAGES = ["SQL", "SPARQL", "Cypher", "Python", "JSON"];
 
-/** Fills `card`. Returns `show(request, python)`, for an ExportRequest and a function that writes the program. */
-export function codeCard(card) {
+/**
+ * Fills `card`. Returns `show(request, python, sql)`, for an ExportRequest, a function that writes the program
+ * and any SQL that the user wrote. With `runSql`, the SQL is editable.
+ */
+export function codeCard(card, runSql) {
   const code = html("pre", { tabindex: 0 });
+  const editor = html("textarea", {
+    "aria-label": "SQL",
+    spellcheck: "false",
+    hidden: true,
+    input: fit,
+    keydown,
+  });
   const note = html("span", { class: "quiet", role: "status" });
   const tabs = LANGUAGES.map((name) => button(name, () => write((chosen = name)), { class: "tab" }));
   const copying = button("Copy", copy, { class: "small" });
+  const running = button("Run", run, { class: "small primary", title: "Ctrl+Enter", hidden: true });
   const newSignal = latest();
   let chosen = LANGUAGES[0];
   let source;
@@ -19,13 +30,15 @@ export function codeCard(card) {
       "div",
       { class: "line wrap" },
       html("div", {}, tabs),
-      html("div", { class: "line push" }, note, copying),
+      html("div", { class: "line push" }, note, copying, running),
     ),
     code,
+    editor,
   );
+  editor.addEventListener("input", () => (source.sql = editor.value));
 
-  return (request, python) => {
-    source = { request, python };
+  return (request, python, sql) => {
+    source = { request, python, sql };
     write(chosen);
   };
 
@@ -42,25 +55,43 @@ export function codeCard(card) {
   }
 
   async function translate(language, signal) {
-    if (language === "Python") return source.python(source.request.query, signal);
+    if (language === "SQL" && source.sql) return source.sql;
+    if (language === "Python") return source.python(source.request.query);
     const format = `EXPORT_FORMAT_${language.toUpperCase()}`;
     return (await call("export", { ...source.request, format }, signal)).text;
   }
 
   function show(text, isFailure) {
-    code.textContent = text;
+    code.hidden = Boolean(runSql) && chosen === "SQL" && !isFailure;
+    editor.hidden = running.hidden = !code.hidden;
+    code.textContent = editor.value = text.trimEnd();
     code.className = isFailure ? "failure" : "";
     code.ariaBusy = false;
     copying.disabled = isFailure;
+    fit();
+  }
+
+  function fit() {
+    editor.style.height = 0;
+    editor.style.height = `${editor.scrollHeight + 2}px`;
+  }
+
+  function keydown(event) {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run();
+  }
+
+  function run() {
+    if (editor.value.trim()) runSql(editor.value.trim());
   }
 
   async function copy() {
     try {
-      await navigator.clipboard.writeText(code.textContent);
+      await navigator.clipboard.writeText(editor.value);
       note.textContent = "Copied.";
     } catch {
       // Browsers offer the clipboard only over HTTPS and on loopback.
-      getSelection().selectAllChildren(code);
+      if (code.hidden) editor.select();
+      else getSelection().selectAllChildren(code);
       note.textContent = "Press Ctrl+C or ⌘C to copy.";
     }
   }

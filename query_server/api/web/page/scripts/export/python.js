@@ -1,7 +1,6 @@
 // The page's question as a program for the Python SDK. JSON's strings and lists are also Python's.
 
 import settings from "../../settings.js";
-import { call } from "../common/api.js";
 import { savedToken } from "../common/token.js";
 
 const PRINT_ROWS = "for row in result.rows:\n    print([cell.text for cell in row.cells])";
@@ -9,10 +8,18 @@ const PRINT_ANSWERS =
   "for answer in result.answers:\n    print([entity.name for entity in answer.entities], answer.score)";
 
 const literal = (value) =>
-  Array.isArray(value) ? `[${value.map(literal).join(", ")}]` : JSON.stringify(value);
+  Array.isArray(value)
+    ? `[${value.map(literal).join(", ")}]`
+    : value === true
+      ? "True"
+      : JSON.stringify(value);
 
-export const pythonForTable = ({ examples, confirmed, counterExamples, where }) =>
-  program("table", examples, { confirmed, counter_examples: counterExamples, where }, PRINT_ROWS);
+export function pythonForAsk({ words, examples, header, whole, confirmed, counterExamples, where }) {
+  const options = { header, whole, confirmed, counter_examples: counterExamples, where };
+  return words
+    ? program("ask", words, { examples, ...options }, PRINT_ROWS)
+    : program("table", examples, options, PRINT_ROWS);
+}
 
 export const pythonForQuery = ({ examples, k, ranking, counterExamples, where, exclude }) =>
   program(
@@ -22,14 +29,11 @@ export const pythonForQuery = ({ examples, k, ranking, counterExamples, where, e
     PRINT_ANSWERS,
   );
 
-export async function pythonForRun(query, signal) {
-  const { text } = await call("export", { query, format: "EXPORT_FORMAT_JSON" }, signal);
-  return program("run", JSON.stringify(JSON.parse(text)), {}, PRINT_ROWS);
-}
+export const pythonForRun = ({ json }) => program("run", JSON.stringify(JSON.parse(json)), {}, PRINT_ROWS);
 
 function program(method, first, options, ending) {
   const named = Object.entries(options)
-    .filter(([, value]) => value !== undefined && value.length !== 0 && value !== "default")
+    .filter(([, value]) => value && value.length !== 0 && value !== "default")
     .map(([name, value]) => `${name}=${literal(value)}`);
   const lines = [literal(first), ...named].map((argument) => `        ${argument},\n`);
   const address = literal(`${location.hostname}:${settings.grpcPort || "PORT"}`);

@@ -1,4 +1,4 @@
-// Puts the server's suggestion into a keyword query, and leaves the rest as it was typed.
+// Puts the server's suggestion into a text, and leaves the rest as it was typed.
 
 import { alike } from "../common/entities.js";
 
@@ -13,5 +13,6 @@ export function mended(query, wrong, right) {
     return query.replace(PHRASE, (quoted, phrase) =>
       alike(wordsOf(phrase), wordsOf(wrong)) ? phrase : quoted,
     );
+  if (wordsOf(wrong).includes(" ")) return query.replaceAll(wrong, () => right);
   return query.replace(WORD, (word) => (alike(word, wrong) ? right : word));
 }

@@ -1,14 +1,32 @@
 // An answer tree as a card: its path in a line, its picture, and the texts in which the terms were found.
 
-import { classes, html, redraw } from "../common/dom.js";
+import { classes, html, onResize, redraw } from "../common/dom.js";
 import { detailsAmong, entityLink, isolated, joined, openEntity, shortened } from "../common/wording.js";
 import { drawDiagram } from "../diagram/diagram.js";
 import { depthsFrom, neighbourLists } from "../diagram/walk.js";
 
 const HEADING_NAME = 48;
 
+/** Returns `draw(trees)`, which fills a list with their cards. */
+export function treeList(list) {
+  let cards = [];
+  const drawPictures = () => {
+    const width = list.querySelector(".canvas")?.clientWidth;
+    for (const { drawPicture } of cards) drawPicture(width);
+  };
+  onResize(list, drawPictures);
+  return (trees) => {
+    cards = trees.map(treeCard(trees));
+    redraw(
+      list,
+      cards.map(({ card }) => card),
+    );
+    drawPictures();
+  };
+}
+
 /** Returns a function that gives a tree's card, and `drawPicture(width)` for when that is in the document. */
-export function treeCard(trees) {
+function treeCard(trees) {
   const entities = trees.flatMap((tree) => tree.entities);
   const idsByName = Map.groupBy(entities, ({ name }) => name);
   const hasNamesake = ({ id, name }) => idsByName.get(name).some((other) => other.id !== id);

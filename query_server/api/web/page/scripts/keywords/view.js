@@ -3,13 +3,13 @@
 import { change, DEFAULT_K, readAddress } from "../common/address.js";
 import { call } from "../common/api.js";
 import { asker } from "../common/asking.js";
-import { byId, html, iconButton, onResize, onSubmit, redraw, rescueFocus } from "../common/dom.js";
+import { byId, html, iconButton, onSubmit, redraw, rescueFocus } from "../common/dom.js";
 import { nameOf } from "../common/entities.js";
 import { learnNames } from "../common/lookup.js";
 import { nameFixes } from "../common/problem.js";
 import { isolated, noteList } from "../common/wording.js";
 import { mended } from "./mending.js";
-import { treeCard } from "./trees.js";
+import { treeList } from "./trees.js";
 
 const MAX_TREES = 1000;
 const ask = asker({
@@ -19,6 +19,7 @@ const ask = asker({
   fixes,
 });
 const list = byId("trees");
+const drawTrees = treeList(list);
 let shownWords;
 let trees = [];
 
@@ -26,9 +27,10 @@ export async function showKeywords({ words, entities, k }) {
   const isAsked = Boolean(words || entities.length);
   if (words !== shownWords) byId("words").value = shownWords = words;
   byId("keyword-suggestions").hidden = isAsked;
-  ask(isAsked ? { text: words, entities, k } : null, JSON.stringify([words, entities]));
+  const answered = ask(isAsked ? { text: words, entities, k } : null, JSON.stringify([words, entities]));
   drawEntities();
   if (await learnNames(entities)) drawEntities();
+  await answered;
 }
 
 function drawEntities() {
@@ -45,18 +47,8 @@ function draw(result, request) {
   trees = result?.answers ?? [];
   redraw(byId("keyword-notes"), noteList(result?.notes ?? []));
   byId("more-trees").hidden = !result || trees.length < request.k || request.k >= MAX_TREES;
-  drawTrees();
+  drawTrees(trees);
   rescueFocus(list);
-}
-
-function drawTrees() {
-  const cards = trees.map(treeCard(trees));
-  redraw(
-    list,
-    cards.map(({ card }) => card),
-  );
-  const width = list.querySelector(".canvas")?.clientWidth;
-  for (const { drawPicture } of cards) drawPicture(width);
 }
 
 function fixes(error) {
@@ -73,4 +65,3 @@ function fixes(error) {
 
 onSubmit(byId("keyword-form"), () => change({ words: byId("words").value.trim(), k: DEFAULT_K }));
 byId("more-trees").addEventListener("click", () => change({ k: Math.min(trees.length * 2, MAX_TREES) }));
-onResize(byId("keyword-form"), drawTrees);

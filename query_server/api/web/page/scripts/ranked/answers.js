@@ -9,7 +9,9 @@ const place = byId("answer-table");
 export function drawAnswers({ answers, query, valueTypes }, actions) {
   if (!answers.length)
     return redraw(place, html("p", { class: "quiet" }, "Nothing else in the graph is like this."));
-  const titles = Array.from({ length: query.columns }, (_, column) => letter(column));
+  const titles = query.nodes
+    .slice(0, query.columns)
+    .map(({ title, variable }, column) => [letter(column), title !== variable && [" ", isolated(title, 30)]]);
   const head = ["#", ...titles, "Score", "Mark"].map((title) => html("th", { scope: "col" }, title));
   const detail = detailsAmong(answers.flatMap(({ entities }) => entities));
   const drawCell = (entity, column) => {

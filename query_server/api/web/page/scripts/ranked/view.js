@@ -11,14 +11,27 @@ import { counted, isolated, noteList } from "../common/wording.js";
 import { codeCard } from "../export/code.js";
 import { downloadCsv } from "../export/csv.js";
 import { pythonForQuery } from "../export/python.js";
-import { addExample, exampleFixes, judge, readAs, withTypedExamples } from "../sheet/examples.js";
+import {
+  addExample,
+  exampleFixes,
+  judge,
+  readAs,
+  usedExamples,
+  withTypedExamples,
+} from "../sheet/examples.js";
 import { drawAnswers, showSelection } from "./answers.js";
 import { drawConditions } from "./conditions.js";
 import { drawQuery } from "./picture.js";
 import { explainScore } from "./score.js";
 
 const MOST_NAMESAKES = 30;
-const ask = asker({ place: byId("ranked-problem"), send, draw, fixes: exampleFixes });
+const ask = asker({
+  place: byId("ranked-problem"),
+  area: byId("ranked-area"),
+  send,
+  draw,
+  fixes: exampleFixes,
+});
 const showCode = codeCard(byId("ranked-code"));
 const idsOf = ({ entities }) => entities.map(({ id }) => id);
 let result = null;
@@ -26,10 +39,11 @@ let result = null;
 let isSteerable;
 let selected = -1;
 
-export function showRanked({ examples, k, ranking, counterExamples, where, off }) {
+export function showRanked(state) {
+  const [examples, { k, ranking, counterExamples, where, off }] = [usedExamples(state), state];
   byId("ranking").value = ranking;
   const steering = ranking === "default" && { counterExamples, where, exclude: off.map(([key]) => key) };
-  ask(examples.length ? { examples, k, ranking, ...steering } : null, JSON.stringify([examples, ranking]));
+  return ask(examples.length ? { examples, k, ranking, ...steering } : null);
 }
 
 function send({ examples, counterExamples = [], ranking, ...rest }, signal) {

@@ -1,111 +1,87 @@
-// The forms that add a condition or a column to a query.
+// The forms that add a condition, a column or a limit to a table.
 
 import { combobox } from "../common/combobox.js";
-import { html, onSubmit, redraw, select } from "../common/dom.js";
-import { LISTS, SIGNS, TEXTS } from "./controls.js";
-import { isTotal } from "./editing.js";
-import { valueFinder } from "./values.js";
+import { button, html, onSubmit, redraw, select } from "../common/dom.js";
+import { columnLetter } from "../common/wording.js";
+import { valueFinder } from "./controls.js";
+import { applyEdit } from "./edits.js";
 
-const TOTALS_OF_MATCHES = ["SHOWS_COUNT", "SHOWS_SUM", "SHOWS_MEAN"];
-const PRESENCES = { any: "exists", none: "does not exist" };
-const TESTS = {
-  VALUE_TYPE_NUMBER: { ...SIGNS, ...LISTS },
-  VALUE_TYPE_DATE: { ...SIGNS, ...LISTS },
-  VALUE_TYPE_TEXT: { ...LISTS, ...TEXTS },
-};
+const FORMULA = { group: "Computed", name: "a formula…" };
 
-/** `choose` gets the field that is picked. */
-function fieldMenu(fields, prompt, choose) {
-  const groups = [...Map.groupBy(fields, ({ group }) => group)].map(([label, own]) =>
-    html(
-      "optgroup",
-      { label },
-      own.map((field) => html("option", { value: fields.indexOf(field) }, field.name)),
-    ),
-  );
-  const change = ({ target }) => choose(fields[target.value]);
-  const attributes = { "aria-label": prompt, "data-place": prompt, change };
-  return html("select", attributes, html("option", { value: "" }, `${prompt}…`), groups);
-}
-
-/** Of a form's controls, only its menu is there again afterwards. */
-const onAdd = (form, add) =>
-  onSubmit(form, () => {
-    form.firstChild.focus();
-    add();
+export const conditionForm = ({ query, fields }) =>
+  fieldForm("Add a condition", fields, ({ key, tests }) => {
+    let value = "";
+    const input = ({ target }) => (value = target.value.trim());
+    const attributes = { "aria-label": "Value", placeholder: "value", required: true, input };
+    const picker = combobox(attributes, ({ id }) => (value = id), valueFinder(query, key));
+    const change = () => (picker.hidden = picker.firstChild.disabled = menu.value.endsWith("empty"));
+    const menu = select(tests, tests[0], { "aria-label": "Test", change });
+    return [[menu, picker], () => ["test", key, menu.value, ...(picker.hidden ? [] : [value])]];
   });
 
-/** A column shows a field, or counts the neighbours that it leads to. `add(node, edges)` takes it. */
-export function columnForm(draft, allFields, add) {
-  const fields = allFields.filter(({ edges: [edge] }) => !draft.hasStep(edge));
-  // Counting other rows would repeat the matches that such a total is taken over.
-  const canCount = !draft.columns.some(({ shows }) => TOTALS_OF_MATCHES.includes(shows));
-  const counts = fields
-    .filter(({ type }) => canCount && type === "VALUE_TYPE_ENTITY")
-    .map((field) => ({ ...field, name: `number of: ${field.name}`, shows: "SHOWS_DISTINCT_COUNT" }));
-  const inner = draft.variables
-    .filter((node) => !draft.columns.includes(node) && node.title)
-    .map((node) => ({ group: node.title, name: node.title, node, edges: [] }));
-  const form = html("form", { class: "line controls" });
-  let field;
-  const choose = (chosen) => {
-    field = chosen;
-    form.lastChild.hidden = !field;
+export const columnForm = ({ fields }) =>
+  fieldForm("Add a column", [FORMULA, ...fields.filter(({ addable }) => addable)], ({ key }) => {
+    if (key) return [[], () => ["show", key]];
+    const formula = html("input", {
+      "aria-label": "Formula",
+      placeholder: "B * 2",
+      required: true,
+      class: "wide",
+    });
+    return [formula, () => ["compute", formula.value.trim()]];
+  });
+
+export function topForm(columns) {
+  const numbers = columns.findLastIndex(({ type }) => type === "VALUE_TYPE_NUMBER");
+  const end = select({ falling: "highest", rising: "lowest" }, "falling", { "aria-label": "End" });
+  const count = html("input", {
+    "aria-label": "How many",
+    type: "number",
+    min: 1,
+    value: 10,
+    required: true,
+  });
+  const titles = Object.fromEntries(columns.map(({ title }, at) => [columnLetter(at), title]));
+  const column = select(titles, columnLetter(Math.max(0, numbers)), { "aria-label": "By column" });
+  const open = () => {
+    redraw(rest, count, end, "by", column, html("button", { class: "primary" }, "Keep"));
+    count.select();
   };
-  // A menu changes at every arrow key, so picking does not yet add.
-  form.append(
-    fieldMenu([...inner, ...fields, ...counts], "Add a column", choose),
-    html("button", { class: "primary", hidden: true }, "Add"),
-  );
-  onAdd(form, () => add(Object.assign(field.node, { shows: field.shows ?? "SHOWS_NAME" }), field.edges));
+  const [form, rest] = addingForm(button("Keep the top…", open, { "data-place": "top" }), () => [
+    "top",
+    count.value,
+    column.value,
+    end.value,
+  ]);
   return form;
 }
 
-export function conditionForm(draft, fields, columns) {
-  const own = draft.columns.map((node, at) => {
-    const { title, type } = columns[at];
-    return { group: "Columns", name: title, type, node: isTotal(node) ? node : node.twin || node, edges: [] };
-  });
-  const rest = html("div", { class: "contents" });
-  let read;
-  const choose = (field) => {
-    if (!field) return rest.replaceChildren();
-    const [controls, condition] = testControls(field, draft);
-    read = condition;
+/** `controlsFor(field)` gives the controls that follow the menu, and a function that reads their edit. */
+function fieldForm(prompt, fields, controlsFor) {
+  const option = (field) => html("option", { value: fields.indexOf(field) }, field.name);
+  const groups = [...Map.groupBy(fields, ({ group }) => group)].map(([label, own]) =>
+    html("optgroup", { label }, own.map(option)),
+  );
+  let controls, read;
+  // A menu changes at every arrow key, so picking does not yet add.
+  const change = ({ target }) => {
+    if (!target.value) return redraw(rest);
+    [controls, read] = controlsFor(fields[target.value]);
     redraw(rest, controls, html("button", { class: "primary" }, "Add"));
   };
-  const form = html(
-    "form",
-    { class: "line wrap controls" },
-    fieldMenu([...own, ...fields], "Add a condition", choose),
-    rest,
-  );
-  onAdd(form, () => {
-    draft.conditions.push(read());
-    draft.run();
-  });
+  const attributes = { "aria-label": prompt, "data-place": prompt, change };
+  const menu = html("select", attributes, html("option", { value: "" }, `${prompt}…`), groups);
+  const [form, rest] = addingForm(menu, () => read());
   return form;
 }
 
-/** The controls for a test of a field, and a function that gives the condition which they state. */
-function testControls({ type, node, edges }, draft) {
-  let value = "";
-  const attributes = {
-    "aria-label": "Value",
-    placeholder: "value",
-    required: true,
-    input: ({ target }) => (value = target.value.trim()),
-  };
-  const find = isTotal(node) ? async () => [] : valueFinder(node, [...edges, ...draft.coreEdges]);
-  const picker = combobox(attributes, ({ id }) => (value = id), find);
-  const change = () => (picker.hidden = picker.firstChild.disabled = menu.value in PRESENCES);
-  const tests = { ...(TESTS[type] ?? LISTS), ...(edges.length && PRESENCES) };
-  const menu = select(tests, undefined, { "aria-label": "Test", change });
-  const condition = () => {
-    const [kind, operand] =
-      menu.value in SIGNS ? ["in_range", `${menu.value} ${value}`] : [menu.value, value];
-    const stated = kind in PRESENCES ? [] : [{ node, kind, operands: [operand] }];
-    return { edges, tests: stated, required: true, negated: kind === "none" };
-  };
-  return [[menu, picker], condition];
+/** Returns the form, and the place for its further controls. Only the first is there again after the edit. */
+function addingForm(first, readEdit) {
+  const rest = html("div", { class: "contents" });
+  const form = html("form", { class: "line wrap controls" }, first, rest);
+  onSubmit(form, () => {
+    first.focus();
+    applyEdit(...readEdit());
+  });
+  return [form, rest];
 }

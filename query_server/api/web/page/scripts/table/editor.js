@@ -1,84 +1,62 @@
-// A table's columns and conditions, each of which can be changed or dropped.
+// A table's columns, conditions and limit, each of which can be changed or dropped.
 
-import { loadSchema } from "../browse/schema.js";
-import { byId, html, iconButton, redraw } from "../common/dom.js";
-import { nameOf } from "../common/entities.js";
+import { readAddress } from "../common/address.js";
+import { byId, html, iconButton, redraw, select } from "../common/dom.js";
 import { learnNames } from "../common/lookup.js";
-import { isolated, letter, noteList, rowText, sentence } from "../common/wording.js";
-import { columnForm, conditionForm } from "./adding.js";
-import { conditionControls } from "./controls.js";
-import { Draft, isTotal } from "./editing.js";
-import { fieldsOf, sampleSteps } from "./fields.js";
+import { columnLetter, isolated, letter, sentence } from "../common/wording.js";
+import { isInferred } from "../sheet/examples.js";
+import { columnForm, conditionForm, topForm } from "./adding.js";
+import { box, conditionControls } from "./controls.js";
+import { applyEdit, undoEdits } from "./edits.js";
 
-const MAX_COLUMNS = 8;
-const COLUMNS_ARE_BOUND =
-  "The rows that are left out rest on these columns. Drop them from the conditions first.";
 let current;
 
-export async function drawEditor({ query, columns }, rows) {
-  const draft = (current = new Draft(query));
-  const changeColumns = async (edit) => {
-    const all = draft.excluded.length ? await rows.whole().catch(() => null) : [];
-    if (!all || !draft.freeColumns(all)) return redraw(byId("editor-note"), noteList([COLUMNS_ARE_BOUND]));
-    edit();
-    draft.run();
-  };
-  redraw(byId("editor-note"));
-
+export async function drawEditor({ columns }, outline) {
+  current = outline;
+  const state = readAddress();
+  const hasEdits = state.edits.some(([kind]) => kind !== "start") || state.query || state.sql;
+  byId("edited").hidden = !hasEdits;
+  byId("editor-title").textContent = isInferred(state) ? "Understood" : "Query";
   redraw(
     byId("column-list"),
-    draft.columns.map((column, at) =>
-      drawColumn(draft, at, () => changeColumns(() => draft.dropColumn(column))),
-    ),
+    columns.map(({ title }, at) => drawColumn(title, at, outline.columns[at], columns.length > 1)),
   );
-  drawConditions(draft);
-
-  const schema = await loadSchema().catch(() => ({ types: [], labels: [] }));
-  const hasTypes = schema.types.some(({ name }) => name);
-  const steps = hasTypes ? new Map() : await sampleSteps(draft, rows.loaded).catch(() => new Map());
-  if (current !== draft) return;
-  const fields = fieldsOf(draft, schema, steps);
-  const addColumn = (node, edges) => changeColumns(() => draft.addColumn(node, edges));
-  redraw(
-    byId("additions"),
-    conditionForm(draft, fields, columns),
-    query.columns < MAX_COLUMNS && columnForm(draft, fields, addColumn),
-  );
-
-  const listed = draft.conditions.flatMap(({ tests }) => tests).filter(({ kind }) => /_of$|below/.test(kind));
-  const ids = [...listed.flatMap(({ operands }) => operands), ...draft.excluded.flat()];
-  if ((await learnNames(ids)) && current === draft) drawConditions(draft);
+  drawConditions(outline);
+  redraw(byId("additions"), conditionForm(outline), columnForm(outline), topForm(columns));
+  const named = outline.conditions.filter(({ type }) => type === "VALUE_TYPE_ENTITY");
+  if ((await learnNames(named.flatMap(({ values }) => values))) && current === outline)
+    drawConditions(outline);
 }
 
-function drawColumn({ columns }, position, drop) {
-  const { title } = columns[position];
-  const canGo = columns.some((other, at) => at !== position && !isTotal(other));
-  const removal = canGo && iconButton("×", `Drop the column ${title}`, drop);
-  return html("li", { class: "chip" }, letter(position), title.length > 1 && isolated(title, 40), removal);
+function drawColumn(title, position, { form, forms }, canGo) {
+  const name = columnLetter(position);
+  const change = ({ target }) => applyEdit("form", name, target.value);
+  const attributes = { "aria-label": `Show ${title} as`, "data-place": `form ${name}`, change };
+  return html(
+    "li",
+    { class: "chip controls" },
+    letter(position),
+    isolated(title, 40),
+    forms.length > 1 && select(forms, form, attributes),
+    canGo && iconButton("×", `Drop the column ${title}`, () => applyEdit("hide", name)),
+  );
 }
 
-function drawConditions(draft) {
-  const item = (content, label, drop, controls) => {
-    const remove = () => {
-      drop();
-      draft.run();
-    };
-    return html(
+function drawConditions({ query, conditions, limit }) {
+  const item = (text, controls, ...removal) =>
+    html(
       "li",
       {},
-      html("span", { class: "words" }, content),
-      controls,
-      iconButton("×", `Drop “${label}”`, remove),
+      html("span", { class: "words" }, sentence(text)),
+      html("div", { class: "line wrap controls" }, controls),
+      iconButton("×", `Drop “${text}”`, () => applyEdit(...removal)),
     );
-  };
-  const conditions = draft.conditions.map((each, position) => {
-    const controls = html("div", { class: "line wrap" }, conditionControls(each, draft, position));
-    return item(sentence(each.text), each.text, () => draft.dropCondition(each), controls);
-  });
-  const exclusions = draft.excluded.map((cells) => {
-    const names = cells.map(nameOf);
-    const drop = () => (draft.excluded = draft.excluded.filter((other) => other !== cells));
-    return item(["Without ", rowText(names)], `Without ${names.join(", ")}`, drop);
-  });
-  redraw(byId("condition-list"), conditions, exclusions);
+  const count = box("Number of rows", limit, (text) => applyEdit("top", text), "top");
+  redraw(
+    byId("condition-list"),
+    conditions.map((each, at) => item(each.text, conditionControls(query, each, at), "drop", each.key)),
+    limit !== undefined && item("Only the first rows", count, "top"),
+  );
 }
+
+byId("undo-edits").addEventListener("click", undoEdits);

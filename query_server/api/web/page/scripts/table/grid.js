@@ -4,55 +4,67 @@ import { readAddress } from "../common/address.js";
 import { atPlace, button, byId, classes, html, iconButton, once, redraw } from "../common/dom.js";
 import { alike } from "../common/entities.js";
 import { problemCard } from "../common/problem.js";
-import { counted, entityLink, isolated, letter, shortened } from "../common/wording.js";
+import { columnLetter, counted, entityLink, isolated, letter, shortened } from "../common/wording.js";
 import { downloadCsv } from "../export/csv.js";
 import { judge } from "../sheet/examples.js";
-import { cellKey, sorted } from "./rows.js";
+import { applyEdit } from "./edits.js";
+import { cellKey } from "./rows.js";
 import { fixWidths } from "./widths.js";
 
 const ROW_HEIGHT = 32;
 const SPARE_ROWS = 12;
 const scroller = byId("table-rows");
 const isNumber = ({ type }) => type === "VALUE_TYPE_NUMBER";
-/** `order` has the rows as shown. `active` is the one row that Tab stops at. */
+const digits = new Intl.NumberFormat("en", {
+  maximumFractionDigits: 2,
+  maximumSignificantDigits: 4,
+  roundingPriority: "morePrecision",
+});
+/** `active` is the one row that Tab stops at. */
 let grid;
 
-export function drawGrid({ columns }, rows, isEdited) {
-  const { examples, confirmed } = readAddress();
-  const [head, body] = [html("thead", {}), html("tbody", { keydown: moveFocus })];
-  const given = [...examples, ...confirmed].filter((row) => row.length === columns.length);
-  grid = { columns, rows, isEdited, given, head, body, order: rows.loaded, sort: {}, active: 0 };
-  const table = html(
-    "table",
-    { "aria-rowcount": rows.count + 1 },
-
-    head,
-    body,
-  );
+export function drawGrid({ columns }, rows, outline, isEdited) {
+  const { examples, confirmed, whole } = readAddress();
+  const body = html("tbody", { keydown: moveFocus });
+  const given = whole ? [] : [...examples, ...confirmed].filter((row) => row.length === columns.length);
+  grid = { columns, rows, canReject: !isEdited && !whole, given, body, active: 0 };
+  const headings = columns.map((each, column) => drawHeading(each, column, outline.columns[column].order));
+  const head = html("thead", {}, html("tr", {}, headings, html("td", {})));
+  const table = html("table", { "aria-rowcount": rows.count + 1 }, head, body);
   fixWidths(table, columns, rows.loaded);
   scroller.style.setProperty("--row-height", `${ROW_HEIGHT}px`);
-  redraw(scroller, rows.count ? table : html("p", { class: "quiet" }, "No row meets all of the conditions."));
+  const [only] = rows.count === 1 && columns.length === 1 ? rows.loaded[0].cells : [];
+  const isOneNumber = Boolean(only) && isNumber(only) && Number.isFinite(only.number);
+  byId("table-count").hidden = isOneNumber;
+  if (isOneNumber) redraw(scroller, drawNumber(only, columns[0], outline.columns[0]));
+  else
+    redraw(
+      scroller,
+      rows.count ? table : html("p", { class: "quiet" }, "No row meets all of the conditions."),
+    );
+  scroller.scrollTop = 0;
   byId("table-loading").replaceChildren();
-  drawHead();
   drawBody();
 }
 
-function drawHead() {
-  const headings = grid.columns.map((each, column) => {
-    const sign = grid.sort.column === column ? grid.sort.sign : 0;
-    const sort = () => withAllRows(() => (grid.sort = { column, sign: -sign || 1 }), true);
-    const attributes = { class: "sort", title: `Sort by ${each.title}`, "data-place": `sort ${column}` };
-    // A column that the data gives no title is called by its letter.
-    const content = [letter(column), each.title.length > 1 && isolated(each.title)];
-    const direction = ["descending", undefined, "ascending"][sign + 1];
-    const style = classes({ number: isNumber(each) });
-    return html(
-      "th",
-      { scope: "col", class: style, "aria-sort": direction },
-      button(content, sort, attributes),
-    );
-  });
-  redraw(grid.head, html("tr", {}, headings, html("td", {})));
+/** A year or an id keeps its spelling. */
+const drawNumber = ({ text, number }, { title }, { total }) =>
+  html(
+    "p",
+    { class: "one-number" },
+    html("output", { title: text }, total ? digits.format(number) : text),
+    isolated(title, 200),
+  );
+
+function drawHeading(each, column, order) {
+  const sort = () => applyEdit("sort", columnLetter(column), order === "rising" ? "falling" : "rising");
+  const attributes = { class: "sort", title: `Sort by ${each.title}`, "data-place": `sort ${column}` };
+  const direction = { rising: "ascending", falling: "descending" }[order];
+  return html(
+    "th",
+    { scope: "col", class: classes({ number: isNumber(each) }), "aria-sort": direction },
+    button([letter(column), isolated(each.title)], sort, attributes),
+  );
 }
 
 /** It moves in steps, so that most scrolling draws nothing. */
@@ -60,14 +72,15 @@ const firstDrawn = () =>
   Math.max(0, Math.floor(scroller.scrollTop / ROW_HEIGHT / SPARE_ROWS) - 1) * SPARE_ROWS;
 
 function drawBody() {
-  const { order, rows, body } = grid;
+  const { rows, body } = grid;
   const first = (grid.first = firstDrawn());
   const wanted = Math.min(rows.count, first + Math.ceil(innerHeight / ROW_HEIGHT) + 3 * SPARE_ROWS);
-  const shown = order.slice(first, wanted);
+  const shown = rows.loaded.slice(first, wanted);
   if (grid.active < first || grid.active >= wanted) grid.active = Math.floor(scroller.scrollTop / ROW_HEIGHT);
   const drawn = shown.map((row, offset) => drawRow(row, first + offset));
   redraw(body, spacer(first), drawn, spacer(rows.count - first - shown.length));
-  if (wanted > order.length && !rows.isWhole && !byId("table-loading").hasChildNodes()) withAllRows(() => {});
+  if (wanted > rows.loaded.length && !rows.isWhole && !byId("table-loading").hasChildNodes())
+    withAllRows(drawBody);
 }
 
 function spacer(rowCount) {
@@ -89,18 +102,19 @@ function drawRow({ cells }, position) {
       grid.rows.hasNamesake(cell) &&
         html("span", { class: "detail" }, isolated(cell.entity.description || cell.entity.id)),
     );
-  const means = (text, column) => text === cells[column].entity?.id || alike(text, cells[column].text);
+  const means = (text, column) =>
+    ["", "?", cells[column].entity?.id].includes(text) || alike(text, cells[column].text);
   const isGiven = grid.given.some((row) => row.every(means));
   const label = `Does not belong: ${cells.map(({ text }) => shortened(text)).join(", ")}`;
   const reject = once(() => judge(cells.map(cellKey), false));
   const mark =
-    !isGiven && !grid.isEdited && iconButton("✕", label, reject, { ...control("not"), class: "icon wrong" });
+    !isGiven && grid.canReject && iconButton("✕", label, reject, { ...control("not"), class: "icon wrong" });
   const attributes = { "aria-rowindex": position + 2, class: classes({ given: isGiven }) };
   return html("tr", attributes, cells.map(drawCell), html("td", { class: "marks" }, mark));
 }
 
-/** Fetches the rest of the table, acts, and draws the rows in their order. */
-async function withAllRows(action, fromTop = false) {
+/** Fetches the rest of the table, and then acts. */
+async function withAllRows(action) {
   const [own, status] = [grid, byId("table-loading")];
   if (!own.rows.isWhole)
     redraw(status, html("p", { class: "quiet" }, `Fetching all ${counted(own.rows.count, "row")}…`));
@@ -109,14 +123,8 @@ async function withAllRows(action, fromTop = false) {
     (error) => error,
   );
   if (grid !== own) return;
-  redraw(status, failure && problemCard(failure, [], () => withAllRows(action, fromTop)));
-  if (failure) return;
-  action();
-  const { column, sign } = grid.sort;
-  grid.order = sign ? sorted(grid.rows.loaded, column, sign) : grid.rows.loaded;
-  if (fromTop) scroller.scrollTop = 0;
-  drawHead();
-  drawBody();
+  redraw(status, failure && problemCard(failure, [], () => withAllRows(action)));
+  if (!failure) action();
 }
 
 /** The arrow keys move to the same control of the next row that has it. */
@@ -136,8 +144,7 @@ function download() {
   const value = (cell) =>
     isNumber(cell) && /^-\d+(\.\d+)?$/.test(cell.text) ? { number: cell.text } : cell.text;
   const header = grid.columns.map(({ title }) => title);
-  const order = grid.sort.sign ? grid.order : grid.rows.loaded;
-  downloadCsv("table.csv", [header, ...order.map(({ cells }) => cells.map(value))]);
+  downloadCsv("table.csv", [header, ...grid.rows.loaded.map(({ cells }) => cells.map(value))]);
 }
 
 scroller.addEventListener("scroll", () => grid.first === firstDrawn() || drawBody());

@@ -1,22 +1,23 @@
 // How sure the server is of a table, the row that it asks about, and the other tables that may be meant.
 
-import { change } from "../common/address.js";
 import { button, byId, html, once, redraw } from "../common/dom.js";
 import { counted, entityLink, isolated, sentence } from "../common/wording.js";
 import { judge } from "../sheet/examples.js";
-import { runEdited } from "./editing.js";
+import { runQuery } from "./edits.js";
 import { cellKey } from "./rows.js";
 
 /** Rounded down, so that 100% means certain. */
 const percent = (probability) => `${Math.floor(probability * 100 + 1e-9)}%`;
 
-export function drawQuestion({ confidence, question, alternatives, columns }, isEdited) {
-  byId("question").hidden = isEdited;
-  byId("edited").hidden = !isEdited;
-  byId("alternatives").hidden = isEdited || !alternatives.length;
+/** `result` is null for a table that is no guess. */
+export function drawQuestion(result) {
+  byId("question").hidden = !result;
+  if (!result) return;
+  const { confidence, question, alternatives, columns } = result;
+  byId("alternatives").hidden = !alternatives.length;
   byId("confidence").textContent = percent(confidence);
   byId("confidence-bar").style.setProperty("--share", confidence);
-  byId("question-title").textContent = question ? "Does this row belong?" : "No row is in doubt";
+  byId("question-title").textContent = question ? "Does this row belong?" : "Is this what you mean?";
   redraw(byId("question-row"), question && askAbout(question.cells, columns));
   redraw(byId("alternative-list"), alternatives.map(drawAlternative));
 }
@@ -49,8 +50,6 @@ function drawAlternative({ text, probability, count, query }) {
   return html(
     "li",
     {},
-    button(content, () => runEdited(query), { class: "choice" }),
+    button(content, () => runQuery(query), { class: "choice" }),
   );
 }
-
-byId("undo-edits").addEventListener("click", () => change({ query: "" }));

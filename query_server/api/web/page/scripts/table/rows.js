@@ -3,7 +3,6 @@
 import { call } from "../common/api.js";
 
 const PAGE = 50_000;
-const collator = new Intl.Collator(undefined, { numeric: true });
 
 export class TableRows {
   #query;
@@ -48,14 +47,6 @@ export class TableRows {
     }
     return this.loaded;
   }
-}
-
-/** Numbers and dates go by their values, and come before texts. `sign` is 1 or -1. */
-export function sorted(rows, column, sign) {
-  const compare = (one, other) =>
-    (one.number === undefined) - (other.number === undefined) ||
-    sign * (one.number === undefined ? collator.compare(one.text, other.text) : one.number - other.number);
-  return rows.toSorted((one, other) => compare(one.cells[column], other.cells[column]));
 }
 
 /** What a cell is called in a request. */

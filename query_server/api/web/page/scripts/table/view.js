@@ -1,37 +1,89 @@
-// The whole table: sends the address's examples, or its edited query, and shows what comes back.
+// The table that the address describes: by a question, by rows, or by a query, and then by edits.
 
+import { same } from "../common/address.js";
 import { ApiError, asRows, call } from "../common/api.js";
-import { asker } from "../common/asking.js";
+import { asker, shownState } from "../common/asking.js";
 import { byId, html, redraw, rescueFocus } from "../common/dom.js";
 import { counted, noteList, sentence } from "../common/wording.js";
 import { codeCard } from "../export/code.js";
-import { pythonForRun, pythonForTable } from "../export/python.js";
-import { exampleFixes } from "../sheet/examples.js";
+import { pythonForAsk, pythonForRun } from "../export/python.js";
+import { treeList } from "../keywords/trees.js";
+import { exampleFixes, hasWords, isInferred, usedExamples } from "../sheet/examples.js";
+import { drawChart } from "./chart.js";
 import { drawEditor } from "./editor.js";
+import { callEdit, runSql } from "./edits.js";
 import { drawGrid } from "./grid.js";
+import { lossNotes } from "./losses.js";
+import { drawPhrases } from "./phrases.js";
 import { drawQuestion } from "./question.js";
 import { TableRows } from "./rows.js";
 
 const FIRST_PAGE = 1000;
-const ask = asker({ place: byId("table-problem"), send, draw, fixes: exampleFixes });
-const showCode = codeCard(byId("table-code"));
+const ask = asker({
+  place: byId("table-problem"),
+  area: byId("table-area"),
+  send,
+  draw,
+  fixes: exampleFixes,
+});
+const showCode = codeCard(byId("table-code"), runSql);
+const drawTrees = treeList(byId("table-trees"));
+/** The last table before its edits, so that an edit needs no new inference. */
+let unedited = {};
 
-export function showTable({ examples, confirmed, counterExamples, where, query }) {
-  const request = query ? { query } : { examples, confirmed, counterExamples, where };
-  ask(examples.length ? request : null, JSON.stringify(examples));
+export const describesTable = (state) => !isInferred(state) || hasWords(state) || state.examples.length > 0;
+
+export function showTable(state) {
+  const { question: words, header, whole, confirmed, counterExamples, where, query, sql, edits } = state;
+  const examples = usedExamples(state);
+  if (!isInferred(state)) return ask({ source: query || sql ? { query, sql } : null, edits });
+  const source = {
+    words,
+    header,
+    examples,
+    whole: whole && examples.length > 0,
+    confirmed,
+    counterExamples,
+    where,
+  };
+  return ask(hasWords(state) || examples.length ? { source, edits } : null);
 }
 
-async function send({ query, where, ...lists }, signal) {
-  if (query) return run(parseQuery(query), signal);
-  const rows = Object.fromEntries(Object.entries(lists).map(([name, list]) => [name, asRows(list)]));
-  const result = await call("table", { ...rows, where, pageSize: FIRST_PAGE }, signal);
-  const named = withNames(result.query);
-  if (named === result.query) return result;
-  const { confidence, question, alternatives, notes } = result;
-  return { ...(await run(named, signal)), confidence, question, alternatives, notes, isRenamed: true };
+async function send({ source, edits }, signal) {
+  if (!same(source, unedited.source))
+    unedited = { source, table: source && (await fetchTable(source, signal)) };
+  const { table } = unedited;
+  if (table?.trees) return table;
+  // A table is spelt as its examples are. Picked entities go out as ids, but they were picked by name.
+  const naming = source?.examples?.length && !source.whole ? [["name"]] : [];
+  const outline = await callEdit(table?.query, [...naming, ...edits], signal);
+  const isSame = outline.query.json === table?.query.json;
+  const result = isSame ? table : await call("run", { query: outline.query, pageSize: FIRST_PAGE }, signal);
+  return { result, outline, inferred: source?.examples && table };
 }
 
-const run = (query, signal) => call("run", { query, pageSize: FIRST_PAGE }, signal);
+async function fetchTable({ query, sql, ...asked }, signal) {
+  if (query || sql)
+    return call("run", { query: query ? parseQuery(query) : undefined, sql, pageSize: FIRST_PAGE }, signal);
+  const { examples, confirmed, counterExamples } = asked;
+  const rows = {
+    examples: asRows(examples),
+    confirmed: asRows(confirmed),
+    counterExamples: asRows(counterExamples),
+  };
+  try {
+    return await call("ask", { ...asked, ...rows, pageSize: FIRST_PAGE }, signal);
+  } catch (error) {
+    const isBare = asked.words && !examples.length && !asked.header.length && !asked.where.length;
+    const found =
+      isBare && !error.isPassing && (await call("search", { text: asked.words }, signal).catch(() => null));
+    if (!found?.answers?.length) throw error;
+    return {
+      trees: found.answers,
+      notes: [`${error.message} Here is what connects these words.`, ...found.notes],
+    };
+  }
+}
 
 function parseQuery(text) {
   try {
@@ -43,32 +95,30 @@ function parseQuery(text) {
   }
 }
 
-/** A table is spelt as its examples are. Picked entities go out as ids, but they were picked by name. */
-function withNames(query) {
-  const isBareId = ({ shows, variable, sameAs }) =>
-    shows === "SHOWS_ID" && !sameAs && !query.nodes.some((node) => node.sameAs === variable);
-  if (!query.nodes.some(isBareId)) return query;
-  return {
-    ...query,
-    nodes: query.nodes.map((node) => (isBareId(node) ? { ...node, shows: "SHOWS_NAME" } : node)),
-  };
+function draw(answer, request) {
+  for (const id of ["table", "table-query"]) byId(id).hidden = !answer?.result;
+  redraw(byId("tree-notes"), noteList(answer?.trees ? answer.notes : []));
+  drawTrees(answer?.trees ?? []);
+  if (answer?.result) drawTable(answer, request);
 }
 
-function draw(result, request) {
-  for (const id of ["table", "table-query"]) byId(id).hidden = !result;
-  if (!result) return;
+function drawTable({ result, outline, inferred }, { source, edits }) {
   const rows = new TableRows(result);
-  const isEdited = Boolean(request.query);
+  // An order changes nothing about which rows were meant.
+  const isEdited = !inferred || edits.some(([kind]) => kind !== "sort");
+  const notes = new Set([...((!isEdited && inferred.notes) || []), ...result.notes, ...outline.notes]);
   byId("table-count").textContent = counted(result.count, "row");
-  redraw(byId("table-notes"), noteList(result.notes));
+  redraw(byId("table-notes"), lossNotes(shownState(), outline), noteList([...notes]));
   redraw(
     byId("table-words"),
     result.understood.map((line) => html("p", {}, sentence(line))),
   );
-  drawGrid(result, rows, isEdited);
-  drawQuestion(result, isEdited);
-  drawEditor(result, rows);
-  const python = isEdited || result.isRenamed ? pythonForRun : () => pythonForTable(request);
-  showCode({ query: result.query }, python);
+  drawPhrases(source?.words ?? "", inferred);
+  drawGrid(result, rows, outline, isEdited);
+  drawChart(result, outline);
+  drawQuestion(isEdited ? null : inferred);
+  drawEditor(result, outline);
+  const python = result === inferred ? () => pythonForAsk(source) : pythonForRun;
+  showCode({ query: result.query }, python, !edits.length && source?.sql);
   rescueFocus(byId("table-title"));
 }
