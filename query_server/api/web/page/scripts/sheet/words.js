@@ -11,7 +11,7 @@ const OFFERS = 6;
 
 const attributes = {
   "aria-label": "Question",
-  placeholder: "Ask a question about your data",
+  placeholder: "Ask a question",
   maxlength: 1000,
 };
 byId("question-box").append(combobox(attributes, ({ text }) => (questionBox.value = text), complete));

@@ -29,9 +29,9 @@ export function drawGrid({ columns }, rows, outline, isEdited) {
   const given = whole ? [] : [...examples, ...confirmed].filter((row) => row.length === columns.length);
   grid = { columns, rows, canReject: !isEdited && !whole, given, body, active: 0 };
   const headings = columns.map((each, column) => drawHeading(each, column, outline.columns[column].order));
-  const head = html("thead", {}, html("tr", {}, headings, html("td", {})));
+  const head = html("thead", {}, html("tr", {}, headings, html("td", { class: "marks" })));
   const table = html("table", { "aria-rowcount": rows.count + 1 }, head, body);
-  fixWidths(table, columns, rows.loaded);
+  scroller.style.flexBasis = `${fixWidths(table, columns, rows.loaded, grid.canReject)}ch`;
   scroller.style.setProperty("--row-height", `${ROW_HEIGHT}px`);
   const [only] = rows.count === 1 && columns.length === 1 ? rows.loaded[0].cells : [];
   const isOneNumber = Boolean(only) && isNumber(only) && Number.isFinite(only.number);
