@@ -37,6 +37,8 @@ def choose_core(reader: GraphReader, search: PathSearch, steering: Steering, fir
     for paths in search.paths(first_length):
         count, left_out = paths.cells.example_count, _left_out(reader, paths, steering)
         tree = _likeliest_tree(paths, left_out)
+        if tree and (detours := _detours(paths, tree, left_out)):
+            tree = _likeliest_tree(paths, left_out | detours) or tree
         if tree and (not best or _support(tree) > _support(best[0])):
             best = tree, paths, left_out
         if best and (2 * _support(best[0]) > count or search.is_thorough or search.length > first_length):
@@ -67,6 +69,24 @@ def _left_out(reader: GraphReader, paths: Paths, steering: Steering) -> set[int]
     found = [path for path in paths.likeliest_first() if path.steps]
     steering.recognise(reader, paths.cells.width, list(map(_as_condition, found)))
     return {path.number for path in found if steering.excludes(_as_condition(path))}
+
+
+def _detours(paths: Paths, tree: Tree, left_out: set[int]) -> set[int]:
+    """Longer paths that start or end with an edge which itself joins the same cells of as many examples.
+
+    That directors made a film and its sequel says something of the film, and not how the two are related.
+    """
+    found: set[int] = set()
+    for (one, other), _, steps, *_ in tree.paths:
+        if len(steps) > 1:
+            rivals = [each for each in paths.likeliest_first([one], [other]) if each.number not in left_out]
+            direct = {each.steps[0]: each.support for each in rivals if len(each.steps) == 1}
+            found.update(
+                each.number
+                for each in rivals
+                if each.steps[1:] and max(direct.get(each.steps[end], 0) for end in (0, -1)) >= each.support
+            )
+    return found if any(path.number in found for path in tree.paths) else set()
 
 
 def _likeliest_tree(paths: Paths, left_out: set[int]) -> Tree | None:

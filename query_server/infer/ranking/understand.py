@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 from gqbe.errors import InvalidRequestError
+from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.kernels.arrays import UInt64s, int32s
 from gqbe_common.probes.seeds import NamedNeighbourhoodReply
 from query_server.cluster.reader import GraphReader
@@ -13,6 +14,7 @@ from query_server.execute.match.top_k import Seen
 from query_server.infer.connecting import PathSearch, usable_steps
 from query_server.infer.ranking.choosing import Choice, choose_core
 from query_server.infer.ranking.conditions import choose_conditions, conditions_met
+from query_server.infer.ranking.distant import distant_features
 from query_server.infer.ranking.shortlist import Listed, SharedFeatures, constant_columns
 from query_server.infer.ranking.steering import Steering
 from query_server.infer.ranking.survey import Survey
@@ -64,7 +66,8 @@ def understand(
     )
     walks = Walks(reader, cells, steps)
     walks.take_first_steps(len(steps), named)
-    shared = SharedFeatures(info, cells, walks.rows)
+    first_steps = walks.rows
+    shared = SharedFeatures(info, cells, first_steps)
     reader.end_stage("neighbourhood")
 
     if cells.width == 1:
@@ -76,8 +79,11 @@ def understand(
     core, survey = choice.core, Survey(reader, choice.core)
     pins, seeds = reader.run(together([ask(shared.open_lists(survey.reads_lists)), survey.seeds()]))
     listed = [*(Listed(rival, 0.0, None) for rival in choice.rivals), *constant_columns(question.examples)]
+    features = shared.listed(info, core, pins, question.query_size + _SPARE_FEATURES)
+    if cells.example_count > 1 and not any(_is_telling(info, each) for each in features):
+        listed += distant_features(reader, cells, first_steps, steps)
     fixed = len(listed)
-    listed += shared.listed(info, core, pins, question.query_size + _SPARE_FEATURES)
+    listed += features
     if question.steering:
         everything = [*listed[len(choice.rivals) : fixed], *shared.listed(info, core, pins, None)]
         listed = _steer(reader, question.steering, choice, listed, everything)
@@ -95,6 +101,13 @@ def understand(
     reader.end_stage("weights")
     seen = Seen(findings.matches[len(rows) :], masks[len(rows) :], findings.scan, lists)
     return Understanding(query, _roles(query.conditions, choice.has_core, masks), seen)
+
+
+def _is_telling(info: GraphInfo, feature: Listed) -> bool:
+    """Whether the examples share an entity, a value or a word. A type alone leaves every answer tied."""
+    condition = feature.condition
+    is_type = condition.pattern.steps()[0] in info.steps_of(Kind.TYPE)
+    return feature.head is not None and not condition.negated and not is_type
 
 
 def _steer(

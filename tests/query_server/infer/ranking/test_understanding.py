@@ -165,3 +165,23 @@ def test_descriptions_are_evidence_but_their_function_words_are_not(open_graph, 
 def test_a_ranking_by_one_relation_takes_four_rounds():
     with gqbe.open() as sample:
         assert sample.query([("Jerry Yang", "Yahoo!"), ("Sergey Brin", "Google")]).stats.rounds == 4
+
+
+def test_directors_of_sequels_are_still_listed_with_films_that_they_directed(open_graph):
+    triples = [(f"director{i // 2}", "directed", f"film{i}") for i in range(400)]
+    triples += [(f"film{i + 1}", "follows", f"film{i}") for i in (*range(0, 16, 2), *range(101, 140, 2))]
+    result = open_graph(triples).query([(f"director{i}", f"film{2 * i}") for i in range(4)], k=30)
+    assert numbers(result, 0) == [film // 2 for film in numbers(result)]
+    assert sorted(numbers(result)[:4]) == [8, 10, 12, 14]
+
+
+def test_examples_that_share_nothing_nearer_are_ranked_by_what_lies_two_steps_away(open_graph):
+    triples = [(f"artist{i}", "made", f"album{i}") for i in range(60)]
+    for track in range(180):
+        triples += [(f"track{track}", "on", f"album{track // 3}")]
+        triples += [(f"track{track}", "genre", f"genre{track // 3 % 6}")]
+    graph, examples = open_graph(triples), [(f"artist{i}", f"album{i}") for i in (5, 11, 17, 23)]
+    result = graph.query(examples, k=6)
+    assert sorted(numbers(result)) == list(range(29, 60, 6))
+    assert graph.run(result.query).count == 6
+    assert len(graph.query(examples, exclude=result.query.conditions[1]).query.conditions) == 1
