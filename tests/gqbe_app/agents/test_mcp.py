@@ -107,6 +107,11 @@ async def test_a_tables_sql_gives_its_rows(call, shop):
     assert sorted([name, str(price)] for name, price in found) == sorted(rows_of(reply)) != []
 
 
+async def test_a_select_runs_and_nothing_else_does(call):
+    assert (await call("run", fields=True, sql="SELECT count(*) FROM products"))["rows"] == [[60]]
+    assert "SELECT" in await call("run", fails=True, sql="DROP TABLE products")
+
+
 async def test_run_reads_no_file(call, tmp_path):
     saved = tmp_path / "query.json"
     saved.write_text(re.search("Query for run: (.*)", await call("table", examples=ROWS))[1])

@@ -94,6 +94,8 @@ def assert_fits(description, body, document):
         ("table", {"examples": [["Alien", 1979]], "where": ["B < 1950"]}, "Notorious"),
         ("run", {"saved": json.dumps(FOUNDED)}, "Larry Page"),
         ("report", {"rows": [["film", "year"], ["Alien", 1979], ["Jaws", 1975]]}, '"header": ["film"'),
+        ("run", {"sql": "SELECT count(*) FROM Film"}, "VALUE_TYPE_NUMBER"),
+        ("edit", {"edits": [{"kind": "start", "operands": ["Film"]}]}, "number of genres"),
         ("schema", {}, "running time"),
         ("show", {"entity": "Cambridge"}, "AMBIGUOUS_NAME"),
         ("search", {"text": "hanks spielberg"}, "Saving Private Ryan"),
