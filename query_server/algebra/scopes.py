@@ -79,11 +79,13 @@ def substituted(node: Any, replacements: Mapping[Any, Expression]) -> Any:
 
 def namer(taken: set[str]) -> Callable[[str], str]:
     """Gives names that differ from each other and from those that are taken."""
+    counts: dict[str, int] = {}
 
     def new_name(wanted: str) -> str:
-        name, count = wanted, 1
+        name = wanted
         while name in taken:
-            name = f"{wanted} {(count := count + 1)}"
+            counts[wanted] = counts.get(wanted, 1) + 1
+            name = f"{wanted} {counts[wanted]}"
         taken.add(name)
         return name
 

@@ -27,6 +27,7 @@ from query_server.sql.terms import (
     BLURRED,
     NULL,
     NUMERAL,
+    OPAQUE,
     PATTERNS,
     STATED,
     Conversions,
@@ -88,6 +89,8 @@ class Comparisons(Conversions):
                 return is_it if sign == "=" else negation(is_it)
             if left.loss and not text and sign == "<>" and is_filter and not held(left).loss.is_padded:  # type: ignore[union-attr]
                 return call("not", call("is_empty", left.value))
+            if left.has_strays and left.storage == left.kind and sign in ("=", "<>") and not (NUMERAL.fullmatch(text) or _is_date(text)):
+                return call(sign, self.spelt(left), right.value)
             if sign in ("=", "<>") and {"case", "accents"} & set(left.ignores):
                 is_it = self._is_spelt_like(left, text, is_filter and sign == "=")
                 return is_it if sign == "=" else negation(is_it)
@@ -203,6 +206,8 @@ class Comparisons(Conversions):
 
     def _text_sides(self, sign: str, left: Term, right: Term, is_filter: bool) -> Sides:
         text = right.constant if right.kind == "text" else None
+        for each in (left, right) if sign not in ("=", "<>") and OPAQUE in (left.form, right.form) else ():
+            self.as_order(each)
         # Texts of these forms compare as the numbers or dates that they spell.
         forms = (*PATTERNS, "year", "integer") if sign in ("=", "<>") else (*PATTERNS, "year")
         if isinstance(text, str):

@@ -9,12 +9,13 @@ from typing import Any
 from sqlglot import exp
 
 from gqbe_common.origins import CellsOrigin
-from query_server.algebra.nodes import FALSE, TRUE, Constant, Expression, all_of, any_of, call, number
+from query_server.algebra.nodes import FALSE, TRUE, Attribute, Constant, Expression, all_of, any_of, call, number
 from query_server.schema.catalog import Catalog
 from query_server.sql import dates, functions
 from query_server.sql.parsing import MAX_PARTS, SqlError, count_parts, only_with, refuse
 from query_server.sql.terms import (
     NULL,
+    OPAQUE,
     STATED,
     Loss,
     Term,
@@ -43,13 +44,15 @@ _CONDITIONS = {
     *(exp.Like, exp.ILike, exp.Glob, exp.Escape),
 }
 _TOTAL_WRAPPERS = (exp.Filter, exp.WithinGroup, exp.IgnoreNulls)
+_MOST_COUNTED = 10 * MAX_PARTS
+"""A part is counted again for each function that it stands in."""
 _MOST_DIGITS = 15
 
 
 class Translator(Totals):
     def __init__(self, catalog: Catalog, dialect: str) -> None:
         super().__init__(catalog, dialect)
-        self.room = MAX_PARTS
+        self._room = _MOST_COUNTED
 
     def column(self, node: exp.Expr) -> Term:
         raise NotImplementedError
@@ -77,11 +80,9 @@ class Translator(Totals):
 
     def counted(self, term: Term) -> Term:
         """Some functions repeat their arguments, so a short text could make a huge query."""
-        if type(term.value) is not Constant:
-            self.room = min(self.room, MAX_PARTS) - 1
-            count_parts(term.value, self.room)
-            if term.whole is not None and type(term.whole) is not Constant:
-                count_parts(term.whole, self.room)
+        for each in (term.value, term.whole):
+            if each is not None and type(each) not in (Constant, Attribute):
+                self._room -= count_parts(each, min(self._room, MAX_PARTS))
         return term
 
     def condition(self, node: exp.Expr, is_filter: bool = False) -> Expression:
@@ -206,9 +207,8 @@ class Translator(Totals):
         if is_text:
             if to.expressions and not self.is_sqlite:
                 refuse("a cast to a text of a set length")
-            return (term if term.storage == "text" else text_term(self.as_text(term)))._replace(
-                affinity="text"
-            )
+            is_text = term.storage == "text" and term.form != OPAQUE
+            return (term if is_text else text_term(self.as_text(term)))._replace(affinity="text")
         if self.is_sqlite and to.this in exp.DataType.TEMPORAL_TYPES:
             refuse(f"a cast to {to.sql()}, of which SQLite makes a number,", "Use date() or datetime()")
         if to.this == exp.DataType.Type.DATE:

@@ -11,6 +11,7 @@ from gqbe.errors import InvalidRequestError
 from query_server.algebra.nodes import NODES
 
 MAX_CHARACTERS = 100_000
+MAX_COLUMNS = 2_000
 MAX_TABLES = 64
 """A common table expression counts its tables each time that it is used."""
 MAX_PARTS = 50_000

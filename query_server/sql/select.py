@@ -14,7 +14,7 @@ from query_server.sql import functions
 from query_server.sql.expressions import operands
 from query_server.sql.joins import Equality, Reference
 from query_server.sql.parsing import (
-    MAX_PARTS,
+    MAX_COLUMNS, MAX_PARTS,
     SqlError,
     count_parts,
     only_with,
@@ -169,6 +169,8 @@ class SelectReader(Subqueries):
             else:
                 titles.append(self._title(item))
                 terms.append(self.term(item.this if type(item) is exp.Alias else item))
+            if len(terms) > MAX_COLUMNS:
+                raise SqlError(f"it selects more than {MAX_COLUMNS:,} columns")
         if not terms:
             raise SqlError("it selects no column")
         return titles, terms
@@ -188,12 +190,11 @@ class SelectReader(Subqueries):
         if type(node) is exp.Literal and node.this.isdecimal() and not node.args["is_string"]:
             if not 1 <= (place := int(node.this[:9])) <= len(terms):
                 raise SqlError(f"there is no column {node.this:.20} to order or group by")
-            return terms[place - 1]
+            return self.counted(terms[place - 1])
         if type(node) is exp.Column and not node.table:
             name = node.name.lower()
-            return next(
-                (term for title, term in zip(titles, terms, strict=True) if title.lower() == name), None
-            )
+            titled = (term for title, term in zip(titles, terms, strict=True) if title.lower() == name)
+            return next(map(self.counted, titled), None)
         return None
 
     def _keys(self, group: exp.Expr, titles: list[str], terms: list[Term]) -> dict[Expression, str]:

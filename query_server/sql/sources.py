@@ -135,7 +135,7 @@ class Sources(Translator):
         if type(node) is exp.Table:
             if type(node.this) is not exp.Identifier:
                 refuse(f"{node.sql():.60} in FROM", "Only the tables of the index can be read")
-            only_with(node, ("this", "db", "alias", "joins"))
+            only_with(node, ("this", "db", "alias", "joins", "only"))
         elif type(node) is not exp.Subquery:
             refuse(f"{node.key.upper()} in FROM")
         name = node.name if type(node) is exp.Table else ""
@@ -144,6 +144,9 @@ class Sources(Translator):
             if renames:
                 refuse("new names for the columns of a table")
             table = self._tables.find(self.catalog, node.text("db"), name)
+            origin = self.catalog.origins.tables.get(table.type)
+            if origin and origin.heirs and not node.args.get("only"):
+                refuse(f"reading {name:.60} with the tables that inherit from it", f"Write FROM ONLY {name:.60}")
             source = Source(alias, table, self._new_name(table.type.lower() or "entity"))
         else:
             common = self._common

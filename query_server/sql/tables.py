@@ -9,10 +9,12 @@ from query_server.algebra.nodes import EMPTY, FALSE, TRUE
 from query_server.cluster.cache import CACHE
 from query_server.resolve.labels import unknown_label
 from query_server.schema.catalog import NO_LABEL, Catalog, Column, Link, Table, column_id
-from query_server.sql.terms import Loss, Term, text_term
+from query_server.sql.terms import OPAQUE, Loss, Term, text_term
 
 ANY_ENTITY = "entity"
 _INTEGERS = {"smallint", "integer", "bigint", "tinyint", "hugeint", "int", "mediumint"}
+_PLAIN_TYPES = ("uuid", "time")
+"""Their values sort as their texts do."""
 _BYTES_OF_A_COLUMN = 1000
 
 
@@ -86,7 +88,7 @@ class Tables:
         by_name = {each.name.lower(): each for each in fields} | {each.name: each for each in fields}
         is_keyed = len(table.key) == len(origin.key) and not origin.has_null_keys
         key = [by_name[each.name] for each in table.key] if is_keyed else []
-        return SqlTable(name, by_name, fields if origin.columns else [], key)
+        return SqlTable(name, by_name, [by_name[each] for each in origin.columns if each in by_name], key)
 
     def _column_term(self, catalog: Catalog, column: Column) -> Term:
         term, origin = plain_term(catalog, column), catalog.origins.columns.get(column.id)
@@ -114,12 +116,13 @@ class Tables:
             form = {"bigint": "bigint", "date": "day"}.get(declared, "")
         whole = {"integer": TRUE, "real": FALSE}.get(form) if self.dialect == "sqlite" else None
         whole = (TRUE if declared in _INTEGERS else FALSE) if declared else whole
+        is_opaque = storage == "text" and bool(origin and origin.needs_cast) and not declared.startswith(_PLAIN_TYPES)
         has_twins = bool(origin and origin.has_twins)
         is_lossy = cells.has_blanks or cells.padded != [] or cells.has_respellings or has_twins or is_dangling
         return term._replace(
             storage=storage,
             whole=whole if storage == "number" else None,
-            form=form if term.kind != "text" or form == "zoned" else "",
+            form=OPAQUE if is_opaque else form if term.kind != "text" or form == "zoned" else "",
             affinity=cells.affinity or "none",
             ignores=[each for each in cells.ignores if each != "trailing_spaces"],
             loss=Loss(column.id, cells, is_dangling, has_twins) if is_lossy else None,

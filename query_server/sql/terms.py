@@ -14,6 +14,8 @@ from query_server.algebra.nodes import EMPTY, FALSE, TRUE, Call, Constant, Expre
 from query_server.sql.parsing import SqlError, refuse
 
 NUMERAL = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?\s*")
+OPAQUE = "opaque"
+"""The form of the texts of a type that has an order of its own, such as an interval or an enum."""
 BLURRED = "blurred"
 """The form of numbers and texts that were all made texts, so that 7 and '7' can no longer be told apart."""
 STATED = "stated"
@@ -190,6 +192,8 @@ class Conversions:
 
     def as_order(self, term: Term) -> Expression:
         """In the order of the database."""
+        if term.form == OPAQUE:
+            refuse("the order of an enum, an interval or a like type", "Cast it to a text")
         if term.loss and filled(term).loss and (term.loss.pads(0) or term.loss.cells.has_twins):
             term.loss.refuse_padding()
         if term.storage == "mixed" and (term.kind != "number" or term.loss):

@@ -82,6 +82,19 @@ def test_queries_give_what_other_databases_give(engine, open_graph):
     assert differences(open_graph(database.source), database.dialect, database.run) == []
 
 
+@pytest.mark.slow
+def test_what_only_postgresql_knows_is_refused(postgresql, open_graph):
+    database = postgresql.create("""
+        CREATE TYPE size AS ENUM ('small', 'large');
+        CREATE TABLE boats (name TEXT, size size); CREATE TABLE ferries () INHERITS (boats);
+        INSERT INTO boats VALUES ('Tern', 'small'), ('Ibis', 'large'); INSERT INTO ferries VALUES ('Auk', 'large')""")
+    graph, sql = open_graph(database.source), "SELECT name FROM ONLY boats WHERE size = 'large'"
+    assert difference(graph, sql, database.run(sql)) is None
+    for sql, message in (("SELECT name FROM boats", "inherit"), ("SELECT max(size) FROM ferries", "an enum")):
+        with pytest.raises(gqbe.InvalidRequestError, match=message):
+            graph.run(sql=sql)
+
+
 def parts_of(graph, sql, kind):
     relation = read_query(parse_document(graph.export(graph.run(sql=sql), "json")))
     return [each for each in nodes.walk(relation) if isinstance(each, kind)]
@@ -145,6 +158,8 @@ def test_columns_are_titled_as_they_were_written(shop):
         pytest.param(
             "SELECT 1 FROM " + ", ".join(f"towns t{n}" for n in range(65)), "64 tables", id="tables"
         ),
+        pytest.param("SELECT " + "*, " * 300 + "1 FROM people", "2,000 columns", id="wide"),
+        pytest.param("SELECT " + "nullif(" * 11 + "id" + ", 1)" * 11 + " FROM people ORDER BY " + "1, " * 9999 + "1", "parts", id="reused"),
         pytest.param("SELECT 1" + " " * 100_000, "characters", id="long"),
     ],
 )
