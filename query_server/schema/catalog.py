@@ -137,7 +137,7 @@ class Catalog:
                 if column.id == column_id(name, column.name)
             }
             key, names = (_known(own, each) for each in (origin.key, origin.name_columns))
-            columns = _known(own, origin.columns or own)
+            columns = _known(own, dict.fromkeys([*origin.columns, *own]))
             tables[name] = Table(name, self.type_node(name)[1], columns, key, names)
         links = [
             Link(

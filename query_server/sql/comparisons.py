@@ -89,7 +89,12 @@ class Comparisons(Conversions):
                 return is_it if sign == "=" else negation(is_it)
             if left.loss and not text and sign == "<>" and is_filter and not held(left).loss.is_padded:  # type: ignore[union-attr]
                 return call("not", call("is_empty", left.value))
-            if left.has_strays and left.storage == left.kind and sign in ("=", "<>") and not (NUMERAL.fullmatch(text) or _is_date(text)):
+            if (
+                left.has_strays
+                and left.storage == left.kind
+                and sign in ("=", "<>")
+                and not (NUMERAL.fullmatch(text) or _is_date(text))
+            ):
                 return call(sign, self.spelt(left), right.value)
             if sign in ("=", "<>") and {"case", "accents"} & set(left.ignores):
                 is_it = self._is_spelt_like(left, text, is_filter and sign == "=")

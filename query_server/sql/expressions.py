@@ -9,7 +9,17 @@ from typing import Any
 from sqlglot import exp
 
 from gqbe_common.origins import CellsOrigin
-from query_server.algebra.nodes import FALSE, TRUE, Attribute, Constant, Expression, all_of, any_of, call, number
+from query_server.algebra.nodes import (
+    FALSE,
+    TRUE,
+    Attribute,
+    Constant,
+    Expression,
+    all_of,
+    any_of,
+    call,
+    number,
+)
 from query_server.schema.catalog import Catalog
 from query_server.sql import dates, functions
 from query_server.sql.parsing import MAX_PARTS, SqlError, count_parts, only_with, refuse

@@ -14,7 +14,8 @@ from query_server.sql import functions
 from query_server.sql.expressions import operands
 from query_server.sql.joins import Equality, Reference
 from query_server.sql.parsing import (
-    MAX_COLUMNS, MAX_PARTS,
+    MAX_COLUMNS,
+    MAX_PARTS,
     SqlError,
     count_parts,
     only_with,

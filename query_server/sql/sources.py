@@ -146,7 +146,9 @@ class Sources(Translator):
             table = self._tables.find(self.catalog, node.text("db"), name)
             origin = self.catalog.origins.tables.get(table.type)
             if origin and origin.heirs and not node.args.get("only"):
-                refuse(f"reading {name:.60} with the tables that inherit from it", f"Write FROM ONLY {name:.60}")
+                refuse(
+                    f"reading {name:.60} with the tables that inherit from it", f"Write FROM ONLY {name:.60}"
+                )
             source = Source(alias, table, self._new_name(table.type.lower() or "entity"))
         else:
             common = self._common

@@ -116,7 +116,9 @@ class Tables:
             form = {"bigint": "bigint", "date": "day"}.get(declared, "")
         whole = {"integer": TRUE, "real": FALSE}.get(form) if self.dialect == "sqlite" else None
         whole = (TRUE if declared in _INTEGERS else FALSE) if declared else whole
-        is_opaque = storage == "text" and bool(origin and origin.needs_cast) and not declared.startswith(_PLAIN_TYPES)
+        is_opaque = (
+            storage == "text" and bool(origin and origin.needs_cast) and not declared.startswith(_PLAIN_TYPES)
+        )
         has_twins = bool(origin and origin.has_twins)
         is_lossy = cells.has_blanks or cells.padded != [] or cells.has_respellings or has_twins or is_dangling
         return term._replace(

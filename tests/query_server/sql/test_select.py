@@ -9,6 +9,7 @@ import pytest
 
 import gqbe
 from query_server.algebra import nodes
+from query_server.algebra.functions import FUNCTIONS
 from query_server.algebra.json_form import parse_document, read_query
 
 HERE = Path(__file__).parent
@@ -87,12 +88,18 @@ def test_what_only_postgresql_knows_is_refused(postgresql, open_graph):
     database = postgresql.create("""
         CREATE TYPE size AS ENUM ('small', 'large');
         CREATE TABLE boats (name TEXT, size size); CREATE TABLE ferries () INHERITS (boats);
-        INSERT INTO boats VALUES ('Tern', 'small'), ('Ibis', 'large'); INSERT INTO ferries VALUES ('Auk', 'large')""")
+        INSERT INTO boats VALUES ('Tern', 'small'), ('Ibis', 'large');
+        INSERT INTO ferries VALUES ('Auk', 'large')""")
     graph, sql = open_graph(database.source), "SELECT name FROM ONLY boats WHERE size = 'large'"
     assert difference(graph, sql, database.run(sql)) is None
     for sql, message in (("SELECT name FROM boats", "inherit"), ("SELECT max(size) FROM ferries", "an enum")):
         with pytest.raises(gqbe.InvalidRequestError, match=message):
             graph.run(sql=sql)
+
+
+def test_the_manual_lists_every_function_of_the_algebra():
+    manual = (HERE.parents[2] / "docs/queries.md").read_text()
+    assert [name for name in FUNCTIONS if f"`{name}`" not in manual] == []
 
 
 def parts_of(graph, sql, kind):
@@ -159,7 +166,11 @@ def test_columns_are_titled_as_they_were_written(shop):
             "SELECT 1 FROM " + ", ".join(f"towns t{n}" for n in range(65)), "64 tables", id="tables"
         ),
         pytest.param("SELECT " + "*, " * 300 + "1 FROM people", "2,000 columns", id="wide"),
-        pytest.param("SELECT " + "nullif(" * 11 + "id" + ", 1)" * 11 + " FROM people ORDER BY " + "1, " * 9999 + "1", "parts", id="reused"),
+        pytest.param(
+            "SELECT " + "nullif(" * 11 + "id" + ", 1)" * 11 + " FROM people ORDER BY " + "1, " * 9999 + "1",
+            "parts",
+            id="reused",
+        ),
         pytest.param("SELECT 1" + " " * 100_000, "characters", id="long"),
     ],
 )
