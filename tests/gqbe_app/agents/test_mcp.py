@@ -96,8 +96,9 @@ async def test_answering_questions_leads_to_the_table_that_was_meant(call):
 async def test_a_tables_query_is_edited_and_run(call):
     reply = await call("table", examples=ROWS, where=["B < 10"])
     query = re.search("Query for run: (.*)", reply)[1]
+    sql = reply.partition("In sql:")[2]
     assert rows_of(await call("run", query=json.loads(query))) == rows_of(reply)
-    assert rows_of(await call("run", query=query.replace("< 10", "< 2"))) == [["Item 1", "1"]]
+    assert rows_of(await call("run", sql=sql.replace("< 10", "< 2"))) == [["Item 1", "1"]]
 
 
 async def test_a_tables_sql_gives_its_rows(call, shop):

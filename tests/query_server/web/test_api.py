@@ -61,8 +61,9 @@ def test_a_table_takes_plain_rows_and_gives_the_result_of_the_sdk(url):
     mapped = json_format.MessageToDict(expected, always_print_fields_with_no_presence=True)
     assert body | {"stats": None} == mapped | {"stats": None}
 
-    edited = body["query"] | {"excluded": [["titanic", "194"]]}
-    _, fewer, _ = fetch(f"{url}v1/run", {"query": edited})
+    edit = {"kind": "test", "operands": ["A", "is not", "Titanic"]}
+    _, edited, _ = fetch(f"{url}v1/edit", {"query": body["query"], "edits": [edit]})
+    _, fewer, _ = fetch(f"{url}v1/run", {"query": edited["query"]})
     assert "Interstellar" in str(fewer["rows"])
     assert "Titanic" not in str(fewer["rows"])
 
@@ -94,7 +95,7 @@ def assert_fits(description, body, document):
         ("table", {"examples": [["Alien", 1979]], "where": ["B < 1950"]}, "Notorious"),
         ("run", {"saved": json.dumps(FOUNDED)}, "Larry Page"),
         ("report", {"rows": [["film", "year"], ["Alien", 1979], ["Jaws", 1975]]}, '"header": ["film"'),
-        ("run", {"sql": "SELECT count(*) FROM Film"}, "VALUE_TYPE_NUMBER"),
+        ("run", {"sql": "SELECT count(*) FROM Film"}, '"count": "1"'),
         ("edit", {"edits": [{"kind": "start", "operands": ["Film"]}]}, "number of genres"),
         ("schema", {}, "running time"),
         ("show", {"entity": "Cambridge"}, "AMBIGUOUS_NAME"),

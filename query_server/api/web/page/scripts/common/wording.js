@@ -9,6 +9,12 @@ export const columnLetter = (column) =>
 
 export const letter = (column) => html("span", { class: "letter" }, columnLetter(column));
 
+/** A column that the data gives no title is called by its letter alone. */
+export const titled = (column, title) => [
+  letter(column),
+  title !== columnLetter(column) && isolated(title, 60),
+];
+
 export const counted = (count, one, many = `${one}s`) =>
   `${Number(count).toLocaleString("en")} ${Number(count) === 1 ? one : many}`;
 

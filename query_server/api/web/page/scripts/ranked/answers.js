@@ -1,7 +1,7 @@
 // The ranked answers, each with its marks.
 
 import { atPlace, bar, byId, html, iconButton, once, redraw } from "../common/dom.js";
-import { detailsAmong, entityLink, isolated, letter, plainNames } from "../common/wording.js";
+import { detailsAmong, entityLink, isolated, plainNames, titled } from "../common/wording.js";
 
 const place = byId("answer-table");
 
@@ -11,7 +11,7 @@ export function drawAnswers({ answers, query, valueTypes }, actions) {
     return redraw(place, html("p", { class: "quiet" }, "Nothing else in the graph is like this."));
   const titles = query.nodes
     .slice(0, query.columns)
-    .map(({ title, variable }, column) => [letter(column), title !== variable && [" ", isolated(title, 30)]]);
+    .map(({ title, variable }, column) => html("span", { class: "line" }, titled(column, title || variable)));
   const head = ["#", ...titles, "Score", "Mark"].map((title) => html("th", { scope: "col" }, title));
   const detail = detailsAmong(answers.flatMap(({ entities }) => entities));
   const drawCell = (entity, column) => {

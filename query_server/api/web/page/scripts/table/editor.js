@@ -3,7 +3,7 @@
 import { readAddress } from "../common/address.js";
 import { byId, html, iconButton, redraw, select } from "../common/dom.js";
 import { learnNames } from "../common/lookup.js";
-import { columnLetter, isolated, letter, sentence } from "../common/wording.js";
+import { columnLetter, sentence, titled } from "../common/wording.js";
 import { isInferred } from "../sheet/examples.js";
 import { columnForm, conditionForm, topForm } from "./adding.js";
 import { box, conditionControls } from "./controls.js";
@@ -35,8 +35,7 @@ function drawColumn(title, position, { form, forms }, canGo) {
   return html(
     "li",
     { class: "chip controls" },
-    letter(position),
-    isolated(title, 40),
+    titled(position, title),
     forms.length > 1 && select(forms, form, attributes),
     canGo && iconButton("×", `Drop the column ${title}`, () => applyEdit("hide", name)),
   );

@@ -4,7 +4,7 @@ import { readAddress } from "../common/address.js";
 import { atPlace, button, byId, classes, html, iconButton, once, redraw } from "../common/dom.js";
 import { alike } from "../common/entities.js";
 import { problemCard } from "../common/problem.js";
-import { columnLetter, counted, entityLink, isolated, letter, shortened } from "../common/wording.js";
+import { columnLetter, counted, entityLink, isolated, shortened, titled } from "../common/wording.js";
 import { downloadCsv } from "../export/csv.js";
 import { judge } from "../sheet/examples.js";
 import { applyEdit } from "./edits.js";
@@ -31,7 +31,9 @@ export function drawGrid({ columns }, rows, outline, isEdited) {
   const headings = columns.map((each, column) => drawHeading(each, column, outline.columns[column].order));
   const head = html("thead", {}, html("tr", {}, headings, html("td", { class: "marks" })));
   const table = html("table", { "aria-rowcount": rows.count + 1 }, head, body);
-  scroller.style.flexBasis = `${fixWidths(table, columns, rows.loaded, grid.canReject)}ch`;
+  const wanted = `${fixWidths(table, columns, rows.loaded, grid.canReject)}ch`;
+  // Two columns always leave room for a chart.
+  scroller.style.flexBasis = columns.length > 2 ? wanted : `min(${wanted}, 52%)`;
   scroller.style.setProperty("--row-height", `${ROW_HEIGHT}px`);
   const [only] = rows.count === 1 && columns.length === 1 ? rows.loaded[0].cells : [];
   const isOneNumber = Boolean(only) && isNumber(only) && Number.isFinite(only.number);
@@ -63,7 +65,7 @@ function drawHeading(each, column, order) {
   return html(
     "th",
     { scope: "col", class: classes({ number: isNumber(each) }), "aria-sort": direction },
-    button([letter(column), isolated(each.title)], sort, attributes),
+    button(titled(column, each.title), sort, attributes),
   );
 }
 

@@ -25,8 +25,9 @@ export function fixWidths(table, columns, rows, hasMarks) {
       type === "VALUE_TYPE_NUMBER" ? wanted : Math.min(wanted, LEAST_LONG),
     );
     const titled = Math.max(least, Math.min(title.length + AROUND_TITLE, MOST_FOR_TITLE));
-    const room = `(100cqw - ${marks + 1}ch) / ${Math.min(columns.length, MOST_SQUEEZED)}`;
-    return { width: `clamp(${least}ch, ${room}, ${titled}ch)`, titled, isLong: wanted > titled };
+    const room = `(100cqw - ${marks + 1}ch) / ${columns.length}`;
+    const width = columns.length > MOST_SQUEEZED ? `${titled}ch` : `clamp(${least}ch, ${room}, ${titled}ch)`;
+    return { width, titled, isLong: wanted > titled };
   });
   if (!sizes.some(({ isLong }) => isLong)) sizes[0].isLong = true;
   const all = [...sizes, { width: `${marks}ch`, titled: marks }];
