@@ -244,6 +244,7 @@ class ConditionReader(SelectReader):
 
     def _within(self, subject: exp.Expr, bounds: dict[str, str]) -> Expression:
         term = self.term(subject)
+        term = (term.kind == "entity" and self._key_of(term)) or term
         match term.value:
             case Call("year", (Name() | Attribute() as date,)) if all(
                 re.fullmatch("[0-9]{4}", t) for t in bounds.values()

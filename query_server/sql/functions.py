@@ -127,7 +127,7 @@ def whole_constant(term: Term, what: str) -> int:
         or not constant.is_integer()
         or abs(constant) >= 1 << 31
     ):
-        refuse(f"{what} that is no whole number, written out")
+        refuse(f"{what} that is no plain whole number")
     return int(constant)
 
 
@@ -231,7 +231,7 @@ def _plus(value: Expression, amount: float) -> Expression:
 
 
 def _substring(sql: Comparisons, term: Term, start: Term, length: Term | None = None) -> Term:
-    """The algebra counts places before the first as PostgreSQL does. The others count back from the end."""
+    """A negative start counts back from the end, except in PostgreSQL. Places before the first are empty."""
     text, first = sql.as_text(term), _truncated(sql.as_number(start))
     count = _truncated(sql.as_number(length)) if length else _ALL
     known = start.constant if isinstance(start.constant, float) else None

@@ -164,6 +164,8 @@ class Sources(Translator):
             fields = [*map(Field, selected.titles, terms)]
             by_name = {each.name.lower(): each for each in reversed(fields)}
             source = Source(alias, SqlTable("", by_name, fields, []), rows=relation)
+        if alias and any(each.alias == alias for each in scope.sources):
+            raise SqlError(f"two tables are called {alias:.60}. Give each an alias")
         scope.sources.append(source)
         return source
 

@@ -151,6 +151,8 @@ class Totals(Comparisons):
             if whole is not None and type(whole) is not Constant:
                 whole = call("=", make("count", call("if", negation(whole), term.value, EMPTY)), number(0))
             return number_term(value, whole, "bigint")
+        if function != "first" and term.kind == "entity":
+            term = text_term(self.as_text(term))
         if function != "first" and (order := self.as_order(term)) != term.value:
             if order != self.spelt(filled(term)):
                 refuse(f"{name} of texts whose collation ignores letter case", "Put them in lower()")
@@ -176,7 +178,7 @@ class Totals(Comparisons):
             share = call("/", call("-", over("rank", None, order), number(1)), call("-", size, number(1)))
             return number_term(call("coalesce", share, number(0)))
         if name == "ntile":
-            count = whole_constant(self.term(node.this), "a number of tiles")
+            count = whole_constant(self.term(node.this or refuse(node)), "a number of tiles")
             return number_term(_tile(over("row_number", None, order), size, count), TRUE)
         if name in ("lag", "lead"):
             offset, default = node.args.get("offset"), node.args.get("default")

@@ -68,6 +68,7 @@ def ordered(test):
         ),
         (["A.orders.quantity > 4", "A.orders.placed > 2020"], "products.id IN (1, 3, 4)"),
         ("A.supplier = 1", "supplier = 1"),
+        ("A.supplier > 2", "supplier > 2"),
         ("B < 4 OR B > 20", "UnitPrice < 4 OR UnitPrice > 20"),
         ("B < 4 OR A.supplier.Country = 'norway'", "UnitPrice < 4 OR Country = 'Norway'"),
         ("B < 4 OR A.orders.quantity > 4", f"UnitPrice < 4 OR {ordered('quantity > 4')}"),

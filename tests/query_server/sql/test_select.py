@@ -155,6 +155,8 @@ def test_columns_are_titled_as_they_were_written(shop):
         ("SELECT max(count(*)) FROM people", "within a total"),
         ("SELECT id FROM people ORDER BY 2", "no column 2"),
         ("SELECT (SELECT 1, 2)", "several columns"),
+        ("SELECT ntile() OVER () FROM people", "NTILE"),
+        ("SELECT 1 FROM people, people", "two tables are called people"),
         ("SELECT FROM WHERE", "syntax"),
         ("SELECT 'open", "syntax"),
         pytest.param("SELECT " + "(" * 3000 + "1" + ")" * 3000, "Cannot run this SQL", id="deep"),
