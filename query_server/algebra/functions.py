@@ -4,6 +4,7 @@ A function of an empty cell is empty, unless its entry says otherwise. Where a n
 text such as "unknown" among them counts as empty.
 """
 
+import re
 from typing import Literal, NamedTuple
 
 from gqbe.results import ValueType
@@ -25,6 +26,8 @@ def _all(names: str, signature: Signature) -> dict[str, Signature]:
     return dict.fromkeys(names.split(), signature)
 
 
+NUMERAL = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?\s*")
+"""The texts that `number` reads."""
 UNITS = ("year", "quarter", "month", "week", "day")
 """For `start_of`. A week starts on Monday."""
 DATE_FIELDS = "YmdHMSjw"

@@ -1,6 +1,7 @@
 """Grows a match from routes between tables."""
 
 from query_server.algebra.nodes import Match, Step
+from query_server.algebra.scopes import namer
 from query_server.language.english import singular, words
 from query_server.schema.joining import Route
 
@@ -28,13 +29,7 @@ class MatchBuilder:
         self._steps.append(step)
 
     def new_name(self, noun: str) -> str:
-        name = base = singular(words(noun)) if noun else "entity"
-        for number in range(2, len(self.taken) + 2):
-            if name not in self.taken:
-                break
-            name = f"{base} {number}"
-        self.taken.add(name)
-        return name
+        return namer(self.taken)(singular(words(noun)) if noun else "entity")
 
     def match(self) -> Match:
         return Match(

@@ -15,6 +15,7 @@ import numpy as np
 from gqbe.results import ValueType
 from gqbe_common.kernels.arrays import Floats, Int64s
 from gqbe_common.values import TIME_ZONE, WALL_CLOCK
+from query_server.algebra.functions import NUMERAL
 from query_server.execute.labels import BudgetError
 from query_server.execute.vectors import (
     Numbers,
@@ -36,7 +37,6 @@ _LOWER, _UPPER = (
     str.maketrans(ascii_uppercase, ascii_lowercase),
     str.maketrans(ascii_lowercase, ascii_uppercase),
 )
-_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?\s*")
 _MOMENT = re.compile(rf"\s*({WALL_CLOCK})(?:{TIME_ZONE})?\s*")
 _EPOCH = datetime(1970, 1, 1)
 _FIRST_CODE, _LAST_CODE = (
@@ -293,10 +293,10 @@ FUNCTIONS: dict[str, Function] = {
     "replace": _textual("text", _replace),
     "text": _as_text,
     "number": _converted(
-        "number", ("number", "boolean"), lambda text: float(text) if _NUMBER.fullmatch(text) else math.nan
+        "number", ("number", "boolean"), lambda text: float(text) if NUMERAL.fullmatch(text) else math.nan
     ),
     "date": _converted("date", ("date",), date_code),
-    "leading_number": _textual("number", lambda text: float(m[0]) if (m := _NUMBER.match(text)) else 0.0),
+    "leading_number": _textual("number", lambda text: float(m[0]) if (m := NUMERAL.match(text)) else 0.0),
     "now": lambda: Numbers("date", np.array([time.time() // 1])),
     "year": _numeric("number", lambda codes: _in_units(codes, "Y") + 1970.0),
     "quarter": _numeric("number", lambda codes: _in_units(codes, "M") % 12 // 3 + 1.0),

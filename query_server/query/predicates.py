@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gqbe_common.graph import Kind
 from query_server.algebra import nodes
 from query_server.algebra.nodes import Expression, Name, Step, all_of, call, filtered, number
+from query_server.algebra.scopes import namer
 from query_server.language.english import singular, words
 from query_server.query.core import ENTITY, Core, label_after
 from query_server.query.kinds import kind_named
@@ -25,13 +26,7 @@ class Predicates:
         self._taken.update(names)
 
     def new_name(self, wanted: str) -> str:
-        name = stem = singular(words(wanted)).lower() or "entity"
-        uses = 1
-        while name in self._taken:
-            uses += 1
-            name = f"{stem} {uses}"
-        self._taken.add(name)
-        return name
+        return namer(self._taken)(singular(words(wanted)).lower() or "entity")
 
     def step(self, source: str, step: int, optional: bool = False, noun: str = "") -> Step:
         label = describe_label(self._info, step >> 1)

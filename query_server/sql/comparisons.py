@@ -7,6 +7,7 @@ from datetime import datetime
 
 from gqbe_common.kernels.arrays import int32s
 from gqbe_common.values import WALL_CLOCK
+from query_server.algebra.functions import NUMERAL
 from query_server.algebra.nodes import (
     EMPTY,
     FALSE,
@@ -26,7 +27,6 @@ from query_server.sql.parsing import refuse
 from query_server.sql.terms import (
     BLURRED,
     NULL,
-    NUMERAL,
     OPAQUE,
     PATTERNS,
     STATED,
@@ -262,6 +262,8 @@ def _numeral(text: str) -> Term:
     digits = text.strip().lstrip("+-")
     if digits.isdecimal() and len(digits) > 15:
         return Term(Constant(text.strip()), "text", "mixed")
+    if not abs(float(text)) < 1e300:
+        refuse(f"the number {text:.40}")
     return number_term(float(text), TRUE if digits.isdecimal() else FALSE)
 
 

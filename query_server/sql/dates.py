@@ -2,13 +2,13 @@
 
 import re
 
-from query_server.algebra.functions import DATE_FIELDS, UNITS
+from query_server.algebra.functions import DATE_FIELDS, NUMERAL, UNITS
 from query_server.algebra.nodes import FALSE, TRUE, Call, Constant, Expression, call, number
 from query_server.resolve.literals import DAY
 from query_server.sql.comparisons import Comparisons, date_constant
 from query_server.sql.functions import Function, arithmetic, concat, negative
 from query_server.sql.parsing import refuse
-from query_server.sql.terms import NUMERAL, PATTERNS, Term, date_term, integer_term, number_term, text_term
+from query_server.sql.terms import PATTERNS, Term, date_term, integer_term, number_term, text_term
 
 _EPOCH = Constant("1970-01-01", "date")
 _JULIAN_EPOCH = 2440587.5

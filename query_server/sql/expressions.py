@@ -278,7 +278,9 @@ _READERS: dict[type, Callable[[Any, Any], Term]] = {
     exp.Null: lambda sql, node: NULL,
     exp.Boolean: lambda sql, node: boolean_term(TRUE if node.this else FALSE),
     # The unit of a date function or an interval.
-    exp.Var: lambda sql, node: text_term(node.name) if isinstance(node.parent, exp.Func | exp.Interval) else refuse(node),
+    exp.Var: lambda sql, node: (
+        text_term(node.name) if isinstance(node.parent, exp.Func | exp.Interval) else refuse(node)
+    ),
     exp.Subquery: lambda sql, node: sql.subquery(node, False),
     exp.Case: Translator._case,
     exp.If: Translator._case,

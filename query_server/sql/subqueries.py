@@ -4,6 +4,7 @@ from sqlglot import exp
 
 from query_server.algebra import nodes
 from query_server.algebra.nodes import Expression, Relation, call
+from query_server.algebra.scopes import names_of
 from query_server.sql.expressions import SIGNS
 from query_server.sql.joins import Equality, Reference, Source, find_edges
 from query_server.sql.parsing import (
@@ -45,7 +46,9 @@ class Subqueries(Sources):
 
     def _rows(self, selected: Selected) -> Relation:
         """Without its columns, where they cannot change whether it has a row."""
-        return self._as_table(selected)[0] if selected.limit else selected.input
+        return (
+            self._as_table(selected)[0] if selected.limit or not names_of(selected.input) else selected.input
+        )
 
     def _one_column(self, node: exp.Expr) -> Selected:
         if len((selected := self.query(node)).terms) != 1:

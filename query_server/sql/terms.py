@@ -3,17 +3,16 @@
 The index reads numbers and dates from texts, so the algebra's type of a column may not be the database's.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn
 
 from gqbe.results import ValueType
 from gqbe_common.origins import CellsOrigin
+from query_server.algebra.functions import NUMERAL
 from query_server.algebra.nodes import EMPTY, FALSE, TRUE, Call, Constant, Expression, all_of, call, number
 from query_server.sql.parsing import SqlError, refuse
 
-NUMERAL = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?\s*")
 OPAQUE = "opaque"
 """The form of the texts of a type that has an order of its own, such as an interval or an enum."""
 BLURRED = "blurred"
