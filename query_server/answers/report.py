@@ -6,7 +6,6 @@ from dataclasses import replace
 from gqbe.requests import TableRequest
 from gqbe.results import Row, TableResult
 from query_server.answers.presenting import present
-from query_server.infer.report.given import Given
 from query_server.infer.report.reading import Reading
 from query_server.infer.report.whole import recover
 from query_server.resolve.labels import find_labels
@@ -17,8 +16,8 @@ _SURE = 0.5
 
 
 def report(catalog: Catalog, request: TableRequest) -> TableResult:
-    given = Given(request.examples, request.header, are_all=True)
-    reading, confidence = recover(catalog, given, find_labels(catalog.info, request.ignore_labels))
+    ignored = find_labels(catalog.info, request.ignore_labels)
+    reading, confidence = recover(catalog, request.examples, request.header, ignored)
     catalog.reader.end_stage("search")
     result = present(catalog, reading.relation, request)
     return replace(

@@ -1,6 +1,7 @@
 """The bound that a person would have written, of all that lie between two values."""
 
 import math
+import re
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from query_server.algebra.nodes import call
 from query_server.infer.report import costs
 from query_server.infer.report.terms import Term, made_of
 from query_server.infer.report.view import constant_of
+from query_server.resolve.literals import to_moment
 
 
 def bound(term: Term, kept: float, dropped: float, values: int) -> Term:
@@ -19,12 +21,19 @@ def bound(term: Term, kept: float, dropped: float, values: int) -> Term:
     if term.type == "date" and kept < dropped:
         function = "<"
     cost = costs.BOUND + costs.KEY_AS_AMOUNT * term.is_key
-    cost += costs.PLAIN_BOUND + 1 if limit in (0, 1) else math.log(max(2, values - 1))
+    cost += min(math.log(max(2, values - 1)), _cost_of_digits(limit, term.type == "date"))
     constant = constant_of(term, limit)
     title = f"{term.title} {function} {str(constant.value).removesuffix('.0')}"
     test = made_of(call(function, term.expression, constant), "boolean", title, 0.0, term)
     test.parts = {**test.parts, test.expression: cost}
     return test
+
+
+def _cost_of_digits(limit: float, is_date: bool) -> float:
+    if is_date:
+        digits = re.sub(r"(-01)*T00:00:00$", "", to_moment(limit).isoformat())[3:].replace("-", "")
+        return costs.DIGIT * (1 + len(digits) / 2)
+    return 0.0 if limit in (0, 1) else costs.DIGIT * (1 + len(f"{abs(limit):e}".split("e")[0].replace(".", "").rstrip("0")))
 
 
 def _roundest_number(low: float, high: float, preferred: float) -> float:

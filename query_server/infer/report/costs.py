@@ -27,6 +27,7 @@ SHARE = 2.5
 RUNNING_TOTAL = 3.5
 NEIGHBOURING_ROW = 5.0
 JOINED_TEXT = 3.0
+ZERO_FOR_EMPTY = 0.3
 EMPTY_FOR_ZERO = 1.0
 
 # Totals.
@@ -40,6 +41,8 @@ TOTALS = {"count": 0.5, "sum": 0.5, "mean": 1.2, "greatest": 1.5, "least": 1.8, 
 COUNT_OF_DIFFERENT = 2.0
 KEY_AS_AMOUNT = 2.0
 """An id that is added up, compared with a bound or ranked."""
+FILTER_OF_ONE_TOTAL = 0.5
+OTHER_TABLE = 2.0
 OF_A_PARENT = 0.7
 """A total of what many of its rows share."""
 
@@ -49,8 +52,8 @@ EQUAL = 2.0
 NOT_EQUAL = 3.5
 ONE_OF = 3.5
 BOUND = 2.5
-PLAIN_BOUND = -1.0
-"""At 0 or 1."""
+DIGIT = 1.5
+"""Of a round bound."""
 EMPTY = 2.5
 PART_OF_TEXT = 5.0
 COMPARISON = 3.5
@@ -69,4 +72,10 @@ MOST_FOR_CONDITIONS = 24.0
 # What no query here explains.
 UNKNOWN_PART = 6.0
 """A condition or a computed column that the search does not have. It then spells out the rows or cells."""
-DIFFERING_ROW = 3.0
+EXTRA_ROW = 3.0
+MISSING_ROW = 6.0
+FIRST_ROWS = 3.5
+"""That the examples were not drawn, but are the first rows in some order."""
+
+GUESS_FOR_A_COLUMN = 4.0
+"""What one that is still to be explained will cost. It only orders the search."""

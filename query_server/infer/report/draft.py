@@ -51,6 +51,8 @@ class Draft(NamedTuple):
     used: frozenset[Hashable] = frozenset()
     """The attributes in its conditions and its computed columns."""
     ungrouped: "Draft | None" = None
+    head_start: float = 0.0
+    """By how much what it has explained so far puts it ahead of other drafts. This only orders the search."""
 
     @property
     def unexplained(self) -> list[int]:
@@ -81,7 +83,9 @@ class Draft(NamedTuple):
         cost += (
             max(costs.HEADER_AGREES, -cost) if column.agrees_with(term.title) else 0.3 * bool(column.header)
         )
-        return self._replace(
+        surprise = float(column.surprises.sum()) * is_computed
+        shown = self._replace(
+            head_start=self.head_start + min(max(0.0, surprise - cost), cost + costs.GUESS_FOR_A_COLUMN),
             alignment=found[0],
             cost=self.cost + cost,
             shown={**self.shown, position: term},
@@ -89,6 +93,7 @@ class Draft(NamedTuple):
             used=self.used.union(_attributes(term.parts) if is_computed else ()),
             computed={**self.computed, position: cost} if is_computed else self.computed,
         )
+        return shown if shown.has_enough_rows else None
 
     def narrowed(self, condition: Condition, choices: float = 0.0) -> "Draft":
         rows, cost = np.flatnonzero(condition.kept), condition.price(self.paid)

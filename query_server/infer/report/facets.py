@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gqbe_common.kernels.arrays import Floats, Int64s
-from query_server.algebra.nodes import Expression, all_of, call
+from query_server.algebra.nodes import all_of, call
 from query_server.execute.vectors import Picks, first_rows
 from query_server.infer.report import costs
 from query_server.infer.report.groups import Groups
@@ -45,16 +45,26 @@ class Facet(NamedTuple):
     def test(self, function: str, places: Sequence[int]) -> Term:
         """That a member has one of these values, or another."""
         rows = first_rows(self.places, self.size + 1)[places].tolist()
-        values = [[self.view.constant(term, row) for row in rows] for term in self.terms]
-        tests: list[Expression] = [
-            call(function, term.expression, *own) for term, own in zip(self.terms, values, strict=True)
-        ]
-        title = " ".join(str(each.value).removesuffix(".0") for own in values for each in own)
-        test = made_of(all_of(tests), "boolean", "not " * (function == "<>") + title, 0.0, *self.terms)
-        cost = {"=": costs.EQUAL, "<>": costs.NOT_EQUAL, "in": costs.ONE_OF}[function] * len(self.terms)
-        choice = len(places) * math.log(self.size)
-        test.parts = {**test.parts, (function, self.terms): cost, test.expression: choice}
-        return test
+        tests = [self._test(function, term, rows) for term in self.terms]
+        if len(tests) == 1:
+            return tests[0]
+        title = " ".join(each.title for each in tests)
+        both = made_of(all_of([each.expression for each in tests]), "boolean", title, 0.0, *tests)
+        both.filters = tuple(tests)
+        return both
+
+    def _test(self, function: str, term: Term, rows: Sequence[int]) -> Term:
+        values = [self.view.constant(term, row) for row in rows]
+        title = " or ".join(str(each.value).removesuffix(".0") for each in values)
+        test = call(function, term.expression, *values)
+        made = made_of(test, "boolean", "not " * (function == "<>") + title, 0.0, term)
+        cost = {"=": costs.EQUAL, "<>": costs.NOT_EQUAL, "in": costs.ONE_OF}[function]
+        made.parts = {
+            **made.parts,
+            (function, term): cost,
+            test: len(rows) * math.log(self.view.ranks(term)[1]),
+        }
+        return made
 
 
 def facets(groups: Groups, paid: Collection[Hashable]) -> list[Facet]:

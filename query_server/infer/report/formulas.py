@@ -122,6 +122,14 @@ def arithmetic(draft: Draft, sample: Sample) -> Iterator[Term]:
     yield from _scaled(terms, codes, sample)
 
 
+def share(part: Term, whole: Term, scale: int) -> Term:
+    """As a fraction or, with a scale of 100, in percent."""
+    top = part.expression if scale == 1 else call("*", number(scale), part.expression)
+    term = made_of(call("/", top, whole.expression), "number", f"share of {part.title}", 0.0, part, whole)
+    term.parts = {**term.parts, ("share", scale): costs.SHARE + (scale > 1)}
+    return term
+
+
 def _scaled(terms: Sequence[Term], codes: Floats, sample: Sample) -> Iterator[Term]:
     """A price with tax, or a total in thousands. The factor has at most three digits."""
     if sample.column.surprises[sample.given[1:]].sum() < _LEAST_SURPRISE_FOR_A_FACTOR:

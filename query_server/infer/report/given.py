@@ -94,6 +94,12 @@ class GivenColumn:
     def has_counts(self) -> bool:
         return any(each.codes[0] >= 0 and not (each.codes % 1).any() for each in self.spellings("number"))
 
+    @cached_property
+    def may_be_shares(self) -> bool:
+        return any(
+            np.abs(each.codes).max() <= 100 and (each.codes % 1).any() for each in self.spellings("number")
+        )
+
     def agrees_with(self, *titles: str) -> bool:
         """Whether the header has one of them."""
         return bool(self.header) and any(_stems(each) <= _stems(self.header) for each in titles if each)

@@ -7,6 +7,7 @@ import numpy as np
 from gqbe_common.kernels.arrays import Flags, Floats, Int64s
 from query_server.infer.report.draft import Draft
 
+_ALL = slice(None)
 _MOST_WITNESSES = 5
 _MOST_ROWS_OF_A_WITNESS = 8
 
@@ -46,13 +47,13 @@ class Goal:
             (np.add.reduceat(kept[self._loose], self._starts, dtype=np.int64) >= self._loosely_needed).all()
         )
 
-    def surplus(self, kept: Flags) -> int:
+    def surplus(self, kept: Flags | slice = _ALL) -> int:
         """How many rows stay that should not. Mere repeats do not count, unless the given rows have some."""
         extra = np.maximum(self._counts(kept) - self.needed, 0).sum() if self.has_repeats else 0
-        return int(np.count_nonzero(kept & self.unwanted) + extra)
+        return int(np.count_nonzero(self.unwanted[kept]) + extra)
 
-    def needs_distinct(self, kept: Flags) -> bool:
-        return not self.has_repeats and bool((self._counts(kept) > 1).any())
+    def needs_distinct(self) -> bool:
+        return not self.has_repeats and bool((self._counts(_ALL) > 1).any())
 
     def least(self, codes: Floats) -> float:
         """The highest lower bound that a row of each class reaches. NaN if there is none."""
@@ -67,10 +68,10 @@ class Goal:
         )
         return np.unique(np.concatenate((codes[self._sure], lows[lows == highs])))
 
-    def choices(self, kept: Flags | None = None) -> float:
+    def choices(self, kept: Flags | slice = _ALL) -> float:
         """The nats that it takes to pick the wanted rows from those that stay."""
-        others = np.count_nonzero(self.unwanted) if kept is None else self.surplus(kept)
+        others = self.surplus(kept)
         return math.lgamma(self.size + others + 1) - math.lgamma(self.size + 1) - math.lgamma(others + 1)
 
-    def _counts(self, kept: Flags) -> Int64s:
+    def _counts(self, kept: Flags | slice) -> Int64s:
         return np.bincount(self._classes[kept] + 1, minlength=len(self.needed) + 1)[1:]

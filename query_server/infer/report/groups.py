@@ -1,19 +1,20 @@
 """The rows that a total may be over: those of a row's group, those that relate to it, or its peers."""
 
 import itertools
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from gqbe_common.kernels.arrays import Int32s
 from query_server.algebra import nodes
-from query_server.algebra.nodes import EMPTY, Expression, Total, call, number
+from query_server.algebra.nodes import EMPTY, Expression, Relation, Total, call, number
 from query_server.algebra.scopes import free_names
 from query_server.execute.vectors import group_numbers
 from query_server.infer.report import costs
 from query_server.infer.report.draft import Draft
-from query_server.infer.report.source import Place, Source
+from query_server.infer.report.source import Place, Source, Sources
 from query_server.infer.report.terms import Parts, Term, made_of
 from query_server.infer.report.view import Grouped, View, groups_by, unfiltered
 
@@ -62,7 +63,7 @@ class Groups(NamedTuple):
         )
         term = made_of(expression, type, where.title if where else title, 0.0, *filter(None, (of, where)))
         term.parts = {**term.parts, **self.parts, (function, total.of, total.distinct): cost}
-        term.cost += 0.2
+        term.cost, term.filters = term.cost + 0.2, (where.filters or (where,)) if where else ()
         return term
 
 
@@ -89,42 +90,64 @@ def own_groups(view: View) -> Groups | None:
         return None
     members = grouped.members
     terms = [term for term in members.terms if term not in grouped.keys]
-    return Groups(members, terms, rows.astype(np.int32), grouped.groups, grouped.size, grouped.total, {})
-
-
-def related_groups(view: View, children: Iterable[tuple[Source, Place]]) -> Iterator[Groups]:
-    """For each way in which another table's rows lead to the root of the view."""
-    source, _ = unfiltered(view)
+    source, _ = unfiltered(members)
     assert isinstance(source, Source)
-    root = source.places[0]
-    for child, parent in children:
-        child.read()
-        view.bench.spend(4, view.size + child.size)
-        entities = np.concatenate((view.vector(root.entity).ranks(), child.vector(parent.entity).ranks()))
-        groups, count = group_numbers([entities], len(entities))
-
-        def define(total: Total, child: Source = child, parent: Place = parent) -> Expression:
-            rows = child.related(parent, root.name, set(free_names(total)))
-            return nodes.Scalar(nodes.Aggregate(rows, (), ((view.bench.fresh_name(total.function), total),)))
-
-        terms = [term for term in child.terms if parent.name not in term.parts]
-        parts = {**parent.entity.parts, (child.root.name, "related"): costs.RELATED_ROWS}
-        yield Groups(
-            child, terms, groups[: view.size], groups[view.size :], count, define, parts, child.root.name
-        )
+    groups = rows.astype(np.int32), grouped.groups
+    return Groups(members, terms, *groups, grouped.size, grouped.total, {}, source.root.name)
 
 
-def peer_groups(view: View, peers: Peers) -> Groups:
-    def define(total: Total) -> Expression | None:
-        if total.distinct or total.function not in ("count", "sum", "mean", "least", "greatest"):
-            return None
-        of = total.of if total.where is None else call("if", total.where, total.of or number(1), EMPTY)
-        return view.window(nodes.Windowed(total.function, of, peers.within))
+def other_groups(draft: Draft, sources: Sources) -> Iterator[Groups]:
+    """The rows of other tables: those that lead to the view's root or, beside a whole table's totals, all."""
+    view, (source, _) = draft.view, unfiltered(draft.view)
+    if isinstance(source, Source) and draft.shown and not source.fan_out:
+        yield from (_related(view, source.places[0], *each) for each in sources.children(source.root))
+    elif isinstance(source, Grouped) and not source.keys and draft.computed:
+        yield from (_whole_table(view, each) for each in sources.inner)
 
-    parts = {part: cost for key in peers.keys for part, cost in key.parts.items()}
-    terms = [term for term in view.terms if term not in peers.keys]
-    parts["beside", peers.keys] = costs.BESIDE_EACH_ROW + 0.5 * len(peers.keys) - 1
-    return Groups(view, terms, peers.groups, peers.groups, peers.size, define, parts)
+
+def _related(view: View, root: Place, child: Source, parent: Place) -> Groups:
+    def define(total: Total) -> Expression:
+        return _subquery(view, child.related(parent, root.name, set(free_names(total))), total)
+
+    child.read()
+    view.bench.spend(4, view.size + child.size)
+    entities = np.concatenate((view.vector(root.entity).ranks(), child.vector(parent.entity).ranks()))
+    groups, count = group_numbers([entities], len(entities))
+    terms = [term for term in child.terms if parent.name not in term.parts]
+    parts = {**parent.entity.parts, child.root.name: costs.RELATED_ROWS}
+    return Groups(
+        child, terms, groups[: view.size], groups[view.size :], count, define, parts, child.root.name
+    )
+
+
+def _whole_table(view: View, source: Source) -> Groups:
+    def define(total: Total) -> Expression:
+        return _subquery(view, source.relation([total]), total)
+
+    source.read()
+    of_view, of_members = np.zeros(view.size, np.int32), np.zeros(source.size, np.int32)
+    parts: Parts = {source.root.name: costs.OTHER_TABLE}
+    return Groups(source, source.terms, of_view, of_members, 1, define, parts, source.root.name)
+
+
+def _subquery(view: View, rows: Relation, total: Total) -> Expression:
+    return nodes.Scalar(nodes.Aggregate(rows, (), ((view.bench.fresh_name(total.function), total),)))
+
+
+def peer_groups(draft: Draft, wanted: slice) -> Iterator[Groups]:
+    for peers in all_peers(draft)[wanted]:
+        parts = {part: cost for key in peers.keys for part, cost in key.parts.items()}
+        parts[peers.keys] = costs.BESIDE_EACH_ROW + 0.5 * len(peers.keys)
+        terms = [term for term in draft.view.terms if term not in peers.keys]
+        define = partial(_beside, draft.view, peers)
+        yield Groups(draft.view, terms, peers.groups, peers.groups, peers.size, define, parts)
+
+
+def _beside(view: View, peers: Peers, total: Total) -> Expression | None:
+    if total.distinct or total.function not in ("count", "sum", "mean", "least", "greatest"):
+        return None
+    of = total.of if total.where is None else call("if", total.where, total.of or number(1), EMPTY)
+    return view.window(nodes.Windowed(total.function, of, peers.within))
 
 
 def all_peers(draft: Draft) -> list[Peers]:

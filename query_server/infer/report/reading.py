@@ -82,6 +82,11 @@ class Reading:
         return min(*found, self.cost + self.rest.cost_if_unknown - self.rest.cost if self.rest else math.inf)
 
 
+def cost_of_drawing(count: int, size: int) -> float:
+    """So many examples from a table of this size."""
+    return float(np.log(np.maximum(size - np.arange(count), 1)).sum())
+
+
 def compare(frame: Frame, given: Given, date_parts: Sequence[str]) -> Difference:
     """A repeated row counts as often as it is there."""
     count = len(given.rows)

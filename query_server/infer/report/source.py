@@ -233,13 +233,13 @@ class Sources:
 
     def children(self, table: Table) -> list[tuple[Source, Place]]:
         """The sources whose rows lead to a table, nearest first, each with the table's place in it."""
-        found = [(each, place) for each in self._inner for place in each.places[1:] if place.table is table]
+        found = [(each, place) for each in self.inner for place in each.places[1:] if place.table is table]
         return sorted(found, key=lambda pair: pair[1].entity.price(()))[:_MOST_CHILDREN]
 
     @cached_property
-    def _inner(self) -> list[Source]:
+    def inner(self) -> list[Source]:
         """A subquery needs names of its own."""
-        return [self._source(table) for table in self._tables if self._joins[table.name]]
+        return [self._source(table) for table in self._tables]
 
     def _source(self, root: Table, fan_out: Join | None = None) -> Source:
         return Source(self._bench, root, self._joins, self._ignored, fan_out)

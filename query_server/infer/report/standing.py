@@ -79,7 +79,7 @@ def _first_rows(draft: Draft, goal: Goal, peers: Peers, term: Term, descending: 
     if count == 1:
         yield Condition(kept, rank.cost, rank.parts, (call("=", rank.expression, number(1)),))
         return
-    cost = rank.cost + costs.TOP_FEW + (1.0 if count in _ROUND_COUNTS else math.log(count) + 0.5)
+    cost = rank.cost + costs.TOP_FEW + (1.0 if count in _ROUND_COUNTS else 1.5 * math.log(count) + 0.5)
     cost += costs.KEY_AS_AMOUNT * term.is_key
     if peers.keys or np.count_nonzero(kept) > count:
         yield Condition(kept, cost, rank.parts, (call("<=", rank.expression, number(count)),))

@@ -7,6 +7,7 @@ import numpy as np
 
 from gqbe_common.graph import Kind
 from query_server.cluster.rounds import together
+from query_server.infer.report.alignment import Demand
 from query_server.infer.report.given import Given
 from query_server.infer.report.terms import Term
 from query_server.resolve.resolve import find_entities
@@ -33,10 +34,14 @@ class Holders:
         }
         self._counts = [Counter(label for text in each for label in found[text]) for each in self._texts]
 
-    def among(self, terms: Iterable[Term], position: int, all_cells: bool) -> list[Term]:
-        """Those that may hold all of a column's cells or else some."""
+    def among(self, terms: Iterable[Term], position: int, demand: Demand) -> list[Term]:
+        """Those that may hold all of a column's cells or, where less is demanded, some."""
         counts, column = self._counts[position], self._given.columns[position]
-        least = len(self._texts[position]) if all_cells else min(1, len(self._texts[position]))
+        least = (
+            len(self._texts[position])
+            if demand.share == 1 and demand.rows.all()
+            else min(1, len(self._texts[position]))
+        )
 
         def may_hold(term: Term) -> bool:
             if term.date_part:

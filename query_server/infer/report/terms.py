@@ -30,6 +30,8 @@ class Term:
     is_looked_up: bool = False
     """It belongs to a joined table."""
     date_part: str = ""
+    filters: "tuple[Term, ...]" = ()
+    """The tests that the rows of a total pass."""
 
     def price(self, paid: Collection[Hashable]) -> float:
         return self.cost + price_of(self.parts, paid)

@@ -1,20 +1,20 @@
 """Totals that may explain a column. Each is tried on the members of a few given groups first."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from gqbe_common.kernels.arrays import Floats
-from query_server.algebra.nodes import Order, TotalName
+from query_server.algebra.nodes import Order, TotalName, Windowed
+from query_server.execute.vectors import Picks
 from query_server.infer.report.alignment import Sample
 from query_server.infer.report.bounds import bound
 from query_server.infer.report.draft import Draft
 from query_server.infer.report.facets import Facet, facets
-from query_server.infer.report.formulas import PRODUCTS, formulas, operands
+from query_server.infer.report.formulas import PRODUCTS, formulas, operands, share
 from query_server.infer.report.groups import Groups
-from query_server.infer.report.terms import Term
+from query_server.infer.report.terms import Term, made_of
 
 _MOST_AMOUNTS = 12
 _MOST_HITS = 12
@@ -24,17 +24,14 @@ _LEAST_SURPRISE_FOR_TWO_TESTS = 12.0
 _SEPARATORS = (", ", ",", "; ", ";", " ", " | ", "|", " / ", "/", " - ", "\n")
 
 
-class Idea(NamedTuple):
-    total: Term | None
-    where: Term | None = None
-    """Its filter, which may as well be the whole query's."""
+Ideas = Iterator[Term | None]
 
 
 class Totals:
     def __init__(self, draft: Draft, sample: Sample, groups: Groups, holders: Sequence[Term]) -> None:
         """`holders` are the members' terms that may hold the column's cells."""
         self._paid, self._sample, self._groups, self._holders = draft.paid, sample, groups, holders
-        self._members = groups.members
+        self._view, self._members = draft.view, groups.members
         sampled, self._spread = np.unique(groups.of_view[sample.rows], return_inverse=True)
         places = np.full(groups.size, -1)
         places[sampled] = np.arange(len(sampled))
@@ -42,47 +39,47 @@ class Totals:
         self._owners, self._count = places[groups.of_members[self._rows]], len(sampled)
         self._members.bench.spend(10, self._members.size // 4)
 
-    def plain(self) -> Iterator[Idea]:
+    def plain(self) -> Ideas:
         groups = self._groups
         yield from (
-            Idea(groups.total(each, term)) for term in self._holders for each in ("greatest", "least")
+            groups.total(each, term) for term in self._holders[:_MOST_HITS] for each in ("greatest", "least")
         )
         yield from self._joined()
         if not self._sample.has_numbers:
             return
         if len(self._hits(self._add_up(np.ones((1, len(self._rows)))))):
-            yield Idea(groups.total("count"))
+            yield groups.total("count")
         amounts = self._amounts()
         for function, hit in self._sums_and_means(self._members.matrix(amounts, self._rows)):
-            yield Idea(groups.total(function, amounts[hit]))
+            yield groups.total(function, amounts[hit])
         if self._sample.column.has_counts:
             yield from self._counts_of_cells()
 
-    def of_formulas(self) -> Iterator[Idea]:
+    def of_formulas(self) -> Ideas:
         if not self._sample.has_numbers:
             return
         terms = operands(self._groups.survey(self._paid, "number", "date"))
         for each in formulas(terms, self._members.matrix(terms, self._rows)):
             for function, hit in self._sums_and_means(each.numbers):
-                yield Idea(self._groups.total(function, each.term(hit)))
-        yield from (Idea(self._groups.total("median", term)) for term in self._medians(terms))
+                yield self._groups.total(function, each.term(hit))
+        yield from (self._groups.total("median", term) for term in self._medians(terms))
 
-    def filtered(self) -> Iterator[Idea]:
+    def filtered(self) -> Ideas:
         """By one value of a facet, which is what a cross-tab's column is, by all but one, or by two."""
         found = facets(self._groups, self._paid)
         yield from self._picked(found)
         if self._sample.has_numbers:
             amounts = self._amounts(with_products=True)
-            numbers = self._with_counts(amounts)
+            numbers = self._with_counts(amounts, self._rows)
             for facet in found:
                 yield from self._by_values(facet, amounts, numbers)
 
-    def rarely_filtered(self) -> Iterator[Idea]:
+    def rarely_filtered(self) -> Ideas:
         """By a bound, or by a value of each of two facets."""
         if not self._sample.has_numbers:
             return
         amounts = self._amounts(with_products=len(self._rows) * self._count < _MOST_BOUNDED_CELLS // 10)
-        numbers = self._with_counts(amounts)
+        numbers = self._with_counts(amounts, self._rows)
         for term in operands(self._groups.survey(self._paid, "number", "date")):
             if min(term.variety, self._members.size) * self._count <= _MOST_BOUNDED_CELLS:
                 yield from self._by_bounds(Facet.of(self._members, term), amounts, numbers)
@@ -110,10 +107,9 @@ class Totals:
             ]
         return amounts
 
-    def _with_counts(self, amounts: Sequence[Term]) -> Floats:
-        """For the sampled members: a 1, and then each amount."""
-        numbers = np.nan_to_num(self._members.matrix(amounts, self._rows))
-        return np.vstack((np.ones(len(self._rows)), numbers))
+    def _with_counts(self, amounts: Sequence[Term], rows: Picks) -> Floats:
+        """For some members: a 1, and then each amount."""
+        return np.vstack((np.ones(len(rows)), np.nan_to_num(self._members.matrix(amounts, rows))))
 
     def _add_up(self, numbers: Floats) -> Floats:
         self._members.bench.spend(4, numbers.size // 2)
@@ -133,21 +129,21 @@ class Totals:
         for hit in self._hits(np.concatenate((sums, sums / np.maximum(counts, 1)))):
             yield "sum" if hit < len(sums) else "mean", hit % len(sums)
 
-    def _counts_of_cells(self) -> Iterator[Idea]:
+    def _counts_of_cells(self) -> Ideas:
         kinds = self._groups.survey(self._paid, "entity", "text", "number", "date", "boolean")
         terms = [term for term in kinds if term.date_part in ("", "year", "start of day", "%Y-%m")]
         codes = self._members.matrix(terms, self._rows)
         are_known = codes == codes
         for hit in self._hits(self._add_up(are_known)):
             if np.isnan(self._members.codes(terms[hit])).any():
-                yield Idea(self._groups.total("count", terms[hit]))
+                yield self._groups.total("count", terms[hit])
         order = np.lexsort((codes, np.broadcast_to(self._owners, codes.shape)))
         values, owners = np.take_along_axis(codes, order, 1), np.sort(self._owners)
         are_first = values == values
         are_first[:, 1:] &= (values[:, 1:] != values[:, :-1]) | (owners[1:] != owners[:-1])
         np.put_along_axis(are_known, order, are_first, 1)
         for hit in self._hits(self._add_up(are_known)):
-            yield Idea(self._groups.total("count", terms[hit], distinct=True))
+            yield self._groups.total("count", terms[hit], distinct=True)
 
     def _medians(self, terms: Sequence[Term]) -> list[Term]:
         """Those that may be, as no more than half of a group lies on either side of the given number."""
@@ -161,7 +157,7 @@ class Totals:
         fits = self._sample.covers((2 * sides <= self._add_up(codes == codes))[:, self._spread])
         return list(itertools.compress(amounts, fits))
 
-    def _by_values(self, facet: Facet, amounts: Sequence[Term], numbers: Floats) -> Iterator[Idea]:
+    def _by_values(self, facet: Facet, amounts: Sequence[Term], numbers: Floats) -> Ideas:
         table = facet.tabulate(self._rows, self._owners, self._count, numbers)
         choices: list[tuple[str, Sequence[int]]] = [("=", [each]) for each in range(facet.size)]
         tables = [table]
@@ -169,40 +165,75 @@ class Totals:
             pairs = list(itertools.combinations(range(facet.size), 2))
             choices += [("<>", [each]) for each in range(facet.size)] + [("in", list(each)) for each in pairs]
             tables += [table.sum(axis=1, keepdims=True) - table, table[:, np.array(pairs)].sum(axis=2)]
-        for function, amount, choice in self._fitting(np.concatenate(tables, axis=1), amounts):
-            if len(facet.terms) == 1 or (facet.places == choice).any():
-                where = facet.test(*choices[choice])
-                yield Idea(self._groups.total(function, amount, where), where)
 
-    def _by_bounds(self, facet: Facet, amounts: Sequence[Term], numbers: Floats) -> Iterator[Idea]:
-        if facet.size < 3:
-            return
-        sums = facet.tabulate(self._rows, self._owners, self._count, numbers).cumsum(axis=1)
-        below = sums[:, :-1]
-        fitting = self._fitting(np.concatenate((below, sums[:, -1:] - below), axis=1), amounts)
-        for function, amount, choice in fitting:
-            (term,), (is_above, place) = facet.terms, divmod(choice, facet.size - 1)
-            codes = self._members.codes(term)
+        def tests(choice: int) -> list[Term]:
+            return [facet.test(*choices[choice])] if len(facet.terms) == 1 or choice in facet.places else []
+
+        yield from self._fitting(np.concatenate(tables, axis=1), amounts, numbers, tests)
+        if len(facet.terms) == 1 and self._sample.column.may_be_shares:
+            yield from self._shares_of_all_groups(facet, table, amounts)
+
+    def _by_bounds(self, facet: Facet, amounts: Sequence[Term], numbers: Floats) -> Ideas:
+        (term,), sampled = facet.terms, facet.places[self._rows]
+
+        def tests(choice: int) -> Iterator[Term]:
             # Between two of the sampled members' values, any bound gives them the same total.
-            sampled = facet.places[self._rows]
+            is_above, place = divmod(choice, facet.size - 1)
             low = sampled[sampled <= place].max(initial=place * (sampled.min() > place))
             high = sampled[sampled > place].min(initial=facet.size - 1)
-            for ends in {(low, high), (place, place + 1)}:
-                kept, dropped = (codes[facet.places == each].item(0) for each in ends[:: 1 - 2 * is_above])
-                where = bound(term, kept, dropped, facet.size)
-                yield Idea(self._groups.total(function, amount, where), where)
+            for ends in dict.fromkeys([(low, high), (place, place + 1)]):
+                codes = [self._members.codes(term)[facet.places == each].item(0) for each in ends]
+                yield bound(term, codes[is_above], codes[1 - is_above], facet.size)
+
+        if facet.size > 2:
+            sums = facet.tabulate(self._rows, self._owners, self._count, numbers).cumsum(axis=1)
+            table = np.concatenate((sums[:, :-1], sums[:, -1:] - sums[:, :-1]), axis=1)
+            yield from self._fitting(table, amounts, numbers, tests)
 
     def _fitting(
-        self, table: Floats, amounts: Sequence[Term]
-    ) -> Iterable[tuple[TotalName, Term | None, int]]:
-        """The table has the counts and then each amount's sums, by filter and by group."""
-        totals = np.concatenate((table, table[1:] / np.maximum(table[:1], 1)))
-        kinds: list[tuple[TotalName, Term | None]] = [("count", None)]
-        kinds += [(function, term) for function in ("sum", "mean") for term in amounts]
-        hits = [divmod(hit, table.shape[1]) for hit in self._hits(totals.reshape(-1, self._count))]
-        return [(*kinds[kind], choice) for kind, choice in hits]
+        self, table: Floats, amounts: Sequence[Term], numbers: Floats, tests: Callable[[int], Iterable[Term]]
+    ) -> Ideas:
+        """The table has the counts and then each amount's sums, by a choice of test and by group."""
+        means = table[1:] / np.maximum(table[:1], 1)
+        for kind, choice in self._hits_in(np.concatenate((table, means))):
+            for where in tests(choice):
+                is_mean = kind >= len(table)
+                yield (
+                    self._groups.total("mean", amounts[kind - len(table)], where)
+                    if is_mean
+                    else self._sum(amounts, kind, where)
+                )
+        if self._sample.column.may_be_shares:
+            wholes = self._add_up(numbers)[:, None]
+            for scale in (1, 100):
+                for kind, choice in self._hits_in(scale * table / np.where(wholes, wholes, np.nan)):
+                    for where in tests(choice):
+                        if (part := self._sum(amounts, kind, where)) and (whole := self._sum(amounts, kind)):
+                            yield share(part, whole, scale)
 
-    def _picked(self, found: Sequence[Facet]) -> Iterator[Idea]:
+    def _shares_of_all_groups(self, facet: Facet, table: Floats, amounts: Sequence[Term]) -> Ideas:
+        """Each cell of a cross-tab as a share of its column, or of the whole."""
+        members = np.arange(self._members.size)
+        columns = facet.tabulate(members, 0 * members, 1, self._with_counts(amounts, members))
+        for is_of_whole, wholes in enumerate((columns, columns.sum(axis=1, keepdims=True))):
+            for kind, choice in self._hits_in(table / np.where(wholes, wholes, np.nan)):
+                part = self._sum(amounts, kind, facet.test("=", [choice]))
+                if part and (each := self._sum(amounts, kind) if is_of_whole else part):
+                    whole = self._view.window(Windowed("sum", each.expression))
+                    yield share(part, made_of(whole, "number", "", 0.0, each), 1)
+
+    def _sum(self, amounts: Sequence[Term], kind: int, where: Term | None = None) -> Term | None:
+        """Of a list of `_with_counts`."""
+        return (
+            self._groups.total("sum", amounts[kind - 1], where)
+            if kind
+            else self._groups.total("count", None, where)
+        )
+
+    def _hits_in(self, table: Floats) -> list[tuple[int, int]]:
+        return [divmod(hit, table.shape[1]) for hit in self._hits(table.reshape(-1, self._count))]
+
+    def _picked(self, found: Sequence[Facet]) -> Ideas:
         """The cell of the member with a facet's value, as when rows of names and values become columns."""
         for term in self._holders[:3]:
             are_given = self._sample.are_given(self._members.vector(term).take(self._rows))
@@ -211,19 +242,17 @@ class Totals:
                 fits = self._sample.covers((table[:, self._spread] > 0) | self._sample.are_empty)
                 for place in np.flatnonzero(fits)[:3].tolist() if term is not facet.terms[0] else ():
                     where = facet.test("=", [place])
-                    yield from (
-                        Idea(self._groups.total(each, term, where), where) for each in ("greatest", "least")
-                    )
+                    yield from (self._groups.total(each, term, where) for each in ("greatest", "least"))
 
-    def _joined(self) -> Iterator[Idea]:
+    def _joined(self) -> Ideas:
         cell = max(self._sample.column.values, key=len, default="")
         for separator in (each for each in _SEPARATORS if each in cell):
             parts = set(cell.split(separator))
             terms = [term for term in self._groups.survey(self._paid, "text", "number") if not term.date_part]
             for term in terms:
                 if term.variety >= len(parts) and parts <= set(self._members.vector(term).spelt().texts):
-                    yield Idea(self._groups.total("joined", term, separator=separator))
-                    yield Idea(self._groups.total("joined", term, separator=separator, distinct=True))
+                    yield self._groups.total("joined", term, separator=separator)
+                    yield self._groups.total("joined", term, separator=separator, distinct=True)
                     for by, down in itertools.product(
                         self._groups.survey(self._paid, "number", "date")[:4], (False, True)
                     ):
@@ -232,4 +261,4 @@ class Totals:
                         )
                         if total:
                             total.cost += 1 + down
-                            yield Idea(total)
+                            yield total

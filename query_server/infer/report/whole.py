@@ -1,25 +1,24 @@
 """The query behind a whole report: the simplest that gives exactly its rows, or else the nearest."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gqbe.errors import NotConnectedError
+from gqbe.results import Row
 from query_server.infer.report import costs
 from query_server.infer.report.alignment import Demand
 from query_server.infer.report.given import Given
+from query_server.infer.report.layout import plain_rows
 from query_server.infer.report.reading import Reading
 from query_server.infer.report.search import Search
-from query_server.infer.report.source import Sources
-from query_server.infer.report.stored import Holders
-from query_server.infer.report.view import Bench
+from query_server.language.english import listed
 from query_server.schema.catalog import Catalog
 
-_EFFORT = 200_000_000
-_EFFORT_FOR_EACH_ROW = 4_000
+_LEAST_CONFIDENCE = 0.5
 _TIME_FOR_THE_NEAREST, _TIME_FOR_ROWS = 0.3, 0.2
 _LEAST_SHARE = 0.5
 _MOST_CHECKED = 6
@@ -29,31 +28,32 @@ _MOST_UNIONS = 3
 class Recovery(NamedTuple):
     reading: Reading
     confidence: float
+    """That it is the query that made the report. It is 0 where its rows differ."""
 
 
-def recover(catalog: Catalog, given: Given, ignored: Collection[int]) -> Recovery:
-    reader, bench = catalog.reader, Bench(catalog)
-    sources, holders = Sources(bench, ignored), Holders(catalog, given)
-    effort = _EFFORT + _EFFORT_FOR_EACH_ROW * max((each.size for each in catalog.tables.values()), default=0)
-    every_row = np.ones(len(given.rows), np.bool_)
-
-    def search(demand: Demand, share: float) -> list[Reading]:
-        return Search(bench, sources, holders, given, demand, share * effort).run()
-
+def recover(
+    catalog: Catalog, rows: Sequence[Row], header: Sequence[str], ignored: Collection[int]
+) -> Recovery:
+    """What looks like a pivot table's layout is read so first, and then as it stands."""
+    reader, plain = catalog.reader, plain_rows(rows)
+    plain_header = ("", "", *header[1:]) if header and len(plain[0]) > len(header) else header
+    search = Search(catalog, Given(plain, plain_header, are_all=True), ignored)
     with reader.keeping_time_back(_TIME_FOR_ROWS):
         with reader.keeping_time_back(_TIME_FOR_THE_NEAREST):
-            readings = search(Demand(every_row), 1.0)
-        if not (exact := _exact(readings)) or _confidence(exact) < 0.5:
-            readings += search(Demand(every_row, _LEAST_SHARE), 0.4)
-            for part in _parts(readings):
-                missing = every_row & ~part.draft.alignment.held()
-                readings += _unions(part, search(Demand(missing), 0.15))
+            readings = search.run(1.0)
+            if plain != list(rows) and not any(each.draft.narrowings == 0 for each in _exact(readings)[:1]):
+                readings += Search(catalog, Given(rows, header, are_all=True), ignored).run(0.5)
+        if not (exact := _exact(readings)) or _confidence(exact) < _LEAST_CONFIDENCE:
+            partial = search.run(0.4, share=_LEAST_SHARE)
+            for part in _parts(partial):
+                readings += _unions(part, search.run(0.15, ~part.draft.alignment.held()))
+            readings += partial
             exact = _exact(readings)
     reader.allow_last_step()
     if exact:
         return Recovery(exact[0], _confidence(exact))
     if not readings:
-        raise NotConnectedError(_refusal(given, holders, sources))
+        raise NotConnectedError(_refusal(search))
     return Recovery(min(readings, key=lambda each: each.cost + each.cost_of_differences), 0.0)
 
 
@@ -97,13 +97,16 @@ def _unions(part: Reading, rests: Iterable[Reading]) -> list[Reading]:
     ]
 
 
-def _refusal(given: Given, holders: Holders, sources: Sources) -> str:
-    terms = [term for source in sources.plain for term in source.terms]
+def _refusal(search: Search) -> str:
+    demand = Demand(np.ones(1, np.bool_), _LEAST_SHARE)
+    terms = [term for source in search.sources.plain for term in source.terms]
     unknown = [
         f"{column.header or position + 1} ({column.values[0]!r:.40})"
-        for position, column in enumerate(given.columns)
-        if column.values and not holders.among(terms, position, all_cells=False)
+        for position, column in enumerate(search.given.columns)
+        if column.values and not search.holders.among(terms, position, demand)
     ]
-    which = f" Nothing stored or computed gives column {' or '.join(unknown[:4])}." if unknown else ""
+    which = f" The cells of column {listed(unknown[:4], 'and')} are stored nowhere." if unknown else ""
+    if not (reader := search.bench.catalog.reader).exact:
+        return f"No query was found before the search met its budget: {reader.inexact_reason}."
     advice = "Leave a column out, or say in words what the report is."
     return f"No query was found that gives even half of these rows.{which} {advice}"

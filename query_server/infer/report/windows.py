@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gqbe_common.kernels.arrays import Floats
-from query_server.algebra.nodes import Constant, Expression, Order, Windowed, WindowName, call, number
+from query_server.algebra.nodes import Constant, Expression, Order, Windowed, WindowName, call
 from query_server.execute.vectors import Picks
 from query_server.infer.report import costs
 from query_server.infer.report.alignment import Sample
 from query_server.infer.report.draft import Draft
+from query_server.infer.report.formulas import share
 from query_server.infer.report.groups import Peers, all_peers
 from query_server.infer.report.terms import Term, made_of
 
@@ -99,9 +100,9 @@ def _along(
         ideas |= {"change": own - before, "growth": (own - before) / before}
     for scale in (1, 100):
         for amount in (amounts[hit] for hit in sample.hits(scale * shares).tolist()):
-            part = amount.expression if scale == 1 else call("*", number(scale), amount.expression)
-            share, cost = call("/", part, whole(amount)), costs.SHARE + (scale > 1) + 0.5 * len(peers.keys)
-            yield made_of(share, "number", f"share of {amount.title}", cost, amount, *peers.keys)
+            yield share(
+                amount, made_of(whole(amount), "number", "", 0.5 * len(peers.keys), *peers.keys), scale
+            )
     for idea, table in ideas.items():
         for hit in sample.hits(table.reshape(-1, len(sample.rows)))[:4].tolist():
             amount, (is_falling, place) = (
@@ -112,6 +113,7 @@ def _along(
             order = (Order(orders[place].expression, bool(is_falling)),)
             window = Windowed("sum" if is_running else "previous", amount.expression, peers.within, order)
             cost = (costs.RUNNING_TOTAL if is_running else costs.NEIGHBOURING_ROW) + is_falling
+            cost += 1.5 * orders[place].is_amount
             term = peers.term(view, window, f"{idea} {amount.title}", cost, amount, orders[place])
             change = call("-", amount.expression, term.expression)
             if idea == "running share":
