@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 
+from gqbe.errors import NotConnectedError, UnknownNameError
 from gqbe.requests import TableRequest
 from gqbe.results import Alternative, QueryGraph, TableResult
 from query_server.answers.presenting import present, query_record
 from query_server.cluster.reader import GraphReader
-from query_server.infer.table.inference import Guess, infer_table
+from query_server.infer.table.inference import Guess, Inferred, infer_table
 from query_server.query.describing import describe
 from query_server.query.wording import Wording
 from query_server.resolve.naming import name_nodes
 from query_server.schema.catalog import Catalog
+from query_server.wording.sentence import sentence
 
 
 def table(reader: GraphReader, request: TableRequest) -> TableResult:
@@ -19,27 +21,47 @@ def table(reader: GraphReader, request: TableRequest) -> TableResult:
         from query_server.answers.report import report  # A command pays for each import.
 
         return report(catalog, request)
-    (best, *others), question, caveats = infer_table(catalog, request)
+    (best, *others), question, caveats, *_ = _infer(catalog, request)
     result = present(catalog, best.relation, request)
-    record, understood = _as_pattern(reader, best)
+    record, understood = _as_pattern(catalog, best)
     return replace(
         result,
         query=record,
         understood=understood,
         confidence=round(best.probability, 4) if result.exact else 0.0,
         question=question,
-        alternatives=tuple([_alternative(reader, each) for each in others]),
+        alternatives=tuple([_alternative(catalog, each) for each in others]),
         notes=(*caveats, *result.notes),
     )
 
 
-def _alternative(reader: GraphReader, guess: Guess) -> Alternative:
-    record, understood = _as_pattern(reader, guess)
+def _infer(catalog: Catalog, request: TableRequest) -> Inferred:
+    """The search for computed columns takes longer, so it runs only where the usual one leaves a doubt."""
+    try:
+        inferred = infer_table(catalog, request)
+    except (NotConnectedError, UnknownNameError):
+        if found := _reconsider(catalog, request, None):
+            return found
+        raise
+    return (inferred.is_doubtful and _reconsider(catalog, request, inferred)) or inferred
+
+
+def _reconsider(catalog: Catalog, request: TableRequest, inferred: Inferred | None) -> Inferred | None:
+    from query_server.infer.report.examples import reconsider
+
+    return reconsider(catalog, request, inferred)
+
+
+def _alternative(catalog: Catalog, guess: Guess) -> Alternative:
+    record, understood = _as_pattern(catalog, guess)
     return Alternative(". ".join(understood), round(guess.probability, 4), guess.size, record)
 
 
-def _as_pattern(reader: GraphReader, guess: Guess) -> tuple[QueryGraph, tuple[str, ...]]:
+def _as_pattern(catalog: Catalog, guess: Guess) -> tuple[QueryGraph, tuple[str, ...]]:
     """The record with its nodes and conditions too, for the writers and the page that still read those."""
+    if not guess.query:
+        return query_record(guess.relation), tuple(sentence(catalog, guess.relation))
+    reader = catalog.reader
     names = reader.run(name_nodes(guess.query.mentions()))
     record = describe(reader.info, guess.query, names)._replace(json=query_record(guess.relation).json)
     return record, tuple(Wording(reader.info, guess.query, names).lines())

@@ -1,4 +1,8 @@
-"""The steps that a search has yet to take, the most promising first."""
+"""The steps that a search has yet to take.
+
+Half of the effort goes to the most promising, so that a long query is reached in time. The other half goes to
+the cheapest, so that a promising coincidence does not hide a short one.
+"""
 
 import heapq
 import itertools
@@ -13,24 +17,28 @@ from query_server.infer.report.view import Bench, unfiltered
 _MARGIN = 3.0
 """A reading that costs so much more than the best one has a twentieth of its chance."""
 _EFFORT_OF_A_STEP = 40_000
-_EFFORT_FOR_RIVALS = 12_000_000
-_SHARE_FOR_RIVALS = 0.5
+_EFFORT_FOR_RIVALS = 2_500_000
+_SHARE_FOR_RIVALS = 0.15
+_DOUBT_TO_DOUBLE, _MOST_DOUBLINGS = 3.0, 8
 
 
 class Agenda:
     def __init__(self, bench: Bench, effort: float, best: float = math.inf) -> None:
         """`best` is the cost of a reading that is known already."""
         self._bench, self._start, self._stop = bench, bench.effort, bench.effort + effort
-        self._steps: list[tuple[float, int, float, Callable[[], None]]] = []
+        self._steps: dict[int, tuple[float, Callable[[], None]]] = {}
+        self._queues: tuple[list[tuple[float, int]], ...] = ([], [])
         self._numbers = itertools.count()
         self._seen: dict[tuple[object, ...], float] = {}
         self._best = best
 
     def add(self, draft: Draft, step: Callable[[], None], least: float = 0.0, guess: float = 0.0) -> None:
         """The step adds at least so much to the draft's cost, and probably `guess` more."""
-        guess += costs.GUESS_FOR_A_COLUMN * len(draft.unexplained) - draft.head_start
         if self.is_worth(least := draft.cost + least):
-            heapq.heappush(self._steps, (least + guess, next(self._numbers), least, step))
+            self._steps[number := next(self._numbers)] = least, step
+            guess += costs.GUESS_FOR_A_COLUMN * len(draft.unexplained)
+            heapq.heappush(self._queues[0], (least + guess - draft.head_start, number))
+            heapq.heappush(self._queues[1], (least + max(0.0, guess), number))
 
     def is_worth(self, cost: float) -> bool:
         return cost < self._best + _MARGIN
@@ -43,20 +51,25 @@ class Agenda:
             self._seen[key] = draft.cost
         return is_new
 
-    def found(self, cost: float, is_convincing: bool) -> None:
-        """After a convincing reading, the search goes on only for a while."""
+    def found(self, cost: float, doubt: float = math.inf) -> None:
+        """The search goes on for a while, and the longer the more the reading's dearest parts cost."""
         self._best = min(self._best, cost)
-        if is_convincing:
-            spent = self._bench.effort - self._start
-            self._stop = min(self._stop, self._bench.effort + _EFFORT_FOR_RIVALS + _SHARE_FOR_RIVALS * spent)
+        spent = self._bench.effort - self._start
+        more = (_EFFORT_FOR_RIVALS + _SHARE_FOR_RIVALS * spent) * 2 ** min(
+            _MOST_DOUBLINGS, doubt / _DOUBT_TO_DOUBLE
+        )
+        self._stop = min(self._stop, self._bench.effort + more)
 
     def run(self) -> None:
-        reader = self._bench.catalog.reader
-        while self._steps and self._bench.effort < self._stop and not reader.out_of_time():
-            _, _, least, step = heapq.heappop(self._steps)
-            if self.is_worth(least):
-                self._bench.effort += _EFFORT_OF_A_STEP
+        bench, reader, spent = self._bench, self._bench.catalog.reader, [0, 0]
+        while self._steps and bench.effort < self._stop and not reader.out_of_time():
+            turn, before = int(spent[1] < spent[0]), bench.effort
+            _, number = heapq.heappop(self._queues[turn])
+            least, step = self._steps.pop(number, (math.inf, None))
+            if step and self.is_worth(least):
+                bench.effort += _EFFORT_OF_A_STEP
                 try:
                     step()
                 except BudgetError:
                     reader.cut_short("a table or a join was too large to search")
+                spent[turn] += bench.effort - before

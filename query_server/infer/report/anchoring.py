@@ -24,7 +24,8 @@ class Anchoring:
         self._agenda, self._sources, self._holders, self._computing = agenda, sources, holders, computing
 
     def start(self, given: Given, demand: Demand) -> None:
-        for source in self._sources.plain:
+        # Entities without a type may be millions, and a few rows are seldom a report on those.
+        for source in (each for each in self._sources.plain if each.root.name or given.are_all):
             draft = Draft(given, source, Alignment.start(0, demand), 0.0)
             guess = self._guess(draft) - len(given.columns) * costs.GUESS_FOR_A_COLUMN
             self._agenda.add(draft, partial(self._read, draft, source), guess=guess)

@@ -33,7 +33,11 @@ def _cost_of_digits(limit: float, is_date: bool) -> float:
     if is_date:
         digits = re.sub(r"(-01)*T00:00:00$", "", to_moment(limit).isoformat())[3:].replace("-", "")
         return costs.DIGIT * (1 + len(digits) / 2)
-    return 0.0 if limit in (0, 1) else costs.DIGIT * (1 + len(f"{abs(limit):e}".split("e")[0].replace(".", "").rstrip("0")))
+    return (
+        0.0
+        if limit in (0, 1)
+        else costs.DIGIT * (1 + len(f"{abs(limit):e}".split("e")[0].replace(".", "").rstrip("0")))
+    )
 
 
 def _roundest_number(low: float, high: float, preferred: float) -> float:

@@ -56,7 +56,10 @@ class Computing:
         self._explain(draft)
         if draft.unexplained or draft.given.are_all:
             self._agenda.add(
-                draft, partial(self._group, draft), costs.GROUPING, 2.0 * (not draft.unexplained)
+                draft,
+                partial(self._group, draft),
+                costs.GROUPING,
+                -costs.GUESS_FOR_A_COLUMN if draft.unexplained else 2.0,
             )
 
     def _narrow_first(self, draft: Draft) -> None:

@@ -42,6 +42,7 @@ COUNT_OF_DIFFERENT = 2.0
 KEY_AS_AMOUNT = 2.0
 """An id that is added up, compared with a bound or ranked."""
 FILTER_OF_ONE_TOTAL = 0.5
+HIDDEN_TOTAL = 0.7
 OTHER_TABLE = 2.0
 OF_A_PARENT = 0.7
 """A total of what many of its rows share."""
@@ -72,6 +73,10 @@ MOST_FOR_CONDITIONS = 24.0
 # What no query here explains.
 UNKNOWN_PART = 6.0
 """A condition or a computed column that the search does not have. It then spells out the rows or cells."""
+UNKNOWN_CONDITION = 3.0
+"""That a table has one which its few examples do not betray."""
+ANY_TABLE = 1.0
+"""It puts these costs on the scale of the priors of `infer.table`."""
 EXTRA_ROW = 3.0
 MISSING_ROW = 6.0
 FIRST_ROWS = 3.5

@@ -121,7 +121,7 @@ class GivenColumn:
         codes, firsts, places = np.unique(lows, return_index=True, return_inverse=True)
         known = dict(zip(spans, places.tolist(), strict=True))
         ids = [known.get(cell, len(codes) + (not _is_blank(cell))) for cell in self.cells]
-        cost = costs.RESPELT * (is_second and not self.values[0].endswith("%"))
+        cost = costs.RESPELT * is_second
         if not may_be_rounded:
             return Spelling(codes, np.array(ids), [(np.zeros(len(codes)), cost)])
         noise, own = _NOISE * np.abs(codes) + 1e-12, (lows - rounded_lows)[firsts]

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -184,4 +185,4 @@ def usual_totals(groups: Groups, paid: Collection[Hashable]) -> list[Term]:
         *(groups.total(function, term) for function in ("greatest", "least") for term in amounts[:3] + dates),
         *(groups.total("count", term, distinct=True) for term in kinds),
     ]
-    return list(filter(None, totals))
+    return [replace(each, cost=each.cost + costs.HIDDEN_TOTAL) for each in totals if each]

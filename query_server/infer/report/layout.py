@@ -55,5 +55,8 @@ def _unnested(rows: list[Row]) -> list[Row]:
         found += [(rows[outer][0], *row) for row in rows[outer + 1 : end]]
         outer = end
     # Small whole numbers add up to each other by chance.
-    is_telling = any(each and each[0].rounded_high > _LEAST_TELLING * (each[0].rounded_high - each[0].low) for each in spans)
+    is_telling = any(
+        each and each[0].rounded_high > _LEAST_TELLING * (each[0].rounded_high - each[0].low)
+        for each in spans
+    )
     return found if is_telling and len(rows[0]) > 1 and len(rows) - 1 > len(found) > len(rows) / 2 else []

@@ -24,16 +24,17 @@ def shown_order(draft: Draft) -> tuple[Order, ...]:
     rows = np.append(known, -1)[first_rows(alignment.of_rows[known], alignment.classes)][alignment.of_given]
     rows = rows[rows >= 0]
     surprise = math.lgamma(len(rows) + 1)
-    if surprise < _LEAST_SURPRISE:
+    if surprise < _LEAST_SURPRISE or not (draft.given.are_all or view.size >= 3 * len(rows)):
         return ()
     shown = [draft.shown[each] for each in sorted(draft.shown)]
     if _are_sorted([view.codes(term)[rows] for term in shown]):
         return ()
     hidden = [term for term in draft.terms("number", "date") if term not in shown and not term.is_key]
     # Among many columns, one is in order by chance.
-    is_telling = surprise >= _LEAST_SURPRISE + math.log(2 * len(shown))
+    is_telling = surprise >= _LEAST_SURPRISE + math.log(2 * len(shown)) or not draft.given.are_all
     terms = [draft.shown[each] for each in draft.computed] + shown * is_telling
     terms = sorted(dict.fromkeys(terms), key=lambda term: not term.is_amount)
+    terms = [term for term in terms if draft.given.are_all or term.is_amount or term.type == "date"]
     terms += hidden[:_MOST_HIDDEN] if surprise >= _LEAST_SURPRISE_IF_HIDDEN else []
     keys = [(term, sign) for term in terms for sign in (-1, 1)]
     codes = {(term, sign): sign * view.codes(term)[rows] for term, sign in keys}

@@ -38,13 +38,28 @@ class Reading:
     """The other side of a union."""
 
     @cached_property
+    def order(self) -> tuple[nodes.Order, ...]:
+        return () if self.rest or not self.draft.alignment.demand.rows.all() else shown_order(self.draft)
+
+    @property
+    def is_new(self) -> bool:
+        """Whether it says more than which stored columns to show."""
+        draft = self.draft
+        return bool(
+            draft.computed
+            or draft.narrowings
+            or self.order
+            or any(term.date_part for term in draft.shown.values())
+        )
+
+    @cached_property
     def relation(self) -> Relation:
         draft = self.draft
         terms = [draft.shown[each] for each in sorted(draft.shown)]
         titles = _distinct(
             column.header or term.title for column, term in zip(draft.given.columns, terms, strict=True)
         )
-        order = () if self.rest or not draft.alignment.demand.rows.all() else shown_order(draft)
+        order = self.order
         relation = draft.view.relation([*order, *(term.expression for term in terms)])
         if order and not (
             isinstance(relation, nodes.Limit) and getattr(relation.input, "order", ()) == order[:1]

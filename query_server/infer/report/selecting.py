@@ -106,15 +106,17 @@ class Selecting:
         is_distinct = goal.needs_distinct()
         reading = Reading(draft, is_distinct, draft.cost + costs.DISTINCT * is_distinct)
         self.readings.append(reading)
+        doubt = draft.cost_of_conditions + max(draft.computed.values(), default=0.0)
         if not draft.given.are_all:
             self._agenda.found(
-                reading.cost + cost_of_drawing(goal.size, draft.view.size), bool(draft.computed)
+                reading.cost + cost_of_drawing(goal.size, draft.view.size),
+                doubt if draft.computed else np.inf,
             )
             return
         reading.cost_of_differences = costs.MISSING_ROW * goal.missing
         if surplus := goal.surplus():
             reading.cost_of_differences += costs.EXTRA_ROW + min(costs.EXTRA_ROW * surplus, goal.choices())
         if not reading.cost_of_differences:
-            self._agenda.found(reading.cost, is_convincing=True)
+            self._agenda.found(reading.cost, doubt)
         elif draft.alignment.demand.share < 1:
-            self._agenda.found(reading.cost + reading.cost_of_differences, is_convincing=False)
+            self._agenda.found(reading.cost + reading.cost_of_differences)

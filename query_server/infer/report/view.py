@@ -160,7 +160,9 @@ class Grouped(View):
         self.groups, count = groups_by(members, keys)
         self.firsts = first_rows(self.groups, count)
         self._key_names = {bench.fresh_name("key"): key for key in keys}
-        self.keys = {key: replace(key, expression=Name(name), cost=0.0) for name, key in self._key_names.items()}
+        self.keys = {
+            key: replace(key, expression=Name(name), cost=0.0) for name, key in self._key_names.items()
+        }
         self._totals: dict[nodes.Total, Name] = {}
         self._total_names: dict[str, nodes.Total] = {}
         super().__init__(bench, count, list(self.keys.values()))

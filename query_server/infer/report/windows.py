@@ -51,7 +51,13 @@ def windows(draft: Draft, sample: Sample) -> Iterator[Term]:
         if sample.column.has_counts:
             yield from _ranks(draft, sample, peers, orders)
         if amounts:
-            yield from _along(draft, sample, peers, amounts, orders[:_MOST_ORDERS])
+            yield from _along(
+                draft,
+                sample,
+                peers,
+                amounts,
+                [each for each in orders if each not in peers.keys][:_MOST_ORDERS],
+            )
 
 
 def _ranks(draft: Draft, sample: Sample, peers: Peers, terms: Sequence[Term]) -> Iterator[Term]:

@@ -36,6 +36,7 @@ class Decision(NamedTuple):
     alternatives: list[Choice]
     question: tuple[int, int] | None
     """A shape, and one of its rows."""
+    log_evidence: float
 
 
 def decide(weighed: Sequence[Hypotheses], given: Given) -> Rounds[Decision]:
@@ -73,7 +74,7 @@ def decide(weighed: Sequence[Hypotheses], given: Given) -> Rounds[Decision]:
     belongs = np.einsum("ar,a->r", holds, chances / chances.sum())
     doubts = np.minimum(belongs, 1 - belongs).round(6)
     question = tuple(examples[np.argmax(doubts)].tolist()) if doubts.max(initial=0) > _LEAST_DOUBT else None
-    return Decision(choice(best), list(map(choice, others[:_MOST_ALTERNATIVES])), question)
+    return Decision(choice(best), list(map(choice, others[:_MOST_ALTERNATIVES])), question, float(log_total))
 
 
 def _row_classes(

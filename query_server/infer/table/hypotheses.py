@@ -70,6 +70,8 @@ class Hypotheses(NamedTuple):
     """For each given row, whether the table has it."""
     log_rest: float
     """The odds of all the tables that were not kept."""
+    log_prior: float
+    """Of the shape."""
 
 
 class _Level(NamedTuple):
@@ -126,7 +128,15 @@ def weigh_tables(
         float(np.logaddexp.reduce(log_odds[order[_MOST_KEPT:]], initial=-math.inf)),
     )
     return Hypotheses(
-        found, conditions, chosen[kept], rows[kept], sizes[kept], log_odds[kept], holds[kept], log_rest
+        found,
+        conditions,
+        chosen[kept],
+        rows[kept],
+        sizes[kept],
+        log_odds[kept],
+        holds[kept],
+        log_rest,
+        log_prior,
     )
 
 

@@ -14,6 +14,7 @@ from query_server.execute.evaluate import evaluate
 from query_server.execute.match.framing import read_row
 from query_server.infer.readings import read_cells
 from query_server.infer.table.decision import Choice, decide
+from query_server.infer.table.doubts import is_doubtful
 from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import Hypotheses
 from query_server.infer.table.meaning import as_meant
@@ -30,8 +31,8 @@ class Guess(NamedTuple):
     """That exactly its rows were meant."""
     size: int
     """How many rows it has. An estimate, where only a sample of them was read."""
-    query: Query
-    notes: list[str]
+    query: Query | None = None
+    notes: Sequence[str] = ()
 
 
 class Inferred(NamedTuple):
@@ -40,6 +41,9 @@ class Inferred(NamedTuple):
     question: TableRow | None
     notes: tuple[str, ...]
     """About the first guess and the given rows."""
+    log_evidence: float
+    """The odds of all the tables that were weighed, together."""
+    is_doubtful: bool = False
 
 
 def infer_table(catalog: Catalog, request: TableRequest) -> Inferred:
@@ -54,7 +58,7 @@ def infer_table(catalog: Catalog, request: TableRequest) -> Inferred:
 
     given = Given(cells.rows, len(examples), len(positives), bool(request.where))
     weighed, given = weigh_all(reader, cells, given, request.where, ignored)
-    best, others, asked = reader.run(decide(weighed, given))
+    best, others, asked, log_evidence = reader.run(decide(weighed, given))
     guesses = [
         _guess(catalog, weighed[each.shape], each, given, each is not best) for each in (best, *others)
     ]
@@ -64,7 +68,9 @@ def infer_table(catalog: Catalog, request: TableRequest) -> Inferred:
         question = read_row(catalog, found.query, found.rows, asked[1])
     reader.end_stage("decision")
     held = weighed[best.shape].holds_given[best.table].tolist()
-    return Inferred(guesses, question, (*_left_out(positives, held, given, reader.exact), *guesses[0].notes))
+    caveats = (*_left_out(positives, held, given, reader.exact), *guesses[0].notes)
+    has_doubts = is_doubtful(reader.info, weighed[best.shape], best.table, given)
+    return Inferred(guesses, question, caveats, log_evidence, has_doubts)
 
 
 def _guess(catalog: Catalog, tables: Hypotheses, choice: Choice, given: Given, is_counted: bool) -> Guess:
