@@ -37,8 +37,10 @@ class Agenda:
         if self.is_worth(least := draft.cost + least):
             self._steps[number := next(self._numbers)] = least, step
             guess += costs.GUESS_FOR_A_COLUMN * len(draft.unexplained)
+            if draft.unexplained and draft.given.are_all and draft.alignment.of_rows.min(initial=0) < 0:
+                guess += costs.GUESS_FOR_A_CONDITION
             heapq.heappush(self._queues[0], (least + guess - draft.head_start, number))
-            heapq.heappush(self._queues[1], (least + max(0.0, guess), number))
+            heapq.heappush(self._queues[1], (least + max(0.0, guess) / 2, number))
 
     def is_worth(self, cost: float) -> bool:
         return cost < self._best + _MARGIN

@@ -13,7 +13,7 @@ from query_server.infer.report.given import GivenColumn, Spelling
 
 NO_CLASS = -1
 _MOST_SAMPLED = 4
-_MOST_ROWS_OF_A_CLASS = 100
+_MOST_ROWS, _MOST_CLASSES = 2_000, 20
 
 
 class Demand(NamedTuple):
@@ -82,7 +82,7 @@ class Sample:
         held = np.flatnonzero(alignment.held())
         self.given = held[np.argsort(-column.surprises[held], kind="stable")[:_MOST_SAMPLED]]
         rows = [
-            np.flatnonzero(alignment.of_rows == each)[:_MOST_ROWS_OF_A_CLASS]
+            np.flatnonzero(alignment.of_rows == each)[: _MOST_ROWS // min(alignment.classes, _MOST_CLASSES)]
             for each in alignment.of_given[self.given].tolist()
         ]
         sizes = np.array(list(map(len, rows)))

@@ -29,7 +29,9 @@ class Anchoring:
             draft = Draft(given, source, Alignment.start(0, demand), 0.0)
             guess = self._guess(draft) - len(given.columns) * costs.GUESS_FOR_A_COLUMN
             self._agenda.add(draft, partial(self._read, draft, source), guess=guess)
-            self._agenda.add(draft, partial(self._fan_out, draft, source), costs.FAN_OUT + costs.LINK, guess)
+            self._agenda.add(
+                draft, partial(self._fan_out, draft, source), costs.FAN_OUT + costs.LINK, min(guess, 0.0)
+            )
 
     def _guess(self, draft: Draft) -> float:
         """Of what it costs to show the columns from the draft's source, before that is read."""
@@ -43,7 +45,13 @@ class Anchoring:
         return guess
 
     def _fan_out(self, draft: Draft, source: Source) -> None:
-        for each in self._sources.fanned_out(source, any(column.has_empty for column in draft.given.columns)):
+        def holds(other: Source, position: int) -> bool:
+            return bool(self._holders.among(other.terms, position, draft.alignment.demand))
+
+        lacking = [position for position in draft.unexplained if not holds(source, position)]
+        wanted = {each.root.name for each in self._sources.plain if any(holds(each, i) for i in lacking)}
+        has_empty = any(column.has_empty for column in draft.given.columns)
+        for each in self._sources.fanned_out(source, has_empty, wanted):
             for joined in (place.entity for place in each.places if place.join and not place.join.to_one):
                 fanned = draft._replace(
                     view=each, cost=costs.FAN_OUT + joined.price(()), paid=frozenset(joined.parts)

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from query_server.algebra.nodes import EMPTY, call, number
+from query_server.algebra.nodes import EMPTY, Name, call, number
 from query_server.infer.report import costs
 from query_server.infer.report.agenda import Agenda
 from query_server.infer.report.alignment import Sample
@@ -132,16 +132,11 @@ class Computing:
             holders = self._holders.among(groups.terms, draft.unexplained[0], draft.alignment.demand)
             return Totals(draft, sample, groups, holders)
 
+        is_cross_tab = any(term.filters for term in draft.shown.values())
         for groups in all_groups:
             totals, price = cache(partial(totals_of, groups)), price_of(groups.parts, draft.paid)
-            for cost, kind in _TOTALS[:kinds]:
-                # The columns of a cross-tab are alike.
-                is_again = kind is Totals.filtered and any(term.filters for term in draft.shown.values())
-                self._propose(
-                    draft,
-                    price + cost * (not is_again),
-                    partial(lambda kind, totals: kind(totals()), kind, totals),
-                )
+            for cost, kind in [(-1.0, Totals.filtered_alike)] * is_cross_tab + list(_TOTALS[:kinds]):
+                self._propose(draft, price + cost, partial(lambda kind, totals: kind(totals()), kind, totals))
 
     def _propose(self, draft: Draft, least: float, ideas: Callable[[], Iterable[Term | None]]) -> None:
         # A part that an earlier column paid for is free, so then only a guess can be made.
@@ -165,7 +160,12 @@ class Computing:
             )
             if shown := next(filter(None, tried), None):
                 fitting += 1
-                if term.filters and draft.ungrouped and not draft.computed:
+                if (
+                    term.filters
+                    and isinstance(term.expression, Name)
+                    and draft.ungrouped
+                    and not draft.computed
+                ):
                     self._filter_first(draft.ungrouped, term.filters, shown)
                     shown = shown._replace(cost=shown.cost + costs.FILTER_OF_ONE_TOTAL)
                 self._agenda.add(shown, partial(self._explain, shown))

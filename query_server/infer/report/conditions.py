@@ -2,13 +2,12 @@
 
 import itertools
 import math
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from gqbe_common.kernels.arrays import Flags
-from query_server.algebra.nodes import Constant, Expression, call
+from query_server.algebra.nodes import Constant, call, number
 from query_server.infer.report import costs
 from query_server.infer.report.bounds import bound
 from query_server.infer.report.draft import Condition, Draft
@@ -19,65 +18,71 @@ _ANY_TYPE = ("text", "number", "date", "boolean", "entity")
 _MOST_LISTED = 4
 _MOST_COMPARED = 14
 _MOST_SEARCHED_TEXTS = 20_000
+_LONGEST_TEXT = 200
 _MOST_ALTERNATIVES = 40
 _COMPARISONS = {"=": np.equal, "<": np.less, "<=": np.less_equal, "<>": np.not_equal}
 
 
 def on_values(draft: Draft, goal: Goal) -> Iterator[Condition]:
-    """Equal to a value, to one of a few or to another; past a bound; empty or not."""
-    view = draft.view
+    """Empty or not; equal to a value, to one of a few or to another; past a bound."""
     for term in draft.terms(*_ANY_TYPE):
-        view.bench.spend(25, view.size // 3)
-        codes = view.codes(term)
+        draft.view.bench.spend(30, draft.view.size // 3)
         yield from _emptiness(draft, term)
-        if term.type == "entity" or (count := view.ranks(term)[1]) < 2 - np.isnan(codes).any():
-            continue
-        unavoidable = goal.unavoidable(codes)
-        if np.isnan(unavoidable).any():
-            continue
-        if len(unavoidable) < 2:
-            values = unavoidable if len(unavoidable) else np.unique(codes[goal.witnesses[0]])
-            yield from (
-                _one_of(draft, term, [each])
-                for each in values.tolist()
-                if each == each and _may_list(draft, goal, term, 1)
-            )
-        elif len(unavoidable) <= min(_MOST_LISTED, count - 2) and _may_list(
-            draft, goal, term, len(unavoidable)
-        ):
-            yield _one_of(draft, term, unavoidable.tolist())
-        if count > 2 and not term.is_amount and (count < view.size or not goal.size > 1):
-            others = codes[goal.unwanted & ~np.isin(codes, unavoidable) & (codes == codes)]
-            if len(others):
-                values, counts = np.unique(others, return_counts=True)
-                yield _other_than(draft, term, values.item(counts.argmax()))
+        if term.type != "entity":
+            yield from _equalities(draft, goal, term)
         if term.type in ("number", "date") and term.date_part in ("", "year"):
             for sign in (1, -1):
-                yield from _bounded(draft, term, sign, goal.least(sign * codes))
+                yield from _bounded(draft, term, sign, goal.least(sign * draft.view.codes(term)))
+
+
+def _equalities(draft: Draft, goal: Goal, term: Term) -> Iterator[Condition]:
+    places, count = draft.view.ranks(term)
+    wanted, unwanted = (
+        np.bincount(places[rows], minlength=count + 1)[:count] for rows in (goal.wanted, goal.unwanted)
+    )
+    singles = np.flatnonzero(wanted >= goal.size)
+    lists = [[each] for each in singles[np.argsort(unwanted[singles], kind="stable")][:_MOST_LISTED].tolist()]
+    # A list has the values that some class cannot do without, or those that no unwanted row has.
+    unavoidable = goal.unavoidable(places)
+    for several in (unavoidable, np.flatnonzero((wanted > 0) & (unwanted == 0))):
+        if 1 < len(several) <= min(_MOST_LISTED, count - 2) and several[-1] < count:
+            lists.append(several.tolist())
+    yield from (_one_of(draft, term, each) for each in lists if _may_list(draft, goal, term, len(each)))
+    unwanted[unavoidable[unavoidable < count]] = 0
+    if count > 2 and not term.is_amount and unwanted.any() and _may_list(draft, goal, term, 1):
+        yield _other_than(draft, term, int(unwanted.argmax()))
 
 
 def on_parts_of_texts(draft: Draft, goal: Goal) -> Iterator[Condition]:
     view = draft.view
-    for term in draft.terms("text"):
-        if term.date_part or min(term.variety, view.size) > _MOST_SEARCHED_TEXTS or goal.size < 2:
+    for term in draft.terms("text") if goal.size > 1 else ():
+        if term.date_part or min(term.variety, view.size) > _MOST_SEARCHED_TEXTS:
             continue
-        view.bench.spend(15, len(goal.wanted))
-        spelt = view.vector(term).take(np.concatenate(goal.witnesses)).spelt()
-        cuts = np.cumsum(list(map(len, goal.witnesses)))[:-1]
-        lists = [
-            [spelt.texts[each] for each in places if each >= 0] for places in np.split(spelt.places, cuts)
-        ]
-        if not all(lists) or len({each[0] for each in lists}) < 2:
-            continue
-        shared = set.intersection(
-            *({word for text in each for word in re.findall(r"\w{3,}", text)} for each in lists)
-        )
-        tests = [("contains", word) for word in sorted(shared, key=lambda word: (-len(word), word))[:3]]
-        tests += [("starts_with", start) for start in (_shared_start([each[0] for each in lists]),) if start]
-        for function, text in tests:
-            cost = costs.PART_OF_TEXT + 2 * (len(text) < 3)
-            test = made_of(call(function, term.expression, Constant(text)), "boolean", "", cost, term)
+        view.bench.spend(40, len(goal.wanted))
+        spelt = view.vector(term).take(goal.samples).spelt()
+        texts = {spelt.texts[each] if each >= 0 else "" for each in spelt.places.tolist()}
+        for function, part in _shared_parts(sorted(sorted(texts), key=len)) if len(texts) > 1 else ():
+            cost = costs.PART_OF_TEXT + 2 * (len(part) < 3)
+            test = made_of(call(function, term.expression, Constant(part)), "boolean", "", cost, term)
             yield met(view.codes(test) == 1, test)
+
+
+def _shared_parts(texts: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """What all texts start with, end with and contain. The first is the shortest."""
+    first, lowered = texts[0][:_LONGEST_TEXT], [text.lower() for text in texts]
+    if start := _shared_start(lowered):
+        yield "starts_with", first[: len(start)]
+    if end := _shared_start([text[::-1] for text in lowered]):
+        yield "ends_with", texts[0][-len(end) :]
+    parts: list[str] = []
+    stop = 0
+    for begin in range(len(first)):
+        before = stop = max(stop, begin)
+        while stop < len(first) and all(first[begin : stop + 1].lower() in text for text in lowered):
+            stop += 1
+        parts += [first[begin:stop]] * (stop > before)
+    for part in sorted(parts, key=len, reverse=True)[:3]:
+        yield from (("contains", each) for each in dict.fromkeys((part.strip(" ,;|'"), part)) if each)
 
 
 def comparisons(draft: Draft, goal: Goal) -> Iterator[Condition]:
@@ -109,25 +114,13 @@ def comparisons(draft: Draft, goal: Goal) -> Iterator[Condition]:
 
 def either(draft: Draft, goal: Goal) -> Iterator[Condition]:
     """Two conditions, each of which keeps some of the wanted rows and no other."""
-    view, found = draft.view, list[Condition]()
-    for term in draft.terms(*_ANY_TYPE[:-1]) if goal.size > 2 else ():
-        view.bench.spend(25, view.size // 3)
-        codes = view.codes(term)
-        pure = list(_emptiness(draft, term))
-        wanted = codes[goal.wanted]
-        values, counts = np.unique(
-            wanted[~np.isin(wanted, codes[goal.unwanted]) & (wanted == wanted)], return_counts=True
-        )
-        often = [values.item(each) for each in np.argsort(-counts, kind="stable")[:2] if counts[each] > 1]
-        pure += [_one_of(draft, term, [each]) for each in often]
-        for sign in (
-            (1, -1) if term.type in ("number", "date") and not (term.date_part or term.is_key) else ()
-        ):
-            beyond = (
-                sign * wanted[sign * wanted > np.fmax.reduce(sign * codes[goal.unwanted], initial=-np.inf)]
-            )
-            pure += _bounded(draft, term, sign, beyond.min()) if len(beyond) > 1 else ()
-        found += [each for each in pure if each.kept.any() and not each.kept[goal.unwanted].any()]
+    view, terms = draft.view, draft.terms(*_ANY_TYPE[:-1]) if goal.size > 2 else []
+    found = [
+        each
+        for term in terms
+        for each in _only_wanted(draft, goal, term)
+        if not each.kept[goal.unwanted].any()
+    ]
     found = sorted(found, key=lambda each: each.price(draft.paid))[:_MOST_ALTERNATIVES]
     view.bench.spend(len(found) ** 2, view.size // 16)
     for one, other in itertools.combinations(found, 2):
@@ -156,20 +149,38 @@ def _emptiness(draft: Draft, term: Term) -> Iterator[Condition]:
         yield Condition(~are_empty, term.cost + cost, term.parts, (call("not", test),))
 
 
-def _one_of(draft: Draft, term: Term, values: Sequence[float]) -> Condition:
-    view, codes = draft.view, draft.view.codes(term)
-    constants = [view.constant(term, int((codes == each).argmax())) for each in values]
-    choice = 0.5 if term.is_amount and values == [0] else len(values) * math.log(view.ranks(term)[1])
+def _one_of(draft: Draft, term: Term, values: Sequence[int]) -> Condition:
+    """The values are places among the term's `ranks`."""
+    places, count = draft.view.ranks(term)
+    are_equal = [places == each for each in values]
+    constants = [draft.view.constant(term, int(each.argmax())) for each in are_equal]
+    choice = 0.5 if term.is_amount and constants == [number(0)] else len(values) * math.log(count)
     cost = (costs.EQUAL if len(values) == 1 else costs.ONE_OF + len(values)) + choice
-    test: Expression = call("=" if len(values) == 1 else "in", term.expression, *constants)
-    return Condition(np.isin(codes, values), term.cost + cost, term.parts, (test,))
+    test = call("=" if len(values) == 1 else "in", term.expression, *constants)
+    return Condition(np.logical_or.reduce(are_equal), term.cost + cost, term.parts, (test,))
 
 
-def _other_than(draft: Draft, term: Term, value: float) -> Condition:
+def _other_than(draft: Draft, term: Term, value: int) -> Condition:
     equal = _one_of(draft, term, [value])
     test = call("<>", term.expression, draft.view.constant(term, int(equal.kept.argmax())))
     kept = ~equal.kept & ~np.isnan(draft.view.codes(term))
     return Condition(kept, equal.cost - costs.EQUAL + costs.NOT_EQUAL, term.parts, (test,))
+
+
+def _only_wanted(draft: Draft, goal: Goal, term: Term) -> Iterator[Condition]:
+    """Conditions that keep several of the wanted rows, and perhaps no other."""
+    draft.view.bench.spend(25, draft.view.size // 3)
+    yield from _emptiness(draft, term)
+    places, count = draft.view.ranks(term)
+    counts = np.bincount(places[goal.wanted], minlength=count + 1)
+    counts[places[goal.unwanted]] = counts[count] = 0
+    commonest = np.argsort(-counts, kind="stable")[:2].tolist()
+    yield from (_one_of(draft, term, [each]) for each in commonest if counts[each] > 1)
+    if term.type in ("number", "date") and not (term.date_part or term.is_key):
+        for sign in (1, -1):
+            codes = sign * draft.view.codes(term)
+            if len(beyond := codes[codes > np.fmax.reduce(codes[goal.unwanted], initial=-np.inf)]) > 1:
+                yield from _bounded(draft, term, sign, beyond.min())
 
 
 def _bounded(draft: Draft, term: Term, sign: int, least: float) -> Iterator[Condition]:

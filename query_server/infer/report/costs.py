@@ -61,6 +61,7 @@ COMPARISON = 3.5
 AGAINST_MEAN = 3.5
 EITHER = 2.5
 BEST = 1.5
+TIE_BREAK = 1.0
 TOP_FEW = 1.5
 ORDER_OF_TEXTS = 2.5
 HAS_SOME = 1.5
@@ -82,5 +83,6 @@ MISSING_ROW = 6.0
 FIRST_ROWS = 3.5
 """That the examples were not drawn, but are the first rows in some order."""
 
+# What a part that is still to be found will cost. These only order the search.
 GUESS_FOR_A_COLUMN = 4.0
-"""What one that is still to be explained will cost. It only orders the search."""
+GUESS_FOR_A_CONDITION = 4.0

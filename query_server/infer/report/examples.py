@@ -93,9 +93,10 @@ def _weigh(readings: Sequence[Reading], examples: int, request: TableRequest) ->
     for reading in sorted(readings, key=lambda each: -log_odds(each, each.draft.view.size))[
         : 4 * _MOST_WEIGHED
     ]:
-        if len(found) < _MOST_WEIGHED and not len(reading.difference.missing):
-            if not refused or len(reading.compared_with(refused).missing) == len(refused.rows):
-                found.append((log_odds(reading, reading.frame.size), reading))
+        if len(found) == _MOST_WEIGHED or len(reading.difference.missing):
+            continue
+        if not refused or len(reading.compared_with(refused).missing) == len(refused.rows):
+            found.append((log_odds(reading, reading.frame.size), reading))
     return sorted(found, key=lambda pair: -pair[0])
 
 

@@ -127,6 +127,7 @@ def share(part: Term, whole: Term, scale: int) -> Term:
     top = part.expression if scale == 1 else call("*", number(scale), part.expression)
     term = made_of(call("/", top, whole.expression), "number", f"share of {part.title}", 0.0, part, whole)
     term.parts = {**term.parts, ("share", scale): costs.SHARE + (scale > 1)}
+    term.filters = part.filters
     return term
 
 

@@ -118,7 +118,9 @@ class GivenColumn:
 
     def _spelling(self, spans: dict[str, Span], may_be_rounded: bool, is_second: bool) -> Spelling:
         lows, _, rounded_lows, _ = np.array(list(spans.values())).T
-        codes, firsts, places = np.unique(lows, return_index=True, return_inverse=True)
+        # 43.62 and 43.620000000000005 are one number.
+        plain = [float(f"{each:.13g}") if may_be_rounded and each % 1 else each for each in lows.tolist()]
+        codes, firsts, places = np.unique(plain, return_index=True, return_inverse=True)
         known = dict(zip(spans, places.tolist(), strict=True))
         ids = [known.get(cell, len(codes) + (not _is_blank(cell))) for cell in self.cells]
         cost = costs.RESPELT * is_second

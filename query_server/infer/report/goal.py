@@ -8,8 +8,8 @@ from gqbe_common.kernels.arrays import Flags, Floats, Int64s
 from query_server.infer.report.draft import Draft
 
 _ALL = slice(None)
-_MOST_WITNESSES = 5
-_MOST_ROWS_OF_A_WITNESS = 8
+_MOST_WITNESSES, _MOST_SAMPLES = 5, 40
+_MOST_ROWS_OF_A_WITNESS = 12
 
 
 class Goal:
@@ -36,7 +36,10 @@ class Goal:
         self.witnesses = [*spread[:, None], *(each[:_MOST_ROWS_OF_A_WITNESS] for each in others)][
             :_MOST_WITNESSES
         ]
-        """A few lists of rows. A condition keeps a row of each."""
+        """A few lists of rows. A condition most likely keeps a row of each."""
+        rows = self._sure if len(self._sure) > 1 else self.wanted
+        self.samples = rows[:: len(rows) // _MOST_SAMPLES + 1]
+        """Some rows that have to stay or, if no two have to, that may."""
         draft.view.bench.spend(20, draft.view.size // 2)
 
     def is_met_by(self, kept: Flags) -> bool:
@@ -56,17 +59,23 @@ class Goal:
         return not self.has_repeats and bool((self._counts(_ALL) > 1).any())
 
     def least(self, codes: Floats) -> float:
-        """The highest lower bound that a row of each class reaches. NaN if there is none."""
-        bests = np.fmax.reduceat(codes[self._loose], self._starts) if len(self._loose) else ()
-        return float(np.concatenate((codes[self._sure], bests)).min())
-
-    def unavoidable(self, codes: Floats) -> Floats:
-        """The values that some class has in all of its rows."""
+        """The highest lower bound that enough rows of each class reach. NaN if there is none."""
         loose = codes[self._loose]
-        lows, highs = (
-            each.reduceat(loose, self._starts) if len(loose) else loose for each in (np.minimum, np.maximum)
-        )
-        return np.unique(np.concatenate((codes[self._sure], lows[lows == highs])))
+        if self.has_repeats or not len(loose):
+            loose = loose[
+                np.lexsort((-loose, self._classes[self._loose]))[self._starts + self._loosely_needed - 1]
+            ]
+        else:
+            loose = np.fmax.reduceat(loose, self._starts)
+        return float(np.concatenate((codes[self._sure], loose)).min())
+
+    def unavoidable(self, places: Int64s) -> Int64s:
+        """The values that some class has in all of its rows."""
+        loose = places[self._loose]
+        if len(loose):
+            lows = np.minimum.reduceat(loose, self._starts)
+            loose = lows[lows == np.maximum.reduceat(loose, self._starts)]
+        return np.flatnonzero(np.bincount(np.concatenate((places[self._sure], loose))))
 
     def choices(self, kept: Flags | slice = _ALL) -> float:
         """The nats that it takes to pick the wanted rows from those that stay."""

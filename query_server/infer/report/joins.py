@@ -11,7 +11,7 @@ from query_server.execute.evaluate import evaluate
 from query_server.infer.report import costs
 from query_server.language.english import words
 from query_server.schema.catalog import NO_LABEL, Catalog, Column, Link, Table
-from query_server.schema.joining import routes_from, ways_from
+from query_server.schema.joining import ways_from
 
 _KEY_NAME = re.compile(r"(?:\b(?:id|no|nr|nbr|code|zip|parent)|key)$|^(?:id|fk)\b", re.IGNORECASE)
 _MOST_COMPARED_CELLS = 400_000
@@ -63,14 +63,18 @@ def is_key(table: Table, column: Column) -> bool:
 
 
 def _on_values(catalog: Catalog) -> list[Join]:
-    """Between tables that no links connect, and from a table to itself."""
     found: list[Join] = []
-    values = list(_read_values(catalog)) if catalog.origins.tables else []
+    values, linked = list(_read_values(catalog)) if catalog.origins.tables else [], _linked(catalog)
     for ours, theirs in itertools.combinations(values, 2):
         start, end = ours.table.name, theirs.table.name
-        if ours.column.type != theirs.column.type or (start != end and end in routes_from(catalog, start)):
+        if ours.column.type != theirs.column.type or not (cost := _cost(ours, theirs) or _cost(theirs, ours)):
             continue
-        if cost := _cost(ours, theirs) or _cost(theirs, ours):
+        # Where links lead from one table to the other, only a key that they pass by is worth a join.
+        is_short_cut = cost == costs.SAME_NAME_JOIN and ours.are_unique != theirs.are_unique
+        is_short_cut = is_short_cut and all(
+            {link.source, link.target} != {start, end} for link in catalog.links
+        )
+        if start == end or linked[start] is not linked[end] or is_short_cut:
             ids = ours.column.id, theirs.column.id
             found.append(Join(start, end, theirs.are_unique, cost, columns=ids))
             found.append(Join(end, start, ours.are_unique, cost, columns=ids[::-1]))
@@ -80,6 +84,14 @@ def _on_values(catalog: Catalog) -> list[Join]:
         for _, alike in itertools.groupby(found, lambda join: join[:2])
         for join in itertools.islice(alike, _MOST_JOINS_OF_TWO_TABLES)
     ]
+
+
+def _linked(catalog: Catalog) -> dict[str, set[str]]:
+    """For each table, those that any number of links connect it with."""
+    found = {name: {name} for name in catalog.tables}
+    for link in catalog.links:
+        found |= dict.fromkeys(both := found[link.source] | found[link.target], both)
+    return found
 
 
 def _cost(ours: _Values, theirs: _Values) -> float | None:
@@ -92,7 +104,7 @@ def _cost(ours: _Values, theirs: _Values) -> float | None:
     is_apart = ours.table is not theirs.table
     may_be_referred_to = theirs.are_unique and (is_their_key or (is_apart and theirs.column.type == "text"))
     if may_be_referred_to and 2 * shared >= len(ours.texts) and not ours.column.copies:
-        if is_our_key and name != "id":
+        if is_our_key and name != "id" and ours.table.key != [ours.column]:
             return costs.OTHER_JOIN - 1
         return costs.OTHER_JOIN + (shared < len(ours.texts)) if is_apart else None
     return None

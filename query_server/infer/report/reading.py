@@ -62,7 +62,7 @@ class Reading:
         order = self.order
         relation = draft.view.relation([*order, *(term.expression for term in terms)])
         if order and not (
-            isinstance(relation, nodes.Limit) and getattr(relation.input, "order", ()) == order[:1]
+            isinstance(relation, nodes.Limit) and getattr(relation.input, "order", ())[:1] == order[:1]
         ):
             relation = nodes.Sort(relation, order)
         relation = nodes.Project(

@@ -28,6 +28,7 @@ from query_server.schema.catalog import Catalog
 _EFFORT = 200_000_000
 """About a fifth of a second."""
 _EFFORT_FOR_EACH_ROW = 4_000
+_USUAL_WIDTH = 5
 
 
 class Search:
@@ -35,7 +36,7 @@ class Search:
         self.given, self.bench = given, Bench(catalog)
         self.sources, self.holders = Sources(self.bench, ignored), Holders(catalog, given)
         largest = max((each.size for each in catalog.tables.values()), default=0)
-        self._effort = _EFFORT + _EFFORT_FOR_EACH_ROW * largest
+        self._effort = (_EFFORT + _EFFORT_FOR_EACH_ROW * largest) * max(1, len(given.columns) / _USUAL_WIDTH)
 
     def run(
         self, effort: float, rows: Flags | None = None, share: float = 1.0, best: float = math.inf

@@ -18,7 +18,6 @@ _MOST_NARROWINGS = 3
 _MOST_FOLLOWED = 3
 _MOST_PAIRED = 60
 _MOST_PEERS = 4
-_GUESS_FOR_A_CONDITION = 4.0
 
 Proposer = Callable[[Draft, Goal], Iterable[Condition]]
 
@@ -81,7 +80,7 @@ class Selecting:
                     head_start=draft.head_start + min(gain, narrowed.cost - draft.cost)
                 )
                 self._agenda.add(
-                    narrowed, partial(self.start, narrowed), guess=min(choices, _GUESS_FOR_A_CONDITION)
+                    narrowed, partial(self.start, narrowed), guess=min(choices, costs.GUESS_FOR_A_CONDITION)
                 )
 
     def _pair(self, draft: Draft, goal: Goal, pool: list[Condition], found: Iterable[Condition]) -> None:

@@ -86,7 +86,7 @@ class Source(View):
         for place in places:
             for join in joins[place.table.name]:
                 if (
-                    (join.to_one or (join is self.fan_out and not place.before))
+                    (join.to_one or (join is self.fan_out and all(each.join is not join for each in places)))
                     and not (place.join and join.undoes(place.join))
                     and not any(join == each.join for each in place.route())
                     and len(place.route()) < _MOST_STEPS
@@ -224,12 +224,20 @@ class Sources:
     def plain(self) -> list[Source]:
         return [self._source(table) for table in self._tables]
 
-    def fanned_out(self, source: Source, with_empty_cells: bool) -> Iterator[Source]:
-        """With a join that repeats the root's rows. Most give no row that the other end, as a root, lacks."""
-        for join in self._joins[source.root.name]:
-            is_one_to_many = any(each.to_one and each.undoes(join) for each in self._joins[join.end])
-            if not join.to_one and (with_empty_cells or not is_one_to_many):
-                yield self._source(source.root, join)
+    def fanned_out(self, source: Source, with_empty_cells: bool, wanted: Collection[str]) -> Iterator[Source]:
+        """With a join that repeats rows. Most give no row that their other end, as a root, lacks.
+
+        Those from a table that is looked up are only taken to the `wanted` tables.
+        """
+        for place in source.places:
+            for join in self._joins[place.table.name]:
+                if place.join:
+                    is_useful = join.end in wanted and not join.undoes(place.join)
+                else:
+                    is_reversible = any(each.to_one and each.undoes(join) for each in self._joins[join.end])
+                    is_useful = with_empty_cells or not is_reversible
+                if is_useful and not join.to_one:
+                    yield self._source(source.root, join)
 
     def children(self, table: Table) -> list[tuple[Source, Place]]:
         """The sources whose rows lead to a table, nearest first, each with the table's place in it."""

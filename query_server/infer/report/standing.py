@@ -1,7 +1,8 @@
 """Conditions on how a row stands among others: the best of its group, the top few, above the mean."""
 
+import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from query_server.infer.report.terms import Term, made_of
 from query_server.infer.report.windows import cost_of_order, count_ahead
 
 _MOST_TRIED = 10
+_MOST_TIE_BREAKS = 3
 _ROUND_COUNTS = (3, 5, 10, 15, 20, 25, 50, 100)
 
 
@@ -40,7 +42,7 @@ def best_rows(draft: Draft, goal: Goal) -> Iterator[Condition]:
                 ideas.append((price, peers, term, not is_rising))
     found = 0
     for _, peers, term, descending in sorted(ideas, key=lambda idea: idea[0])[: 3 * _MOST_TRIED]:
-        for condition in _first_rows(draft, goal, peers, term, descending):
+        for condition in _first_rows(draft, goal, peers, [(term, descending)]):
             found += 1
             yield condition
         if found >= _MOST_TRIED:
@@ -65,23 +67,36 @@ def against_means(draft: Draft, goal: Goal) -> Iterator[Condition]:
                     yield met(kept, made_of(test, "boolean", "", 0.0, mean))
 
 
-def _first_rows(draft: Draft, goal: Goal, peers: Peers, term: Term, descending: bool) -> Iterator[Condition]:
-    view, order = draft.view, Order(term.expression, descending)
-    cost = costs.BEST + cost_of_order(term, descending)
-    rank = peers.term(view, Windowed("rank", None, peers.within, (order,)), "rank", cost, term)
+def _first_rows(
+    draft: Draft, goal: Goal, peers: Peers, by: Sequence[tuple[Term, bool]]
+) -> Iterator[Condition]:
+    """In the order of some terms, each falling or not. If too many tie, a further term may decide."""
+    view, order = draft.view, tuple(Order(term.expression, descending) for term, descending in by)
+    cost = costs.BEST + sum(itertools.starmap(cost_of_order, by)) + costs.TIE_BREAK * (len(by) - 1)
+    rank = peers.term(view, Windowed("rank", None, peers.within, order), "rank", cost, *dict(by))
     ranks = view.codes(rank)
     count = int(-goal.least(-ranks))
     if not draft.given.are_all and count > 1:
         count = next((each for each in _ROUND_COUNTS if each > goal.size and each >= count), view.size)
     kept = ranks <= count
-    if kept.all() or (count > 1 and peers.keys and 2 * np.count_nonzero(kept) > 3 * goal.size):
+    size = int(kept.sum())
+    if size == view.size or (count > 1 and peers.keys and 2 * size > 3 * goal.size):
         return
     if count == 1:
         yield Condition(kept, rank.cost, rank.parts, (call("=", rank.expression, number(1)),))
-        return
-    cost = rank.cost + costs.TOP_FEW + (1.0 if count in _ROUND_COUNTS else 1.5 * math.log(count) + 0.5)
-    cost += costs.KEY_AS_AMOUNT * term.is_key
-    if peers.keys or np.count_nonzero(kept) > count:
-        yield Condition(kept, cost, rank.parts, (call("<=", rank.expression, number(count)),))
     else:
-        yield Condition(kept, cost, rank.parts, (), (order, count))
+        cost = rank.cost + costs.TOP_FEW + costs.KEY_AS_AMOUNT * by[0][0].is_key
+        cost += 1.0 if count in _ROUND_COUNTS else 1.5 * math.log(count) + 0.5
+        if peers.keys or size > count:
+            yield Condition(kept, cost, rank.parts, (call("<=", rank.expression, number(count)),))
+        else:
+            yield Condition(kept, cost, rank.parts, (), (order, count))
+    is_tied = size > peers.size * count and goal.surplus(kept) and (peers.keys or count > 1)
+    if is_tied and len(by) == 1 and draft.given.are_all:
+        others = [
+            term for term in draft.terms("number", "date", "text") if term.column and not term.date_part
+        ]
+        others = [term for term in others if term not in (by[0][0], *peers.keys)]
+        for further in itertools.product(others[:_MOST_TIE_BREAKS], (False, True)):
+            found = _first_rows(draft, goal, peers, [*by, further])
+            yield from (each for each in found if not goal.surplus(each.kept))

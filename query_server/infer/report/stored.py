@@ -32,6 +32,7 @@ class Holders:
             text: [*own, *[_NAMES] * bool(named)]
             for text, own, named in zip(texts, values, entities, strict=True)
         }
+        self._known: dict[tuple[int, int], dict[Term, bool]] = {}
         self._counts = [Counter(label for text in each for label in found[text]) for each in self._texts]
 
     def among(self, terms: Iterable[Term], position: int, demand: Demand) -> list[Term]:
@@ -50,7 +51,12 @@ class Holders:
                 return sum([counts[label] for label in self._labels(term.column)]) >= least
             return term.is_name and counts[_NAMES] >= least
 
-        return list(filter(may_hold, terms))
+        known = self._known.setdefault((position, least), {})
+        return [
+            term
+            for term in terms
+            if (known[term] if term in known else known.setdefault(term, may_hold(term)))
+        ]
 
     def _labels(self, column: Column) -> list[int]:
         parents = [self._catalog.column(parent) for _, parent in column.copies]

@@ -74,6 +74,15 @@ class Totals:
             for facet in found:
                 yield from self._by_values(facet, amounts, numbers)
 
+    def filtered_alike(self) -> Ideas:
+        """By another value of a facet that an earlier column has."""
+        amounts = [term for term in self._amounts(with_products=True) if term.parts.keys() <= self._paid]
+        for term in (each for each in self._groups.terms if ("=", each) in self._paid):
+            facet = Facet.of(self._members, term)
+            yield from self._picked([facet])
+            if self._sample.has_numbers:
+                yield from self._by_values(facet, amounts, self._with_counts(amounts, self._rows))
+
     def rarely_filtered(self) -> Ideas:
         """By a bound, or by a value of each of two facets."""
         if not self._sample.has_numbers:

@@ -124,7 +124,7 @@ class View:
         raise NotImplementedError
 
 
-Top = tuple[nodes.Order, int]
+Top = tuple[tuple[nodes.Order, ...], int]
 """The first so many rows in an order."""
 
 
@@ -142,10 +142,10 @@ class Narrowed(View):
         return self.whole.column(name).take(self.rows)
 
     def _build(self, names: set[str]) -> Relation:
-        tests = [*self._conditions, *(self._top or ())[:1]]
+        tests: list[Node] = [*self._conditions, *(self._top[0] if self._top else ())]
         below = self.whole.relation_with(names.union(*map(free_names, tests)))
         if self._top:
-            return nodes.Limit(nodes.Sort(below, self._top[:1]), self._top[1])
+            return nodes.Limit(nodes.Sort(below, self._top[0]), self._top[1])
         if isinstance(below, nodes.Filter):
             return nodes.filtered(below.input, [below.condition, *self._conditions])
         return nodes.filtered(below, self._conditions)
