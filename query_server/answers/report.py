@@ -8,7 +8,6 @@ from gqbe.results import Row, TableResult
 from query_server.answers.presenting import present
 from query_server.infer.report.reading import Reading
 from query_server.infer.report.whole import recover
-from query_server.resolve.labels import find_labels
 from query_server.schema.catalog import Catalog
 
 _MOST_NAMED = 5
@@ -16,8 +15,7 @@ _SURE = 0.5
 
 
 def report(catalog: Catalog, request: TableRequest) -> TableResult:
-    ignored = find_labels(catalog.info, request.ignore_labels)
-    reading, confidence = recover(catalog, request.examples, request.header, ignored)
+    reading, confidence = recover(catalog, request)
     catalog.reader.end_stage("search")
     result = present(catalog, reading.relation, request)
     return replace(

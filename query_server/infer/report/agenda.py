@@ -16,6 +16,7 @@ from query_server.infer.report.view import Bench, unfiltered
 
 _MARGIN = 3.0
 """A reading that costs so much more than the best one has a twentieth of its chance."""
+_QUICK_ROWS = 10_000
 _EFFORT_OF_A_STEP = 40_000
 _EFFORT_FOR_RIVALS = 2_500_000
 _SHARE_FOR_RIVALS = 0.15
@@ -57,9 +58,8 @@ class Agenda:
         """The search goes on for a while, and the longer the more the reading's dearest parts cost."""
         self._best = min(self._best, cost)
         spent = self._bench.effort - self._start
-        more = (_EFFORT_FOR_RIVALS + _SHARE_FOR_RIVALS * spent) * 2 ** min(
-            _MOST_DOUBLINGS, doubt / _DOUBT_TO_DOUBLE
-        )
+        patience = 2 ** min(_MOST_DOUBLINGS, doubt / _DOUBT_TO_DOUBLE)
+        more = _EFFORT_FOR_RIVALS * patience + spent * min(1.0, _SHARE_FOR_RIVALS * patience)
         self._stop = min(self._stop, self._bench.effort + more)
 
     def run(self) -> None:
@@ -75,3 +75,8 @@ class Agenda:
                 except BudgetError:
                     reader.cut_short("a table or a join was too large to search")
                 spent[turn] += bench.effort - before
+
+
+def slowness(rows: int) -> float:
+    """A step that works on many rows waits as if it cost so much more."""
+    return 2 * math.log1p(rows / _QUICK_ROWS)

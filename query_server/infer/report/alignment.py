@@ -87,6 +87,8 @@ class Sample:
         ]
         sizes = np.array(list(map(len, rows)))
         self.rows, self._starts = np.concatenate(rows), sizes.cumsum() - sizes
+        self.is_whole = alignment.classes == 1 or sizes.max() < _MOST_ROWS // _MOST_CLASSES
+        """Whether the classes are small enough for that. A lone one counts as small."""
         self.owners = self.given.repeat(sizes)
         """For each of the rows, the given row that it could be."""
         self.bounds = [self._bounds_of(each) for each in column.spellings("number")]

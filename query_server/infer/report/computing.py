@@ -8,7 +8,7 @@ import numpy as np
 
 from query_server.algebra.nodes import EMPTY, Name, call, number
 from query_server.infer.report import costs
-from query_server.infer.report.agenda import Agenda
+from query_server.infer.report.agenda import Agenda, slowness
 from query_server.infer.report.alignment import Sample
 from query_server.infer.report.conditions import met, on_values
 from query_server.infer.report.draft import Draft
@@ -34,6 +34,7 @@ _MOST_IDEAS, _MOST_TRIED, _MOST_FITTING = 200, 30, 3
 _MOST_PEERS = 6
 _TOTALS = (
     (0.5, Totals.plain),
+    (costs.COUNT_OF_DIFFERENT, Totals.counts_of_cells),
     (costs.FORMULA + 1, Totals.of_formulas),
     (costs.EQUAL + 2, Totals.filtered),
     (costs.BOUND + 4, Totals.rarely_filtered),
@@ -111,16 +112,17 @@ class Computing:
             self._selecting.start(draft)
             return
         sample = Sample(draft.alignment, draft.given.columns[draft.unexplained[0]])
-        for least, proposer in _OF_A_ROW:
-            self._propose(draft, least, partial(proposer, draft, sample))
+        # Among very many rows that could be a given one, any formula has a hit.
+        for least, proposer in _OF_A_ROW if sample.is_whole else ():
+            self._propose(draft, least, draft.view.size, partial(proposer, draft, sample))
         if groups := own_groups(draft.view):
             self._propose_totals(draft, sample, [groups])
-        elif draft.shown:
+        elif draft.shown and sample.is_whole:
             peers = peer_groups(draft, slice(_MOST_PEERS))
             self._agenda.add(
                 draft, partial(self._propose_totals, draft, sample, peers, 1), costs.BESIDE_EACH_ROW
             )
-        others = other_groups(draft, self._sources)
+        others = other_groups(draft, self._sources) if sample.is_whole else ()
         self._agenda.add(
             draft, partial(self._propose_totals, draft, sample, others), costs.LINK, -costs.GUESS_FOR_A_COLUMN
         )
@@ -136,13 +138,23 @@ class Computing:
         for groups in all_groups:
             totals, price = cache(partial(totals_of, groups)), price_of(groups.parts, draft.paid)
             for cost, kind in [(-1.0, Totals.filtered_alike)] * is_cross_tab + list(_TOTALS[:kinds]):
-                self._propose(draft, price + cost, partial(lambda kind, totals: kind(totals()), kind, totals))
+                self._propose(
+                    draft,
+                    price + cost,
+                    groups.members.size,
+                    partial(lambda kind, totals: kind(totals()), kind, totals),
+                )
 
-    def _propose(self, draft: Draft, least: float, ideas: Callable[[], Iterable[Term | None]]) -> None:
+    def _propose(
+        self, draft: Draft, least: float, rows: int, ideas: Callable[[], Iterable[Term | None]]
+    ) -> None:
         # A part that an earlier column paid for is free, so then only a guess can be made.
         sure = 0.0 if draft.computed else least
         self._agenda.add(
-            draft, lambda: self._try(draft, ideas()), sure, least - sure - costs.GUESS_FOR_A_COLUMN
+            draft,
+            lambda: self._try(draft, ideas()),
+            sure,
+            least - sure - costs.GUESS_FOR_A_COLUMN + slowness(rows),
         )
 
     def _try(self, draft: Draft, ideas: Iterable[Term | None]) -> None:

@@ -49,7 +49,7 @@ def _equalities(draft: Draft, goal: Goal, term: Term) -> Iterator[Condition]:
             lists.append(several.tolist())
     yield from (_one_of(draft, term, each) for each in lists if _may_list(draft, goal, term, len(each)))
     unwanted[unavoidable[unavoidable < count]] = 0
-    if count > 2 and not term.is_amount and unwanted.any() and _may_list(draft, goal, term, 1):
+    if 2 < count < draft.view.size and not term.is_amount and unwanted.any():
         yield _other_than(draft, term, int(unwanted.argmax()))
 
 
@@ -154,8 +154,10 @@ def _one_of(draft: Draft, term: Term, values: Sequence[int]) -> Condition:
     places, count = draft.view.ranks(term)
     are_equal = [places == each for each in values]
     constants = [draft.view.constant(term, int(each.argmax())) for each in are_equal]
-    choice = 0.5 if term.is_amount and constants == [number(0)] else len(values) * math.log(count)
+    choice = -0.5 if term.is_amount and constants == [number(0)] else len(values) * math.log(max(2, count))
     cost = (costs.EQUAL if len(values) == 1 else costs.ONE_OF + len(values)) + choice
+    # People name a thing, rather than give its number.
+    cost += costs.KEY_AS_AMOUNT * (term.is_key and term.type == "number") - term.is_name
     test = call("=" if len(values) == 1 else "in", term.expression, *constants)
     return Condition(np.logical_or.reduce(are_equal), term.cost + cost, term.parts, (test,))
 

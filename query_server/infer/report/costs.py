@@ -49,10 +49,11 @@ OF_A_PARENT = 0.7
 
 # Which rows are kept.
 DISTINCT = 1.5
-EQUAL = 2.0
-NOT_EQUAL = 3.5
-ONE_OF = 3.5
-BOUND = 2.5
+EMPTY_FIRST_CELL = 1.5
+EQUAL = 3.0
+NOT_EQUAL = 4.5
+ONE_OF = 4.5
+BOUND = 3.5
 DIGIT = 1.5
 """Of a round bound."""
 EMPTY = 2.5

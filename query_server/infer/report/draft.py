@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gqbe_common.kernels.arrays import Flags
-from query_server.algebra.nodes import Attribute, Expression
+from query_server.algebra.nodes import EMPTY, Attribute, Constant, Expression, number, walk
 from query_server.infer.report import costs
 from query_server.infer.report.alignment import Alignment
 from query_server.infer.report.given import Given
 from query_server.infer.report.terms import Parts, Term, price_of
 from query_server.infer.report.view import Grouped, Narrowed, Top, View
 
-_TESTED_PARTS = ("", "year", "%Y-%m", "month", "quarter", "weekday")
+_MANY_ROWS = 200
+_TESTED_PARTS = ("", "year", "%Y-%m", "start of day", "month", "quarter", "weekday")
 
 
 class Condition(NamedTuple):
@@ -48,8 +49,9 @@ class Draft(NamedTuple):
     choices: float = 0.0
     """The nats that it takes to say which rows the conditions kept, without those conditions."""
     narrowings: int = 0
-    used: frozenset[Hashable] = frozenset()
+    used: frozenset[str] = frozenset()
     """The attributes in its conditions and its computed columns."""
+    tests: tuple[Expression, ...] = ()
     ungrouped: "Draft | None" = None
     head_start: float = 0.0
     """By how much what it has explained so far puts it ahead of other drafts. This only orders the search."""
@@ -65,6 +67,12 @@ class Draft(NamedTuple):
         wanted = np.bincount(of_given[demand.rows], minlength=self.alignment.classes)
         return bool(np.minimum(wanted, self.alignment.sizes()).sum() >= demand.share * wanted.sum())
 
+    @property
+    def constants(self) -> frozenset[Constant]:
+        """Those in its conditions, but for 0 and 1."""
+        found = frozenset(each for test in self.tests for each in walk(test) if isinstance(each, Constant))
+        return found - {number(0), number(1), EMPTY}
+
     def terms(self, *types: str) -> list[Term]:
         """Of these types: those that it shows, and the view's that may be tested, cheapest first."""
         terms = [term for term in self.view.terms if term.date_part in _TESTED_PARTS]
@@ -77,15 +85,26 @@ class Draft(NamedTuple):
         self.view.bench.spend(8, self.view.size)
         if not (found := self.alignment.refined(self.view.vector(term), column, term.date_part)):
             return None
-        # Every reading shows some stored column, so only its joins and its form count against it.
-        parts = term.owner.parts if term.owner and not is_computed else term.parts
-        cost = found[1] + term.cost + price_of(parts, self.paid)
+        # Every reading shows some stored column, so its choice counts only where chance would offer many.
+        is_chosen = is_computed or self._may_be_chance(term)
+        cost = (
+            found[1]
+            + term.cost
+            + price_of(term.parts if is_chosen or not term.owner else term.owner.parts, self.paid)
+        )
+        cost += costs.KEY_AS_AMOUNT * (is_chosen and term.is_key)
         cost += (
             max(costs.HEADER_AGREES, -cost) if column.agrees_with(term.title) else 0.3 * bool(column.header)
         )
-        surprise = float(column.surprises.sum()) * is_computed
+        surprise = 0.0
+        if is_computed:
+            # The more rows could be a given one, the less it says that one of them has its cell.
+            tries = np.log(np.maximum(self.alignment.sizes(), 1))[self.alignment.of_given]
+            surprise = float((column.surprises - tries)[found[0].held()].sum())
         shown = self._replace(
-            head_start=self.head_start + min(max(0.0, surprise - cost), cost + costs.GUESS_FOR_A_COLUMN),
+            head_start=self.head_start
+            + min(max(-costs.GUESS_FOR_A_COLUMN, surprise - cost), cost + costs.GUESS_FOR_A_COLUMN)
+            * is_computed,
             alignment=found[0],
             cost=self.cost + cost,
             shown={**self.shown, position: term},
@@ -94,6 +113,12 @@ class Draft(NamedTuple):
             computed={**self.computed, position: cost} if is_computed else self.computed,
         )
         return shown if shown.has_enough_rows else None
+
+    def _may_be_chance(self, term: Term) -> bool:
+        """Whether each class has so many rows that most numbers are among them."""
+        if term.type != "number" or term.date_part or not self.shown or self.view.size < _MANY_ROWS:
+            return False
+        return 2 * int((self.alignment.of_rows >= 0).sum()) >= term.variety * self.alignment.classes
 
     def narrowed(self, condition: Condition, choices: float = 0.0) -> "Draft":
         rows, cost = np.flatnonzero(condition.kept), condition.price(self.paid)
@@ -107,6 +132,7 @@ class Draft(NamedTuple):
             used=self.used.union(_attributes(condition.parts)),
             cost_of_conditions=self.cost_of_conditions + cost,
             choices=self.choices + choices,
+            tests=self.tests + condition.tests + ((number(condition.top[1]),) if condition.top else ()),
             narrowings=self.narrowings + 1,
         )
 

@@ -24,6 +24,8 @@ from query_server.resolve.labels import find_labels
 from query_server.schema.catalog import Catalog
 
 _EFFORT_ALONE, _EFFORT_AS_A_RIVAL = 0.6, 0.1
+_LOG_HOPELESS = -8.0
+"""For each example."""
 _MOST_WEIGHED = 8
 _MOST_ALTERNATIVES = 3
 _LEAST_CHANCE = 0.03
@@ -42,12 +44,12 @@ class _Table(NamedTuple):
 def reconsider(catalog: Catalog, request: TableRequest, earlier: Inferred | None) -> Inferred | None:
     """`earlier` is what `infer.table` found. It stands unless a reading of this search can match it."""
     reader, examples = catalog.reader, list(dict.fromkeys(request.examples))
-    given = Given(list(dict.fromkeys((*examples, *request.confirmed))), request.header, are_all=False)
+    given = Given(list(dict.fromkeys((*examples, *request.confirmed))), request.header, False, request.where)
     search = Search(catalog, given, find_labels(catalog.info, request.ignore_labels))
     log_earlier = earlier.log_evidence if earlier else -math.inf
     reason, reader.inexact_reason = reader.inexact_reason, ""
     reader.allow_last_step()
-    effort = _EFFORT_AS_A_RIVAL if earlier and not earlier.notes else _EFFORT_ALONE
+    effort = _EFFORT_AS_A_RIVAL if earlier and log_earlier > _LOG_HOPELESS * len(examples) else _EFFORT_ALONE
     # A confirmed row was not drawn, but the search counts it as if it were.
     readings = search.run(effort, best=-log_earlier - costs.ANY_TABLE + 5 * len(request.confirmed))
     weighed = _weigh([each for each in readings if not earlier or each.is_new], len(examples), request)
@@ -89,7 +91,7 @@ def _weigh(readings: Sequence[Reading], examples: int, request: TableRequest) ->
             log_drawn = log_drawn + max(0.0, cost_of_drawing(examples, size) - costs.FIRST_ROWS)
         return log_drawn - reading.cost - costs.ANY_TABLE
 
-    found = []
+    found: list[tuple[float, Reading]] = []
     for reading in sorted(readings, key=lambda each: -log_odds(each, each.draft.view.size))[
         : 4 * _MOST_WEIGHED
     ]:

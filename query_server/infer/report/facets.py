@@ -1,5 +1,6 @@
 """A facet is a term whose values tell the members of a group apart, as the columns of a cross-tab do."""
 
+import itertools
 import math
 from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
@@ -15,7 +16,8 @@ from query_server.infer.report.terms import Term, made_of
 from query_server.infer.report.view import View
 
 MOST_VALUES = 400
-_DATE_PARTS = ("", "year", "quarter", "month", "weekday", "%Y-%m")
+_MOST_COMPARED = 4
+_DATE_PARTS = ("", "year", "quarter", "month", "weekday", "%Y-%m", "start of quarter")
 
 
 class Facet(NamedTuple):
@@ -55,10 +57,17 @@ class Facet(NamedTuple):
 
     def _test(self, function: str, term: Term, rows: Sequence[int]) -> Term:
         values = [self.view.constant(term, row) for row in rows]
+        if not term.column and term.type == "boolean":
+            return (
+                term
+                if values[0].value
+                else made_of(call("not", term.expression), "boolean", "others", 1.0, term)
+            )
         title = " or ".join(str(each.value).removesuffix(".0") for each in values)
         test = call(function, term.expression, *values)
         made = made_of(test, "boolean", "not " * (function == "<>") + title, 0.0, term)
         cost = {"=": costs.EQUAL, "<>": costs.NOT_EQUAL, "in": costs.ONE_OF}[function]
+        cost += costs.KEY_AS_AMOUNT * (term.is_key and term.type == "number") - term.is_name
         made.parts = {
             **made.parts,
             (function, term): cost,
@@ -75,4 +84,23 @@ def facets(groups: Groups, paid: Collection[Hashable]) -> list[Facet]:
         if term.variety <= MOST_VALUES or term.date_part
     ]
     found = [Facet.of(groups.members, term) for term in groups.members.survey(terms, paid)]
-    return [each for each in found if 0 < each.size <= MOST_VALUES and each.places.min() < each.places.max()]
+    return [
+        each
+        for each in found
+        if 0 < each.size <= min(MOST_VALUES, groups.members.size - 1)
+        and each.places.min() < each.places.max()
+    ]
+
+
+def compared(groups: Groups, paid: Collection[Hashable]) -> list[Facet]:
+    """Whether one date or amount of a member is past another."""
+    dates = [term for term in groups.survey(paid, "date") if not term.date_part]
+    amounts = [term for term in groups.survey(paid, "number") if term.is_amount]
+    tests = [
+        made_of(
+            call(">", a.expression, b.expression), "boolean", f"{a.title} > {b.title}", costs.COMPARISON, a, b
+        )
+        for terms in (dates, amounts)
+        for a, b in itertools.permutations(terms[:_MOST_COMPARED], 2)
+    ]
+    return [facet for each in tests if (facet := Facet.of(groups.members, each)).size == 2]

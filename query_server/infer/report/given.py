@@ -140,8 +140,10 @@ class GivenColumn:
 class Given:
     """Rows of the result: all of them, or else examples."""
 
-    def __init__(self, rows: Sequence[Row], header: Sequence[str], are_all: bool) -> None:
-        self.rows, self.are_all = rows, are_all
+    def __init__(
+        self, rows: Sequence[Row], header: Sequence[str], are_all: bool, where: Sequence[str] = ()
+    ) -> None:
+        self.rows, self.are_all, self.where = rows, are_all, where
         titles = header or [""] * len(rows[0])
         self.columns = list(map(GivenColumn, zip(*rows, strict=True), titles))
 

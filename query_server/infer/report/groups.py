@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gqbe_common.kernels.arrays import Int32s
+from gqbe_common.kernels.arrays import Int32s, Int64s
 from query_server.algebra import nodes
 from query_server.algebra.nodes import EMPTY, Expression, Relation, Total, call, number
 from query_server.algebra.scopes import free_names
-from query_server.execute.vectors import group_numbers
+from query_server.execute.vectors import Picks, first_rows, group_numbers
 from query_server.infer.report import costs
 from query_server.infer.report.draft import Draft
 from query_server.infer.report.source import Place, Source, Sources
@@ -172,6 +172,14 @@ def all_peers(draft: Draft) -> list[Peers]:
         if count < view.size and len(found) < _MOST_PEER_GROUPS:
             found.setdefault(groups.tobytes(), Peers(tuple(keys), groups, count))
     return list(found.values())
+
+
+def count_different(members: View, term: Term, rows: Picks, groups: Picks, count: int) -> Int64s:
+    """For each group, how many different cells some of its members have."""
+    members.bench.spend(8, len(rows))
+    cells = members.vector(term).take(rows)
+    firsts = first_rows(*group_numbers([groups, cells.ranks()], len(rows)))
+    return np.bincount(groups[firsts[~cells.are_empty()[firsts]]], minlength=count)
 
 
 def usual_totals(groups: Groups, paid: Collection[Hashable]) -> list[Term]:

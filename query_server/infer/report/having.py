@@ -7,14 +7,13 @@ import numpy as np
 from gqbe_common.kernels.arrays import Flags, Floats
 from query_server.algebra import nodes
 from query_server.algebra.nodes import Attribute, Expression, Total, call, number
-from query_server.execute.vectors import first_rows, group_numbers
 from query_server.infer.report import costs
 from query_server.infer.report.bounds import bound
 from query_server.infer.report.conditions import met
 from query_server.infer.report.draft import Condition, Draft
 from query_server.infer.report.facets import Facet, facets
 from query_server.infer.report.goal import Goal
-from query_server.infer.report.groups import Groups
+from query_server.infer.report.groups import Groups, count_different
 from query_server.infer.report.source import Source
 from query_server.infer.report.terms import Term, made_of
 from query_server.infer.report.view import unfiltered
@@ -32,7 +31,11 @@ def _having(draft: Draft, goal: Goal, groups: Groups) -> Iterator[Condition]:
     sizes = np.bincount(groups.of_members, minlength=groups.size)[groups.of_view].astype(np.float64)
     if count := groups.total("count"):
         yield from _so_many(goal, sizes, count)
-    found = [each for each in facets(groups, draft.paid) if each.size * groups.size <= _MOST_CELLS]
+    found = [
+        each
+        for each in facets(groups, draft.paid)
+        if each.size * max(groups.size, draft.view.size) <= _MOST_CELLS
+    ]
     rows = np.arange(groups.members.size)
     for facet in found:
         table = facet.tabulate(rows, groups.of_members, groups.size, np.ones((1, len(rows))))[0]
@@ -73,11 +76,11 @@ def _with_values(
             ):
                 continue
             if idea == "only" and (everything := groups.total("count")):
-                test = _test("=", count, everything.expression, costs.HAS_ONLY)
+                test = _test("=", count, everything.expression, costs.HAS_ONLY - costs.EQUAL)
                 yield met(table[place] == sizes, test)
             else:
                 function, cost = (">", costs.HAS_SOME) if idea == "some" else ("=", costs.HAS_NONE)
-                yield met(kept[place], _test(function, count, number(0), cost - costs.EQUAL))
+                yield met(kept[place], _test(function, count, number(0), cost + 1 - costs.EQUAL))
 
 
 def _all_of(goal: Goal, groups: Groups, found: list[Facet]) -> Iterator[Condition]:
@@ -114,12 +117,11 @@ def _has_every(
     whole: Expression,
     count: int,
 ) -> Iterator[Condition]:
-    members = groups.members
-    members.bench.spend(15, members.size)
-    places, values = members.ranks(term)
-    rows = np.flatnonzero(are_counted & (places < values))
-    rows = rows[first_rows(*group_numbers([groups.of_members[rows], places[rows]], len(rows)))]
-    kept = np.bincount(groups.of_members[rows], minlength=groups.size)[groups.of_view] == count
+    rows = np.flatnonzero(are_counted)
+    kept = (
+        count_different(groups.members, term, rows, groups.of_members[rows], groups.size)[groups.of_view]
+        == count
+    )
     if count > 1 and goal.is_met_by(kept) and (total := groups.total("count", term, where, distinct=True)):
         cost = costs.HAS_ALL - costs.COUNT_OF_DIFFERENT - costs.EQUAL * bool(where)
         yield met(kept, _test("=", total, whole, cost))

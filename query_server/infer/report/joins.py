@@ -2,8 +2,11 @@
 
 import itertools
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from functools import cached_property
 from typing import NamedTuple
+
+import numpy as np
 
 from query_server.algebra.nodes import Attribute, Match, Project
 from query_server.cluster.cache import CACHE
@@ -14,7 +17,10 @@ from query_server.schema.catalog import NO_LABEL, Catalog, Column, Link, Table
 from query_server.schema.joining import ways_from
 
 _KEY_NAME = re.compile(r"(?:\b(?:id|no|nr|nbr|code|zip|parent)|key)$|^(?:id|fk)\b", re.IGNORECASE)
-_MOST_COMPARED_CELLS = 400_000
+_TABLE_PREFIX = re.compile(r"^[a-z]{1,2}_(?=[a-z]+key$)", re.IGNORECASE)
+_SMALL_TABLE, _LARGEST_TABLE = 2_000, 1_000_000
+"""Up to these sizes, columns are compared whatever their names, and if they are keys of one name."""
+_MOST_COLUMNS = 600
 _MOST_JOINS_OF_TWO_TABLES = 3
 
 
@@ -34,11 +40,31 @@ class Join(NamedTuple):
         return self.columns == other.columns[::-1]
 
 
-class _Values(NamedTuple):
-    table: Table
-    column: Column
-    texts: frozenset[str]
-    are_unique: bool
+class _Values:
+    """Those of a column. They are read when a name, or a table's small size, makes a join worth a look."""
+
+    def __init__(self, catalog: Catalog, table: Table, column: Column) -> None:
+        self._catalog, self.table, self.column = catalog, table, column
+        self.is_key = is_key(table, column)
+        self.name = _TABLE_PREFIX.sub("", column.name).casefold()
+
+    @cached_property
+    def _cells(self) -> tuple[frozenset[object], int]:
+        shown = Project(Match("row", self.table.name), (("cell", Attribute(self.column.id, "row")),))
+        cells = evaluate(self._catalog, shown).columns["cell"]
+        cells = cells.take(known := np.flatnonzero(~cells.are_empty()))
+        if self.column.type != "text":
+            return frozenset(np.unique(cells.numbers()).tolist()), len(known)
+        spelt = cells.spelt()
+        return frozenset(spelt.texts[place] for place in np.unique(spelt.places).tolist()), len(known)
+
+    @property
+    def distinct(self) -> frozenset[object]:
+        return self._cells[0]
+
+    @property
+    def are_unique(self) -> bool:
+        return len(self._cells[0]) == self._cells[1]
 
 
 def joins_from(catalog: Catalog, ignored: Collection[int]) -> dict[str, list[Join]]:
@@ -63,18 +89,24 @@ def is_key(table: Table, column: Column) -> bool:
 
 
 def _on_values(catalog: Catalog) -> list[Join]:
-    found: list[Join] = []
-    values, linked = list(_read_values(catalog)) if catalog.origins.tables else [], _linked(catalog)
-    for ours, theirs in itertools.combinations(values, 2):
+    linked, found = _linked(catalog), list[Join]()
+    neighbours = {
+        pair for link in catalog.links for pair in itertools.permutations((link.source, link.target))
+    }
+    columns = [
+        _Values(catalog, table, column)
+        for table in catalog.tables.values()
+        for column in table.columns
+        if catalog.origins.tables and column.type != "boolean" and (column.label != NO_LABEL or column.copies)
+    ]
+    for ours, theirs in itertools.combinations(columns[:_MOST_COLUMNS], 2):
         start, end = ours.table.name, theirs.table.name
-        if ours.column.type != theirs.column.type or not (cost := _cost(ours, theirs) or _cost(theirs, ours)):
-            continue
         # Where links lead from one table to the other, only a key that they pass by is worth a join.
-        is_short_cut = cost == costs.SAME_NAME_JOIN and ours.are_unique != theirs.are_unique
-        is_short_cut = is_short_cut and all(
-            {link.source, link.target} != {start, end} for link in catalog.links
-        )
-        if start == end or linked[start] is not linked[end] or is_short_cut:
+        is_linked = start != end and linked[start] is linked[end]
+        if is_linked and ((start, end) in neighbours or ours.name != theirs.name or not ours.is_key):
+            continue
+        cost = ours.column.type == theirs.column.type and (_cost(ours, theirs) or _cost(theirs, ours))
+        if cost and not (is_linked and (ours.are_unique == theirs.are_unique or cost > costs.SAME_NAME_JOIN)):
             ids = ours.column.id, theirs.column.id
             found.append(Join(start, end, theirs.are_unique, cost, columns=ids))
             found.append(Join(end, start, ours.are_unique, cost, columns=ids[::-1]))
@@ -96,34 +128,27 @@ def _linked(catalog: Catalog) -> dict[str, set[str]]:
 
 def _cost(ours: _Values, theirs: _Values) -> float | None:
     """Of a join by which our column refers to theirs, if the names or the values suggest one."""
-    shared, name = len(ours.texts & theirs.texts), ours.column.name.casefold()
-    is_our_key, is_their_key = is_key(ours.table, ours.column), is_key(theirs.table, theirs.column)
-    if shared and name == theirs.column.name.casefold():
-        is_telling = name != "id" and (is_our_key or ours.column.type == "text")
-        return costs.SAME_NAME_JOIN if is_telling else costs.OTHER_JOIN + (name != "id")
-    is_apart = ours.table is not theirs.table
-    may_be_referred_to = theirs.are_unique and (is_their_key or (is_apart and theirs.column.type == "text"))
-    if may_be_referred_to and 2 * shared >= len(ours.texts) and not ours.column.copies:
-        if is_our_key and name != "id" and ours.table.key != [ours.column]:
-            return costs.OTHER_JOIN - 1
-        return costs.OTHER_JOIN + (shared < len(ours.texts)) if is_apart else None
-    return None
-
-
-def _read_values(catalog: Catalog) -> Iterator[_Values]:
-    """Those of keys first, and of small tables, as far as the limit allows."""
-    columns = [
-        (table, column)
-        for table in catalog.tables.values()
-        for column in table.columns
-        if column.type in ("text", "number", "date") and (column.label != NO_LABEL or column.copies)
-    ]
-    cells = 0
-    for table, column in sorted(columns, key=lambda pair: (not is_key(*pair), pair[0].size)):
-        if (cells := cells + table.size) > _MOST_COMPARED_CELLS:
-            return
-        shown = Project(Match("row", table.name), (("cell", Attribute(column.id, "row")),))
-        spelt = evaluate(catalog, shown).columns["cell"].spelt()
-        texts = [spelt.texts[place] for place in spelt.places.tolist() if place >= 0]
-        if texts:
-            yield _Values(table, column, distinct := frozenset(texts), len(distinct) == len(texts))
+    size, is_apart = max(ours.table.size, theirs.table.size), ours.table is not theirs.table
+    if is_apart and ours.name == theirs.name:
+        is_telling = ours.name != "id" and (
+            ours.is_key or (ours.column.type == "text" and size <= _SMALL_TABLE)
+        )
+        if size > (_LARGEST_TABLE if is_telling else _SMALL_TABLE) or ours.distinct.isdisjoint(
+            theirs.distinct
+        ):
+            return None
+        return costs.SAME_NAME_JOIN if is_telling else costs.OTHER_JOIN + (ours.name != "id")
+    refers = ours.is_key and ours.name != "id" and ours.table.key != [ours.column]
+    if (
+        size > _SMALL_TABLE
+        or ours.column.copies
+        or not (refers or is_apart)
+        or ours.table.key == [ours.column]
+    ):
+        return None
+    if not (theirs.is_key or (is_apart and theirs.column.type == "text")) or not theirs.are_unique:
+        return None
+    shared = len(ours.distinct & theirs.distinct)
+    if 2 * shared < max(1, len(ours.distinct)):
+        return None
+    return costs.OTHER_JOIN - refers + (not refers and shared < len(ours.distinct))

@@ -17,7 +17,10 @@ from query_server.infer.report import costs
 from query_server.infer.report.alignment import Alignment, Demand
 from query_server.infer.report.draft import Draft
 from query_server.infer.report.given import Given
+from query_server.infer.report.joins import is_key
 from query_server.infer.report.order import shown_order
+from query_server.schema.catalog import Catalog, Column
+from query_server.sql.where import with_where
 
 
 class Difference(NamedTuple):
@@ -54,6 +57,9 @@ class Reading:
 
     @cached_property
     def relation(self) -> Relation:
+        return with_where(self.draft.view.bench.catalog, self._inferred(), self.draft.given.where)
+
+    def _inferred(self) -> Relation:
         draft = self.draft
         terms = [draft.shown[each] for each in sorted(draft.shown)]
         titles = _distinct(
@@ -70,7 +76,7 @@ class Reading:
         )
         if self.rest:
             has_repeats = len(set(draft.given.rows)) < len(draft.given.rows)
-            return nodes.Combine("union_all" if has_repeats else "union", relation, self.rest.relation)
+            return nodes.Combine("union_all" if has_repeats else "union", relation, self.rest._inferred())
         return nodes.Distinct(relation) if self.is_distinct else relation
 
     @cached_property
@@ -84,6 +90,18 @@ class Reading:
     def compared_with(self, given: Given) -> Difference:
         parts = [self.draft.shown[each].date_part for each in range(len(given.columns))]
         return compare(self.frame, given, parts)
+
+    @property
+    def story(self) -> frozenset[str]:
+        """The attributes in its conditions and computed columns. All that identify a table's rows are one."""
+        catalog = self.draft.view.bench.catalog
+        return frozenset(_identified(catalog, catalog.column(each)) for each in self.draft.used)
+
+    @property
+    def only_lists(self) -> bool:
+        """Whether it has several constants, and they take longer to say than which rows were given."""
+        constants = self.draft.constants | (self.rest.draft.constants if self.rest else frozenset())
+        return len(constants) > 1 and self.cost > self.cost_if_unknown
 
     @property
     def cost_if_unknown(self) -> float:
@@ -114,6 +132,19 @@ def compare(frame: Frame, given: Given, date_parts: Sequence[str]) -> Difference
     return Difference(
         np.flatnonzero(places_in_groups(alignment.of_given) >= alignment.sizes()[alignment.of_given]),
         np.flatnonzero(places_in_groups(alignment.of_rows) >= wanted[alignment.of_rows]),
+    )
+
+
+def _identified(catalog: Catalog, column: Column) -> str:
+    """The table whose rows a column tells apart, or else the column's id."""
+    if column.copies:
+        return _identified(catalog, catalog.column(column.copies[0][1]))
+    origin, info = catalog.origins.columns.get(column.id), catalog.info
+    is_unique = info.label_edges[column.label] == info.step_keys[2 * column.label + 1]
+    return (
+        origin.table
+        if origin and is_unique and (column.type == "text" or is_key(catalog.tables[origin.table], column))
+        else column.id
     )
 
 

@@ -41,7 +41,7 @@ class Search:
     def run(
         self, effort: float, rows: Flags | None = None, share: float = 1.0, best: float = math.inf
     ) -> list[Reading]:
-        """The readings that have a share of some given rows, or else all, with a share of the usual effort."""
+        """The readings that have a share of some given rows, or of all. An `effort` of 1 is the usual."""
         demand = Demand(np.ones(len(self.given.rows), np.bool_) if rows is None else rows, share)
         agenda = Agenda(self.bench, effort * self._effort, best)
         selecting = Selecting(agenda, self.sources)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from query_server.infer.report import conditions, costs, standing
-from query_server.infer.report.agenda import Agenda
+from query_server.infer.report.agenda import Agenda, slowness
 from query_server.infer.report.draft import Condition, Draft
 from query_server.infer.report.goal import Goal
 from query_server.infer.report.groups import other_groups, own_groups, peer_groups
@@ -37,7 +37,12 @@ class Selecting:
         if goal.surplus():
             drawing = 0.0 if draft.given.are_all else cost_of_drawing(goal.size, goal.size)
             for least, proposer in self._proposers(draft):
-                self._agenda.add(draft, partial(self._separate, draft, goal, pool, proposer), least + drawing)
+                self._agenda.add(
+                    draft,
+                    partial(self._separate, draft, goal, pool, proposer),
+                    least + drawing,
+                    slowness(draft.view.size),
+                )
 
     def _proposers(self, draft: Draft) -> Iterator[tuple[float, Proposer]]:
         """Each with the least that its conditions cost. With examples, `infer.table` has the other kinds."""
@@ -107,13 +112,15 @@ class Selecting:
         self.readings.append(reading)
         doubt = draft.cost_of_conditions + max(draft.computed.values(), default=0.0)
         if not draft.given.are_all:
+            reading.cost += costs.EMPTY_FIRST_CELL * bool(draft.view.vector(draft.shown[0]).are_empty().any())
             self._agenda.found(
                 reading.cost + cost_of_drawing(goal.size, draft.view.size),
                 doubt if draft.computed else np.inf,
             )
             return
         reading.cost_of_differences = costs.MISSING_ROW * goal.missing
-        if surplus := goal.surplus():
+        # A row that has changed is both missing and extra, and counts once.
+        if (surplus := goal.surplus() - goal.missing) > 0:
             reading.cost_of_differences += costs.EXTRA_ROW + min(costs.EXTRA_ROW * surplus, goal.choices())
         if not reading.cost_of_differences:
             self._agenda.found(reading.cost, doubt)

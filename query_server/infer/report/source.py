@@ -27,8 +27,8 @@ _DEAREST_ROUTE = 6.5
 DATE_PARTS = {
     "year": (costs.DATE_PART, 200),
     "quarter": (costs.DATE_PART, 4),
-    "month": (costs.DATE_PART, 12),
-    "weekday": (costs.DATE_PART + 0.5, 7),
+    "month": (costs.DATE_PART + 0.3, 12),
+    "weekday": (costs.DATE_PART + 1, 7),
     "day": (costs.RARE_DATE_PART, 31),
     "hour": (costs.RARE_DATE_PART, 24),
     "%Y-%m": (costs.DATE_PART, 2_400),

@@ -26,19 +26,22 @@ def best_rows(draft: Draft, goal: Goal) -> Iterator[Condition]:
     terms = [term for term in draft.terms("number", "date", "text") if term.date_part in ("", "%Y-%m")]
     if not terms:
         return
-    codes, rows = view.matrix(terms), np.concatenate(goal.witnesses)
-    starts = np.cumsum([0, *map(len, goal.witnesses[:-1])])
-    ideas: list[tuple[float, Peers, Term, bool]] = []
+    codes, ideas = view.matrix(terms), list[tuple[float, Peers, Term, bool]]()
     for peers in all_peers(draft):
-        view.bench.spend(10 * len(rows), codes.size // 16)
-        most = min(goal.size, int(np.bincount(peers.groups[goal.wanted]).max()))
-        ahead = count_ahead(codes, peers, rows)
-        worst = np.minimum.reduceat(ahead, starts, axis=1).max(axis=1)
-        for is_rising, place in (divmod(hit, len(terms)) for hit in np.flatnonzero(worst < most).tolist()):
-            term = terms[place]
-            if term not in peers.keys and view.ranks(term)[1] > 1:
+        most = (
+            min(goal.size, int(np.bincount(peers.groups[goal.wanted]).max())) if draft.given.are_all else 10
+        )
+        left, worst = np.arange(len(terms)), np.zeros((2, len(terms)))
+        for rows in goal.witnesses:
+            view.bench.spend(8 * len(rows), (view.size + len(left) * view.size // peers.size) // 4)
+            ahead = count_ahead(codes if len(left) == len(codes) else codes[left], peers, rows).min(axis=1)
+            worst[:, left] = np.maximum(worst[:, left], ahead.reshape(2, -1))
+            if not len(left := np.flatnonzero(worst.min(axis=0) < most)):
+                break
+        for is_rising, place in np.argwhere(worst < most).tolist():
+            if (term := terms[place]) not in peers.keys and view.ranks(term)[1] > 1:
                 price = sum(each.price(draft.paid) + 0.5 for each in (term, *peers.keys))
-                price += cost_of_order(term, not is_rising) + 3 * bool(worst[place + is_rising * len(terms)])
+                price += cost_of_order(term, not is_rising) + 3 * bool(worst[is_rising, place])
                 ideas.append((price, peers, term, not is_rising))
     found = 0
     for _, peers, term, descending in sorted(ideas, key=lambda idea: idea[0])[: 3 * _MOST_TRIED]:

@@ -11,9 +11,9 @@ from query_server.execute.vectors import Picks
 from query_server.infer.report.alignment import Sample
 from query_server.infer.report.bounds import bound
 from query_server.infer.report.draft import Draft
-from query_server.infer.report.facets import Facet, facets
+from query_server.infer.report.facets import Facet, compared, facets
 from query_server.infer.report.formulas import PRODUCTS, formulas, operands, share
-from query_server.infer.report.groups import Groups
+from query_server.infer.report.groups import Groups, count_different
 from query_server.infer.report.terms import Term, made_of
 
 _MOST_AMOUNTS = 12
@@ -52,8 +52,21 @@ class Totals:
         amounts = self._amounts()
         for function, hit in self._sums_and_means(self._members.matrix(amounts, self._rows)):
             yield groups.total(function, amounts[hit])
-        if self._sample.column.has_counts:
-            yield from self._counts_of_cells()
+
+    def counts_of_cells(self) -> Ideas:
+        """Of those that are not empty, and of the different ones."""
+        if not self._sample.column.has_counts:
+            return
+        kinds = self._groups.survey(self._paid, "entity", "text", "number", "date", "boolean")
+        terms = [term for term in kinds if term.date_part in ("", "year", "start of day", "%Y-%m")]
+        for hit in self._hits(self._add_up(~np.isnan(self._members.matrix(terms, self._rows)))):
+            if np.isnan(self._members.codes(terms[hit])).any():
+                yield self._groups.total("count", terms[hit])
+        terms = [term for term in terms if term.variety >= self._sample.bounds[0][0].max()]
+        counts = np.empty((len(terms), self._count))
+        for term, own in zip(terms, counts, strict=True):
+            own[:] = count_different(self._members, term, self._rows, self._owners, self._count)
+        yield from (self._groups.total("count", terms[hit], distinct=True) for hit in self._hits(counts))
 
     def of_formulas(self) -> Ideas:
         if not self._sample.has_numbers:
@@ -84,7 +97,7 @@ class Totals:
                 yield from self._by_values(facet, amounts, self._with_counts(amounts, self._rows))
 
     def rarely_filtered(self) -> Ideas:
-        """By a bound, or by a value of each of two facets."""
+        """By a bound, by a comparison, or by a value of each of two facets."""
         if not self._sample.has_numbers:
             return
         amounts = self._amounts(with_products=len(self._rows) * self._count < _MOST_BOUNDED_CELLS // 10)
@@ -92,6 +105,8 @@ class Totals:
         for term in operands(self._groups.survey(self._paid, "number", "date")):
             if min(term.variety, self._members.size) * self._count <= _MOST_BOUNDED_CELLS:
                 yield from self._by_bounds(Facet.of(self._members, term), amounts, numbers)
+        for facet in compared(self._groups, self._paid):
+            yield from self._by_values(facet, amounts, numbers)
         if self._sample.surprise >= _LEAST_SURPRISE_FOR_TWO_TESTS:
             few = [each for each in facets(self._groups, self._paid) if each.size <= 2 * _FEW_VALUES]
             for one, other in itertools.combinations(few[:10], 2):
@@ -137,22 +152,6 @@ class Totals:
         counts = self._add_up(are_known[:1] if are_known.all() else are_known)
         for hit in self._hits(np.concatenate((sums, sums / np.maximum(counts, 1)))):
             yield "sum" if hit < len(sums) else "mean", hit % len(sums)
-
-    def _counts_of_cells(self) -> Ideas:
-        kinds = self._groups.survey(self._paid, "entity", "text", "number", "date", "boolean")
-        terms = [term for term in kinds if term.date_part in ("", "year", "start of day", "%Y-%m")]
-        codes = self._members.matrix(terms, self._rows)
-        are_known = codes == codes
-        for hit in self._hits(self._add_up(are_known)):
-            if np.isnan(self._members.codes(terms[hit])).any():
-                yield self._groups.total("count", terms[hit])
-        order = np.lexsort((codes, np.broadcast_to(self._owners, codes.shape)))
-        values, owners = np.take_along_axis(codes, order, 1), np.sort(self._owners)
-        are_first = values == values
-        are_first[:, 1:] &= (values[:, 1:] != values[:, :-1]) | (owners[1:] != owners[:-1])
-        np.put_along_axis(are_known, order, are_first, 1)
-        for hit in self._hits(self._add_up(are_known)):
-            yield self._groups.total("count", terms[hit], distinct=True)
 
     def _medians(self, terms: Sequence[Term]) -> list[Term]:
         """Those that may be, as no more than half of a group lies on either side of the given number."""

@@ -1,14 +1,14 @@
 """The query behind a whole report: the simplest that gives exactly its rows, or else the nearest."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gqbe.errors import NotConnectedError
-from gqbe.results import Row
+from gqbe.requests import TableRequest
 from query_server.infer.report import costs
 from query_server.infer.report.alignment import Demand
 from query_server.infer.report.given import Given
@@ -16,10 +16,10 @@ from query_server.infer.report.layout import plain_rows
 from query_server.infer.report.reading import Reading
 from query_server.infer.report.search import Search
 from query_server.language.english import listed
+from query_server.resolve.labels import find_labels
 from query_server.schema.catalog import Catalog
 
-_LEAST_CONFIDENCE = 0.5
-_TIME_FOR_THE_NEAREST, _TIME_FOR_ROWS = 0.3, 0.2
+_TIME_FOR_THE_NEAREST, _TIME_FOR_ROWS = 0.35, 0.3
 _LEAST_SHARE = 0.5
 _MOST_CHECKED = 6
 _MOST_UNIONS = 3
@@ -31,27 +31,32 @@ class Recovery(NamedTuple):
     """That it is the query that made the report. It is 0 where its rows differ."""
 
 
-def recover(
-    catalog: Catalog, rows: Sequence[Row], header: Sequence[str], ignored: Collection[int]
-) -> Recovery:
+def recover(catalog: Catalog, request: TableRequest) -> Recovery:
     """What looks like a pivot table's layout is read so first, and then as it stands."""
-    reader, plain = catalog.reader, plain_rows(rows)
+    reader, ignored = catalog.reader, find_labels(catalog.info, request.ignore_labels)
+    rows, header, plain = request.examples, request.header, plain_rows(request.examples)
     plain_header = ("", "", *header[1:]) if header and len(plain[0]) > len(header) else header
-    search = Search(catalog, Given(plain, plain_header, are_all=True), ignored)
-    with reader.keeping_time_back(_TIME_FOR_ROWS):
+    search = Search(catalog, Given(plain, plain_header, True, request.where), ignored)
+    with reader.keeping_time_back(_TIME_FOR_THE_NEAREST):
+        readings = search.run(1.0)
+    exact = _exact(readings)
+    if plain != list(rows) and (not exact or exact[0].draft.narrowings):
         with reader.keeping_time_back(_TIME_FOR_THE_NEAREST):
-            readings = search.run(1.0)
-            if plain != list(rows) and not any(each.draft.narrowings == 0 for each in _exact(readings)[:1]):
-                readings += Search(catalog, Given(rows, header, are_all=True), ignored).run(0.5)
-        if not (exact := _exact(readings)) or _confidence(exact) < _LEAST_CONFIDENCE:
+            readings += Search(catalog, Given(rows, header, True, request.where), ignored).run(0.5)
+        exact = _exact(readings)
+    if not exact or exact[0].cost > exact[0].cost_if_unknown:
+        with reader.keeping_time_back(_TIME_FOR_ROWS):
             partial = search.run(0.4, share=_LEAST_SHARE)
             for part in _parts(partial):
                 readings += _unions(part, search.run(0.15, ~part.draft.alignment.held()))
-            readings += partial
-            exact = _exact(readings)
+        readings += partial
+        exact = _exact(readings)
     reader.allow_last_step()
     if exact:
+        # Its rows are whole, even if the search for rivals was cut short.
+        reader.inexact_reason = ""
         return Recovery(exact[0], _confidence(exact))
+    readings = [each for each in readings if not each.only_lists]
     if not readings:
         raise NotConnectedError(_refusal(search))
     return Recovery(min(readings, key=lambda each: each.cost + each.cost_of_differences), 0.0)
@@ -59,7 +64,10 @@ def recover(
 
 def _exact(readings: Iterable[Reading]) -> list[Reading]:
     """Cheapest first. Each is run as it will be, since the proposers take short cuts."""
-    claimed = sorted((each for each in readings if not each.cost_of_differences), key=lambda each: each.cost)
+    claimed = sorted(
+        (each for each in readings if not (each.cost_of_differences or each.only_lists)),
+        key=lambda each: each.cost,
+    )
     for place, reading in enumerate(claimed[:_MOST_CHECKED]):
         if not any(map(len, reading.difference)):
             return claimed[place:][:_MOST_CHECKED]
@@ -70,7 +78,7 @@ def _confidence(exact: list[Reading]) -> float:
     """The first one's chance, against those that use other attributes and one with an unknown part."""
     best, stories = exact[0], dict[object, float]()
     for each in exact:
-        stories.setdefault(each.draft.used, math.exp(best.cost - each.cost))
+        stories.setdefault(each.story, math.exp(best.cost - each.cost))
     return 1 / (sum(stories.values()) + math.exp(min(50.0, best.cost - best.cost_if_unknown)))
 
 

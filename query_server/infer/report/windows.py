@@ -24,11 +24,13 @@ def count_ahead(codes: Floats, peers: Peers, rows: Picks) -> Floats:
     """How many peers come before each row: in the falling order of each list of codes, then in the rising."""
     counts = np.empty((2, len(codes), len(rows)))
     for place, row in enumerate(rows.tolist()):
-        others, own = codes[:, peers.groups == peers.groups[row]], codes[:, row, None]
-        counts[0, :, place], counts[1, :, place] = (
-            (~(others <= own) & (others == others)).sum(axis=1),
-            (~(others >= own) & (others == others)).sum(axis=1),
+        others = (
+            codes if peers.size == 1 else codes.take(np.flatnonzero(peers.groups == peers.groups[row]), 1)
         )
+        own = codes[:, row, None]
+        # An empty cell comes last in both.
+        counts[0, :, place] = (others > np.fmax(own, -np.inf)).sum(axis=1)
+        counts[1, :, place] = (others < np.fmin(own, np.inf)).sum(axis=1)
     return counts.reshape(-1, len(rows))
 
 

@@ -1,6 +1,7 @@
 """Whether the examples suggest a table that this search does not have. `infer.report` then looks further."""
 
 import math
+import re
 
 import numpy as np
 
@@ -13,12 +14,15 @@ from query_server.infer.table.hypotheses import Hypotheses
 _LOG_FAR_FETCHED = -9.0
 _LOG_COINCIDENCE = math.log(40)
 _FEW_ROWS = 10
+_MONTH = re.compile(r"\d{4}[-/]\d\d?|\d\d?[-/]\d{4}|[A-Za-z]{3,9}[- ]\d{4}")
 
 
 def is_doubtful(info: GraphInfo, tables: Hypotheses, table: int, given: Given) -> bool:
-    """The table lacks an example, or its shape is far-fetched, or the examples are the best of their kind."""
+    """The table lacks an example or is far-fetched; or the examples are months, or the best of their kind."""
     holds = tables.holds_given[table]
     if not holds[: given.positives].all():
+        return True
+    if any(_MONTH.fullmatch(cell.text.strip()) for cell in given.rows[0]):
         return True
     has_numbers = any(cell.spans for cell in given.rows[0])
     return (has_numbers and tables.log_prior < _LOG_FAR_FETCHED) or _stand_out(info, tables.candidates, given)
