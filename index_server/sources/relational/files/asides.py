@@ -20,6 +20,7 @@ from index_server.sources.tabular.regions import NOTE
 from index_server.sources.tabular.spool import Batches
 from index_server.sources.tabular.table import LINE, Row
 from index_server.sources.tabular.values import WrittenColumn
+from index_server.sources.tabular.verdict import Habits
 
 _STATISTIC = (
     "average|avg|mean|median|min(imum)?|max(imum)?|count|mittelwert|durchschnitt|moyenne"
@@ -241,8 +242,8 @@ class Asides:
     def _read_numbers(self, place: int) -> NDArray[np.float64]:
         column, name = WrittenColumn(""), f"c{place}"
         for batch in self._batches():
-            column.see(batch[name])
-        column.settle(self._part.origin.separator, ())
+            column.tally.add(batch[name])
+        column.settle(Habits(self._part.origin.separator))
         texts = (column.respell(batch[name]) for batch in self._batches())
         numbers = (pc.if_else(pc.match_substring_regex(each, f"^{NUMBER}$"), each, None) for each in texts)
         return np.concatenate([each.cast(pa.float64()).to_numpy() for each in numbers])

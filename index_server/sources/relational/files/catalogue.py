@@ -80,7 +80,7 @@ class Files:
             parts = [self._cleaned(table, part, columns, spool) for part in group.parts]
             for batch in (batch for batches in parts for batch in batches()) if written else ():
                 for column, cells in written.items():
-                    cells.see(batch[column.name])
+                    cells.tally.add(batch[column.name])
             place = first.place if len(parts) == 1 else f"{self.name}, table {table.name}"
             settle_columns(
                 written.values(),
@@ -182,8 +182,8 @@ def _habits(part: Part) -> set[str | None]:
         return set()
     columns = list(map(WrittenColumn, part.header))
     for column, cells in zip(columns, text_table(part.sample, part.header).columns, strict=True):
-        column.see(cells)
-    return {column.habit for column in columns}
+        column.tally.add(cells)
+    return {column.tally.habit for column in columns}
 
 
 def _is_padded(column: Column, part: Part) -> bool:
@@ -204,12 +204,12 @@ def _describe(column: Column, cells: WrittenColumn, is_text_file: bool) -> None:
     column.reading = cells.sql
     if cells.notation and cells.notation.kind != "text":
         column.storage = cells.notation.kind
-    elif not is_text_file and not cells.has_typed_cells:
+    elif not is_text_file and not cells.tally.has_typed_cells:
         column.storage = "text"
-    if cells.value_type == "text":
+    if cells.verdict.value_type == "text":
         column.storage = "text"
-    if cells.value_type or is_text_file:
-        column.value_type = cells.value_type
+    if cells.verdict.value_type or is_text_file:
+        column.value_type = cells.verdict.value_type
 
 
 def _is_spelt_as(cells: pa.ChunkedArray, storage: Storage) -> bool:

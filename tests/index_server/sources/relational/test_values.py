@@ -1,10 +1,14 @@
 import csv
-from datetime import time, timedelta
+import random
+from datetime import datetime, time, timedelta
 
 import duckdb
+import pyarrow as pa
 import pytest
 
 import gqbe
+from index_server.sources.tabular.values import WrittenColumn
+from index_server.sources.tabular.verdict import Habits
 from tests.index_server.sources.relational.sheets import save_xlsx, tables_of
 from tests.index_server.sources.staged import stage, stage_files
 
@@ -158,3 +162,26 @@ def test_the_fields_of_a_json_column_are_attributes(sqlite_file):
     staged = stage(path, exclude=["t.spec.cost"])
     assert tables_of(staged)["t"] == ["id|spec.colour|spec.box.w/h", "1|red|1.5", "2|blue|", "3||"]
     assert staged.origins.columns["t.spec.box.w/h"].json_path == ["box", "w/h"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_column_is_respelt_as_each_of_its_cells_would_be(seed):
+    draw = random.Random(seed)
+    moments = [
+        datetime(2020, 1, 13) + timedelta(seconds=draw.randrange(10**8) * place) / 300 for place in range(300)
+    ]
+    form = draw.choice(["%d.%m.%Y %H:%M:%S", "%m/%d/%y %H:%M", "%d %b %Y, %H:%M:%S", "%d/%m/%Y %H:%M:%S"])
+    amounts = [draw.randrange(-(10**7), 10**7) / 100 for _ in moments]
+    marks = draw.choice([",.", ".,", " ,"])
+    for cells, read, right in (
+        (
+            [f"{each:{form}}" for each in moments],
+            datetime.fromisoformat,
+            [datetime.strptime(f"{each:{form}}", form) for each in moments],
+        ),
+        ([f"{each:,.2f}".translate(str.maketrans(",.", marks)) for each in amounts], float, amounts),
+    ):
+        column, batch = WrittenColumn("x"), pa.chunked_array([cells])
+        column.tally.add(batch)
+        column.settle(Habits(";"))
+        assert list(map(read, column.respell(batch).to_pylist())) == right
