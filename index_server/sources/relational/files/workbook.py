@@ -1,9 +1,12 @@
 """A workbook's sheets. What it holds as a number, a date or a boolean is never guessed again."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from io import BytesIO
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile, ZipFile
 
 from python_calamine import (
     CalamineError,
@@ -18,8 +21,10 @@ from python_calamine import (
 from gqbe.errors import BuildError
 from gqbe_common.origins import PartOrigin
 from index_server.sources.dialect import PADDING
+from index_server.sources.relational.files.details import SheetDetails
+from index_server.sources.relational.files.ods import ods_details
 from index_server.sources.relational.files.part import Part, grid_parts
-from index_server.sources.relational.files.xlsx import SheetDetails, sheet_details
+from index_server.sources.relational.files.xlsx import xlsx_details
 from index_server.sources.sink import Sink
 from index_server.sources.source import Source
 from index_server.sources.tabular.headers import edge_header
@@ -40,16 +45,20 @@ def workbook_parts(source: Source, sink: Sink, is_asked_for: Callable[[str], boo
             path.open("rb") as file,
             CalamineWorkbook.from_filelike(file) as workbook,
         ):
+            sheets = []
             for sheet in workbook.sheets_metadata:
                 if sheet.typ != SheetTypeEnum.WorkSheet:
                     continue
                 if sheet.visible == SheetVisibleEnum.Visible or is_asked_for(sheet.name):
-                    parts += _sheet_parts(source, workbook, sheet.name, sheet_details(path, sheet.name))
+                    sheets.append(sheet.name)
                 else:
                     sink.warn(
                         f"{source.name}: the sheet {sheet.name} is hidden, and is left out. "
                         f"To read it, give --include {sheet.name!r}."
                     )
+            details = _details(path, sheets)
+            for name in sheets:
+                parts += _sheet_parts(source, workbook, name, details.get(name, SheetDetails()))
     except CalamineError as error:
         raise BuildError(f"Cannot read the workbook {source.name}: {error}.") from None
     if not all(map(_is_prose, parts)):
@@ -62,6 +71,15 @@ def workbook_parts(source: Source, sink: Sink, is_asked_for: Callable[[str], boo
                 "database. Save the sheet as CSV or, to make each of its rows an entity, give --tables."
             )
     return parts
+
+
+def _details(path: Path, sheets: list[str]) -> dict[str, SheetDetails]:
+    """The binary formats, .xls and .xlsb, give none, and nor does XML that only a lenient parser reads."""
+    with suppress(BadZipFile, ParseError, KeyError, ValueError), ZipFile(path) as book:
+        if "xl/workbook.xml" in book.namelist():
+            return {sheet: xlsx_details(book, sheet) for sheet in sheets}
+        return ods_details(book) if "content.xml" in book.namelist() else {}
+    return {}
 
 
 def _is_prose(part: Part) -> bool:
@@ -96,6 +114,7 @@ def _lists_edges(header: Row) -> bool:
 
 def _sheet_parts(source: Source, workbook: CalamineWorkbook, name: str, details: SheetDetails) -> list[Part]:
     sheet, merged = _load(workbook, name)
+    merged += details.merged
     values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     rows = [list(map(_spell, row)) for row in values]
     for (line, column), shown in details.shown.items():

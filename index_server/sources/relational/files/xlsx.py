@@ -1,41 +1,25 @@
-"""What an .xlsx file says of a sheet beyond its values, which the library that reads them does not give."""
+"""The details of an .xlsx file's sheets."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
-from xml.etree.ElementTree import Element, ParseError, fromstring, iterparse
-from zipfile import BadZipFile, ZipFile
+from pathlib import PurePosixPath
+from xml.etree.ElementTree import Element, fromstring, iterparse
+from zipfile import ZipFile
+
+from index_server.sources.relational.files.details import MOST_COLUMNS, SheetDetails, shows_any
 
 _CODE_FORMAT = re.compile(r"""(?:\[[^]]*\])*((?:0|"[^"]*"|\\.|[-/ ()])+)(?:;.*)?""")
 _FORMAT_PARTS = re.compile(r'"([^"]*)"|\\?(.)')
 _MAY_LACK_VALUE = re.compile(rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f\b[^>]*/>)(?!\s*<(?:\w+:)?v>[^<])")
 _HIDDEN_COLUMN = re.compile(rb'<(?:\w+:)?col [^>]*hidden="[1t]')
-_CHUNK_BYTES = 1 << 24
-_MOST_COLUMNS = 1 << 14
 
 
-@dataclass
-class SheetDetails:
-    """Rows and columns count from 0."""
-
-    shown: dict[tuple[int, int], str] = field(default_factory=dict)
-    """The numbers whose format makes codes of them, as 00000 makes 02134."""
-    unsolved_formulas: list[str] = field(default_factory=list)
-    hidden_columns: list[int] = field(default_factory=list)
-
-
-def sheet_details(path: Path, sheet: str) -> SheetDetails:
-    """A workbook of another format has none."""
-    try:
-        with ZipFile(path) as book:
-            member, formats = _member(book, sheet), _code_formats(book)
-            if not formats and not _may_have_details(book, member):
-                return SheetDetails()
-            with book.open(member) as file:
-                return _read((element for _, element in iterparse(file)), formats)
-    except (BadZipFile, KeyError, ParseError):
+def xlsx_details(book: ZipFile, sheet: str) -> SheetDetails:
+    member, formats = _member(book, sheet), _code_formats(book)
+    if not formats and not shows_any(book, member, _MAY_LACK_VALUE, _HIDDEN_COLUMN):
         return SheetDetails()
+    with book.open(member) as file:
+        return _read((element for _, element in iterparse(file)), formats)
 
 
 def _member(book: ZipFile, sheet: str) -> str:
@@ -64,22 +48,11 @@ def _code_formats(book: ZipFile) -> dict[str, str]:
     return {str(style): codes[format] for style, format in enumerate(used) if format in codes}
 
 
-def _may_have_details(book: ZipFile, member: str) -> bool:
-    """Searching the bytes is many times faster than parsing them."""
-    with book.open(member) as file:
-        end = b""
-        while chunk := end + file.read(_CHUNK_BYTES):
-            if _MAY_LACK_VALUE.search(chunk) or _HIDDEN_COLUMN.search(chunk):
-                return True
-            end = chunk[-200:] if len(chunk) >= _CHUNK_BYTES else b""
-    return False
-
-
 def _read(elements: Iterator[Element], formats: dict[str, str]) -> SheetDetails:
     details, line = SheetDetails(), -1
     for element in elements:
         if element.tag.endswith("}col") and element.get("hidden") in ("1", "true"):
-            last = min(int(element.attrib["max"]), _MOST_COLUMNS)
+            last = min(int(element.attrib["max"]), MOST_COLUMNS)
             details.hidden_columns += range(int(element.attrib["min"]) - 1, last)
         elif element.tag.endswith("}row"):
             line, column = int(element.get("r", line + 2)) - 1, -1

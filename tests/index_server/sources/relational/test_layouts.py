@@ -2,6 +2,7 @@
 
 import csv
 import re
+import zipfile
 
 import pytest
 
@@ -285,3 +286,30 @@ def test_an_origin_says_where_the_rows_lie(tmp_path):
     ((part,), skipped) = origin.parts, origin.skipped_rows
     assert (part.file, part.separator, part.columns, part.first_row) == ("t.csv", ";", ["name", "sales"], 4)
     assert skipped == [{"name": "Total"}]
+
+
+def test_an_ods_file_has_formats_merged_cells_and_hidden_columns_too(tmp_path):
+    def cell(shown, more=""):
+        kind = f'"float" office:value="{int(shown)}"' if shown.isdecimal() else '"string"'
+        return (
+            f"<table:table-cell office:value-type={kind} {more}><text:p>{shown}</text:p></table:table-cell>"
+        )
+
+    rows = [
+        map(cell, ["town", "zip", "pay"]),
+        [cell("York", 'table:number-rows-spanned="2"'), cell("02134"), cell("5")],
+        ["<table:covered-table-cell/>", cell("00501"), cell("6")],
+    ]
+    columns = '<table:table-column table:number-columns-repeated="2"/>'
+    columns += '<table:table-column table:visibility="collapse"/>'
+    body = "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in rows)
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    sheet = f'<table:table table:name="t">{columns}{body}</table:table>'
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f"<office:spreadsheet {spaces}>{sheet}</office:spreadsheet>")
+    assert tables_of(stage(tmp_path / "a.ods"))["t"] == ["town|zip", "York|02134", "York|00501"]
