@@ -13,11 +13,12 @@ _TRAILING_ZERO = r"\.[0-9]+0$"
 
 def value_type(table: Table, column: Column, copies: Copies) -> str:
     """As in `ColumnOrigin`."""
-    if column.value_type is not None:
-        return column.value_type
+    is_declared = column.value_type is None
+    if not is_declared and (column.value_type or len(set(map(len, copies.sample(column)))) < 2):
+        return column.value_type or ""  # In a text file, numbers of one length are codes.
     if column.storage == "number":
         return "number" * _has_long_amounts(table, column, copies)
-    return "text" * (column.storage == "text" and _needs_its_spellings(table, column, copies))
+    return "text" * (is_declared and column.storage == "text" and _needs_its_spellings(table, column, copies))
 
 
 def _has_long_amounts(table: Table, column: Column, copies: Copies) -> bool:

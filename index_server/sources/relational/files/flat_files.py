@@ -42,6 +42,12 @@ def flat_parts(path: Path, sink: Sink) -> list[Part]:
     if not regions:
         return [whole]
     whole.warnings += region_warnings(grid, regions[0], table.name, table.unit)
+    first_rows = [grid.row(regions[0].body, line) for line in grid.lines(regions[0].body)]
+    if not rows and grouping_columns(regions[0].header, first_rows):
+        whole.warnings.append(
+            f"{table.name}: the column {regions[0].header[0]!r} seems to name each group only in its first "
+            "row. In a file this large its empty cells stay empty, so fill them or save it as .xlsx."
+        )
     return [_streamed(whole, table, body_of(regions[0], rows or table.rows, table.dialect), sink)]
 
 

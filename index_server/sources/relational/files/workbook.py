@@ -56,9 +56,13 @@ def workbook_parts(source: Source, sink: Sink, is_asked_for: Callable[[str], boo
                         f"{source.name}: the sheet {sheet.name} is hidden, and is left out. "
                         f"To read it, give --include {sheet.name!r}."
                     )
-            details = _details(path, sheets)
+            if (details := _details(path, sheets)) is None:
+                sink.warn(
+                    f"{source.name}: only its values are read. Save it as .xlsx to keep leading zeros that a "
+                    "format shows, and to leave hidden columns out."
+                )
             for name in sheets:
-                parts += _sheet_parts(source, workbook, name, details.get(name, SheetDetails()))
+                parts += _sheet_parts(source, workbook, name, (details or {}).get(name, SheetDetails()))
     except CalamineError as error:
         raise BuildError(f"Cannot read the workbook {source.name}: {error}.") from None
     if not all(map(_is_prose, parts)):
@@ -73,13 +77,13 @@ def workbook_parts(source: Source, sink: Sink, is_asked_for: Callable[[str], boo
     return parts
 
 
-def _details(path: Path, sheets: list[str]) -> dict[str, SheetDetails]:
+def _details(path: Path, sheets: list[str]) -> dict[str, SheetDetails] | None:
     """The binary formats, .xls and .xlsb, give none, and nor does XML that only a lenient parser reads."""
     with suppress(BadZipFile, ParseError, KeyError, ValueError), ZipFile(path) as book:
         if "xl/workbook.xml" in book.namelist():
             return {sheet: xlsx_details(book, sheet) for sheet in sheets}
-        return ods_details(book) if "content.xml" in book.namelist() else {}
-    return {}
+        return ods_details(book) if "content.xml" in book.namelist() else None
+    return None
 
 
 def _is_prose(part: Part) -> bool:

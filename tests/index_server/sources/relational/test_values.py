@@ -99,6 +99,14 @@ def test_an_origins_sql_gives_the_same_values(tmp_path, title, separator, cells,
     assert found == right
 
 
+@pytest.mark.parametrize(
+    ("cells", "value_type"), [("5|19588445600000000", "number"), ("4000123412341234", "")]
+)
+def test_long_numbers_in_a_file_are_amounts_unless_all_have_one_length(tmp_path, cells, value_type):
+    staged, _ = stage_column(tmp_path, "x", cells.split("|"), ",")
+    assert staged.origins.columns["t.x"].value_type == value_type
+
+
 def test_another_table_tells_the_order_of_a_date(tmp_path):
     files = {"a.csv": "id,name,day\n1,Ann,03/04/2024\n", "b.csv": "id,title,day\n1,Fair,13/04/2024\n"}
     staged = stage_files(tmp_path, files)
