@@ -152,8 +152,6 @@ class ReferenceOrigin:
     """Some rows meet their parent only by its type or collation, as `007` meets 7."""
     readings: list[str] = field(default_factory=list)
     """For each of its columns, as `ColumnOrigin.reading`."""
-    none_mark: str | None = None
-    """What its one column holds in every row that has no parent, if that is a mark such as 0."""
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,6 @@ def stage_references(
         is_intact=not inexact,
         is_loose=dangling < inexact,
         readings=[column.reading for column in key.columns],
-        none_mark=_none_mark(key, copies, f"{rest} ANTI JOIN {parents} ON {equal}") if dangling else None,
     )
 
 
@@ -64,15 +63,6 @@ def stage_links(table: Table, sink: Sink) -> None:
         sink.execute(statement, [label, first.label(table), second.label(table)])
         _name_label(sink, label, name)
         sink.staging.origins.links[label] = LinkOrigin(first.label(table), second.label(table))
-
-
-def _none_mark(key: ForeignKey, copies: Copies, rows_with_no_parent: str) -> str | None:
-    column, *others = key.columns
-    if others or column.is_hidden or copies.has_nulls([column]):
-        return None
-    found = f"SELECT DISTINCT {copies.cell(column)}, {copies.says_none([column])} FROM {rows_with_no_parent}"
-    (mark, says_none), *more = copies.ask(f"{found} LIMIT 2")
-    return str(mark) if says_none and not more else None
 
 
 def _cast(column: Column, target: Column) -> str:

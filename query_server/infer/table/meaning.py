@@ -123,6 +123,11 @@ class _Joins:
         having, size = self._having(hop)
         if not size or (core.labels[hop.target] != ENTITY and self._root not in query.key_variables()):
             return False
+        is_within_table = (
+            core.labels[hop.target] == ENTITY and core.types[hop.target] == core.types[hop.source]
+        )
+        if is_database and is_within_table and not query.has_totals:
+            return False  # The top of a hierarchy is no child that lacks its parent.
         if query.has_totals and hop.target not in query.key_tree():
             if self._is_bounded:
                 return True

@@ -179,7 +179,6 @@ def test_a_mark_may_stand_for_no_row(sqlite_file, none):
     rows = f"(1, {none}), (2, {none}), (3, 1)"
     staged = stage(sqlite_file(f"CREATE TABLE t (id PRIMARY KEY, parent_id); INSERT INTO t VALUES {rows}"))
     assert (staged.edges, staged.warnings) == ({("t/3", "t.parent_id", "t/1")}, [])
-    assert staged.origins.references["t.parent_id"].none_mark == none.strip("'")
 
 
 def test_a_flag_is_no_key(keys_of):

@@ -192,7 +192,7 @@ def test_origins_say_where_everything_came_from(sqlite_file):
     )
     assert origins.columns["Order Line.Price"] == ColumnOrigin("Order Line", "Price", "number", padding="")
     assert origins.references["Customer.BossId"] == ReferenceOrigin(
-        "Customer", ["BossId"], "Customer", ["Id"], [""], is_intact=True
+        "Customer", ["BossId"], "Customer", ["Id"], [""], is_intact=True, readings=[""]
     )
     assert origins.links == {"Order Line": LinkOrigin("Order Line.CustomerId", "Order Line.TrackId")}
 

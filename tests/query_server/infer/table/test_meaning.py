@@ -162,3 +162,14 @@ def test_a_search_that_its_budget_cuts_short_says_so_and_blames_no_example(trade
             assert "budget" in said
         assert "odd" not in said
     assert outcomes >= {True, "refused"}
+
+
+def test_the_top_of_a_hierarchy_has_no_row_beside_its_parent(tmp_path):
+    names = ["Alder", "Birch", "Cedar", "Dogwood", "Elm", "Fir", "Ginkgo", "Hazel"]
+    pairs = [(name, names[place % 3]) for place, name in enumerate(names) if place >= 3]
+    rows = [f"{place + 1},{name},{place % 3 + 1 if place >= 3 else 0}\n" for place, name in enumerate(names)]
+    (tmp_path / "groups.csv").write_text("id,name,parent_id\n" + "".join(rows))
+    gqbe.build(tmp_path / "groups.csv", tmp_path / "index", tables=True)
+    with gqbe.open(tmp_path / "index") as graph:
+        found = graph.table(pairs[:3])
+    assert sorted(tuple(cell.text for cell in row.cells) for row in found.rows) == pairs
