@@ -1,5 +1,6 @@
 """Applies edits to a table's query, and lists what can be edited next."""
 
+from gqbe.errors import InvalidRequestError
 from gqbe.requests import EditRequest
 from gqbe.results import EditableColumn, EditableCondition, EditResult, OfferedField
 from gqbe.tables import column_letters
@@ -12,9 +13,12 @@ from query_server.editing.conditions import EMPTINESS, as_test, key_of, kind_of,
 from query_server.editing.draft import Draft, Term, draft_of, has_total, totals_in
 from query_server.editing.editor import DIRECTIONS, Editor
 from query_server.editing.fields import Subject, fields_of
+from query_server.export.sql.statement import write_sql
 from query_server.language.english import capitalised
 from query_server.query.lifting import as_relation
 from query_server.schema.catalog import Catalog
+from query_server.sql.parsing import SqlError
+from query_server.sql.select import read_select
 from query_server.wording.sentence import statement
 
 
@@ -26,7 +30,8 @@ def edit(reader: GraphReader, request: EditRequest) -> EditResult:
         editor.apply(each)
     draft = editor.draft
     expect(draft.columns, "it has no columns")
-    record = query_record(relation if draft == draft_of(relation) else draft.relation())
+    relation = relation if draft == draft_of(relation) else draft.relation()
+    record = query_record(relation)
     if request.edits and request.edits[-1].kind == "values":
         return EditResult(record)
     return EditResult(
@@ -36,7 +41,18 @@ def edit(reader: GraphReader, request: EditRequest) -> EditResult:
         _fields(catalog, draft),
         draft.limit,
         tuple(editor.notes),
+        _editable_sql(catalog, relation),
     )
+
+
+def _editable_sql(catalog: Catalog, relation: Relation) -> str:
+    """Only what `run` will take."""
+    try:
+        sql = write_sql(catalog, relation, over_index=True)
+        read_select(catalog, sql)
+    except (InvalidRequestError, SqlError):
+        return ""
+    return sql
 
 
 def _column(catalog: Catalog, draft: Draft, term: Term) -> EditableColumn:

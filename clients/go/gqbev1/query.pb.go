@@ -3146,7 +3146,10 @@ type EditResponse struct {
 	// How many of the first rows it keeps. Unset for all.
 	Limit *int32 `protobuf:"varint,5,opt,name=limit,proto3,oneof" json:"limit,omitempty"`
 	// Such as that an edit no longer applies.
-	Notes         []string `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
+	Notes []string `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
+	// The query as RunRequest.sql takes it, to be edited by hand. For files and graphs it differs from
+	// the export, which reads the source. Empty where it cannot be written so.
+	Sql           string `protobuf:"bytes,7,opt,name=sql,proto3" json:"sql,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3221,6 +3224,13 @@ func (x *EditResponse) GetNotes() []string {
 		return x.Notes
 	}
 	return nil
+}
+
+func (x *EditResponse) GetSql() string {
+	if x != nil {
+		return x.Sql
+	}
+	return ""
 }
 
 // How a column shows its cells.
@@ -5555,7 +5565,7 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"\x05edits\x18\x02 \x03(\v2\r.gqbe.v1.EditR\x05edits\"6\n" +
 	"\x04Edit\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x1a\n" +
-	"\boperands\x18\x02 \x03(\tR\boperands\"\x92\x02\n" +
+	"\boperands\x18\x02 \x03(\tR\boperands\"\xa4\x02\n" +
 	"\fEditResponse\x12)\n" +
 	"\x05query\x18\x01 \x01(\v2\x13.gqbe.v1.QueryGraphR\x05query\x121\n" +
 	"\acolumns\x18\x02 \x03(\v2\x17.gqbe.v1.EditableColumnR\acolumns\x12:\n" +
@@ -5564,7 +5574,8 @@ const file_gqbe_v1_query_proto_rawDesc = "" +
 	"conditions\x12-\n" +
 	"\x06fields\x18\x04 \x03(\v2\x15.gqbe.v1.OfferedFieldR\x06fields\x12\x19\n" +
 	"\x05limit\x18\x05 \x01(\x05H\x00R\x05limit\x88\x01\x01\x12\x14\n" +
-	"\x05notes\x18\x06 \x03(\tR\x05notesB\b\n" +
+	"\x05notes\x18\x06 \x03(\tR\x05notes\x12\x10\n" +
+	"\x03sql\x18\a \x01(\tR\x03sqlB\b\n" +
 	"\x06_limit\"z\n" +
 	"\x0eEditableColumn\x12\x12\n" +
 	"\x04form\x18\x01 \x01(\tR\x04form\x12\x14\n" +

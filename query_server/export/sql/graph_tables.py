@@ -85,8 +85,9 @@ class GraphTables:
         select.grain = {start, end}
         return select
 
-    def follow(self, select: Select, source: Cell, step: Step) -> None:
+    def follow(self, select: Select, source: Cell, step: Step) -> Cell | None:
         """Every step takes a join with its `pairs`."""
+        return None
 
     def attribute(self, entity: Cell, column: Column) -> Cell:
         if column.copies:

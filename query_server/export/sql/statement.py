@@ -10,6 +10,7 @@ from query_server.execute.labels import Labels
 from query_server.export.sql.cells import STRAY, TEXT, Cell, computed
 from query_server.export.sql.expressions import Scope
 from query_server.export.sql.graph_tables import GraphTables
+from query_server.export.sql.index_tables import CleanTables, TypeTables
 from query_server.export.sql.select import Select, Stage
 from query_server.export.sql.source_tables import SourceTables, table_of
 from query_server.export.sql.syntax import LINE_BREAK, TOTAL, Dialect, Sql, coalesce
@@ -22,11 +23,12 @@ _NEAR = "\0near"
 """While a step is joined, the name of the end that it starts from."""
 
 
-def write_sql(catalog: Catalog, relation: Relation) -> str:
-    """The relation's types must have been checked."""
+def write_sql(catalog: Catalog, relation: Relation, over_index: bool = False) -> str:
+    """The relation's types must have been checked. SQL `over_index` is for `run`, and not for the source."""
     labels = Labels(catalog)
     dialect = _source_dialect(catalog, relation)
-    layout = SourceTables(labels, dialect) if dialect else GraphTables(labels)
+    of_source, of_graph = (CleanTables, TypeTables) if over_index else (SourceTables, GraphTables)
+    layout = of_source(labels, dialect) if dialect else of_graph(labels)
     writer = _Writer(labels, layout)
     constants = (
         each for each in nodes.walk(relation) if type(each) is nodes.Constant and each.type == "entity"

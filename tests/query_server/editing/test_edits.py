@@ -223,3 +223,28 @@ def test_whatever_is_offered_runs_and_agrees_with_its_sql(graph, select, start):
             assert sorted(rows_of(graph, result.query)) == sorted(
                 select(graph.export(result.query, "sql"))
             ), edit
+
+
+@pytest.mark.parametrize(
+    "start", [("Film",), ("Person", "directed"), ("", "founded"), ("Country", "capital")]
+)
+def test_the_sql_that_is_offered_for_a_graph_gives_its_rows(start):
+    chance, offered = random.Random(str(start)), 0
+    with gqbe.open() as graph:
+        for _ in range(4):
+            result = graph.edit(None, ("start", *start))
+            for _ in range(6):
+                with suppress(gqbe.InvalidRequestError, gqbe.AmbiguousNameError):
+                    result = graph.edit(result.query, random_edit(chance, graph, result))
+                if result.sql:
+                    again = graph.run(sql=result.sql).query
+                    assert sorted(rows_of(graph, again)) == sorted(rows_of(graph, result.query)), result.sql
+                    offered += 1
+    assert offered > 20
+
+
+def test_the_sql_that_is_offered_for_a_file_needs_no_cleaning(open_graph, tmp_path):
+    (tmp_path / "sales.csv").write_text('Region,Amount\nWest,"$1,000.50"\nWest,$2.00\nEast,($3.00)\n')
+    graph = open_graph(tmp_path / "sales.csv", tables=True)
+    result = edited(graph, "SELECT Region, Amount FROM sales", ("form", "B", "sum"))
+    assert rows_of(graph, graph.run(sql=result.sql).query) == [("East", "-3"), ("West", "1002.5")]

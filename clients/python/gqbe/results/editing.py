@@ -45,3 +45,4 @@ class EditResult:
     fields: tuple[OfferedField, ...] = ()
     limit: int | None = None
     notes: tuple[str, ...] = ()
+    sql: str = ""

@@ -1707,8 +1707,13 @@ class EditResponse(_message.Message):
     FIELDS_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    SQL_FIELD_NUMBER: _builtins.int
     limit: _builtins.int
     """How many of the first rows it keeps. Unset for all."""
+    sql: _builtins.str
+    """The query as RunRequest.sql takes it, to be edited by hand. For files and graphs it differs from
+    the export, which reads the source. Empty where it cannot be written so.
+    """
     @_builtins.property
     def query(self) -> Global___QueryGraph:
         """For Run and Export."""
@@ -1738,10 +1743,11 @@ class EditResponse(_message.Message):
         fields: _abc.Iterable[Global___OfferedField] | None = ...,
         limit: _builtins.int | None = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
+        sql: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "limit", b"limit", "query", b"query"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "columns", b"columns", "conditions", b"conditions", "fields", b"fields", "limit", b"limit", "notes", b"notes", "query", b"query"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_limit", b"_limit", "columns", b"columns", "conditions", b"conditions", "fields", b"fields", "limit", b"limit", "notes", b"notes", "query", b"query", "sql", b"sql"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__limit: _TypeAlias = _typing.Literal["limit"]  # noqa: Y015
     _WhichOneofArgType__limit: _TypeAlias = _typing.Literal["_limit", b"_limit"]  # noqa: Y015

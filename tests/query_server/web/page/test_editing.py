@@ -151,3 +151,12 @@ def test_no_mark_covers_a_number_on_a_phone(page, shop):
     number, marks = (table_rows(page).first.locator(each).last for each in (".number", ".marks"))
     assert number.bounding_box()["x"] + number.bounding_box()["width"] <= marks.bounding_box()["x"] + 0.5
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_a_graphs_sql_is_restated_to_be_edited(page, sample):
+    page.goto(f"{sample}#row=Alien|1979&where=B < 1950")
+    press(page, "Edit")
+    sql = page.get_by_role("textbox", name="SQL")
+    sql.fill(sql.input_value().replace("< 1950", "= 1997"))
+    press(page, "Run")
+    assert ("Titanic", "1997") in shown_table(page)

@@ -1184,6 +1184,11 @@ export interface EditResponse {
     | undefined;
   /** Such as that an edit no longer applies. */
   notes: string[];
+  /**
+   * The query as RunRequest.sql takes it, to be edited by hand. For files and graphs it differs from
+   * the export, which reads the source. Empty where it cannot be written so.
+   */
+  sql: string;
 }
 
 /** How a column shows its cells. */
@@ -4872,7 +4877,7 @@ export const Edit: MessageFns<Edit> = {
 };
 
 function createBaseEditResponse(): EditResponse {
-  return { query: undefined, columns: [], conditions: [], fields: [], limit: undefined, notes: [] };
+  return { query: undefined, columns: [], conditions: [], fields: [], limit: undefined, notes: [], sql: "" };
 }
 
 export const EditResponse: MessageFns<EditResponse> = {
@@ -4894,6 +4899,9 @@ export const EditResponse: MessageFns<EditResponse> = {
     }
     for (const v of message.notes) {
       writer.uint32(50).string(v!);
+    }
+    if (message.sql !== "") {
+      writer.uint32(58).string(message.sql);
     }
     return writer;
   },
@@ -4959,6 +4967,14 @@ export const EditResponse: MessageFns<EditResponse> = {
             message.notes.push(reader.string());
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.sql = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4984,6 +5000,7 @@ export const EditResponse: MessageFns<EditResponse> = {
     message.fields = object.fields?.map((e) => OfferedField.fromPartial(e)) || [];
     message.limit = object.limit ?? undefined;
     message.notes = object.notes?.map((e) => e) || [];
+    message.sql = object.sql ?? "";
     return message;
   },
 };

@@ -6,8 +6,9 @@ import { button, html } from "../common/dom.js";
 const LANGUAGES = ["SQL", "SPARQL", "Cypher", "Python", "JSON"];
 
 /**
- * Fills `card`. Returns `show(request, python, sql)`, for an ExportRequest, a function that writes the program
- * and any SQL that the user wrote. With `runSql`, the SQL is editable.
+ * Fills `card`. Returns `show(request, python, sql)`, for an ExportRequest and a function that writes the program.
+ * `sql` has the query as `runSql` takes it, and any text that the user has `typed`. An export that reads files or
+ * a graph's edges is not `runnable`, so a button puts that in its place.
  */
 export function codeCard(card, runSql) {
   const code = html("pre", { tabindex: 0 });
@@ -22,6 +23,11 @@ export function codeCard(card, runSql) {
   const tabs = LANGUAGES.map((name) => button(name, () => write((chosen = name)), { class: "tab" }));
   const copying = button("Copy", copy, { class: "small" });
   const running = button("Run", run, { class: "small primary", title: "Ctrl+Enter", hidden: true });
+  const editing = button("Edit", edit, {
+    class: "small",
+    title: "Over the tables of the schema",
+    hidden: true,
+  });
   const newSignal = latest();
   let chosen = LANGUAGES[0];
   let source;
@@ -30,15 +36,15 @@ export function codeCard(card, runSql) {
       "div",
       { class: "line wrap" },
       html("div", {}, tabs),
-      html("div", { class: "line push" }, note, copying, running),
+      html("div", { class: "line push" }, note, copying, editing, running),
     ),
     code,
     editor,
   );
-  editor.addEventListener("input", () => (source.sql = editor.value));
+  editor.addEventListener("input", () => (source.typed = editor.value));
 
-  return (request, python, sql) => {
-    source = { request, python, sql };
+  return (request, python, sql = {}) => {
+    source = { request, python, ...sql };
     write(chosen);
   };
 
@@ -55,20 +61,26 @@ export function codeCard(card, runSql) {
   }
 
   async function translate(language, signal) {
-    if (language === "SQL" && source.sql) return source.sql;
+    if (language === "SQL" && source.typed) return source.typed;
     if (language === "Python") return source.python(source.request.query);
     const format = `EXPORT_FORMAT_${language.toUpperCase()}`;
     return (await call("export", { ...source.request, format }, signal)).text;
   }
 
   function show(text, isFailure) {
-    code.hidden = Boolean(runSql) && chosen === "SQL" && !isFailure;
+    code.hidden = chosen === "SQL" && (text === source.typed || text === source.runnable);
+    editing.hidden = chosen !== "SQL" || code.hidden || !source.runnable;
     editor.hidden = running.hidden = !code.hidden;
     code.textContent = editor.value = text.trimEnd();
     code.className = isFailure ? "failure" : "";
     code.ariaBusy = false;
     copying.disabled = isFailure;
     fit();
+  }
+
+  function edit() {
+    show((source.typed = source.runnable), false);
+    editor.focus();
   }
 
   function fit() {

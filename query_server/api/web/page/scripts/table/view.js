@@ -119,6 +119,6 @@ function drawTable({ result, outline, inferred }, { source, edits }) {
   drawQuestion(isEdited ? null : inferred);
   drawEditor(result, outline);
   const python = result === inferred ? () => pythonForAsk(source) : pythonForRun;
-  showCode({ query: result.query }, python, !edits.length && source?.sql);
+  showCode({ query: result.query }, python, { runnable: outline.sql, typed: !edits.length && source?.sql });
   rescueFocus(byId("table-title"));
 }
