@@ -35,7 +35,10 @@ class Name:
 
 @node
 class Constant:
-    """An entity is given by its id, and a date as ISO 8601 has it. A date without a time is its midnight."""
+    """An entity is given by its id, and a date as ISO 8601 has it. A date without a time is its midnight.
+
+    An entity that the snapshot lacks is empty, except that it can be compared: it equals no other.
+    """
 
     value: str | float | bool | None
     type: ValueType = "text"

@@ -48,7 +48,9 @@ class Evaluator(Expressions):
             case nodes.Join():
                 return self._join_relations(relation, outer, conditions)
             case nodes.Combine(operator, left, right):
-                frame = _combine(operator, self.relation(left, outer), self.relation(right, outer))
+                sides = self.relation(left, outer), self.relation(right, outer)
+                self.labels.allow(sides[0].size + sides[1].size, len(sides[0].columns))
+                frame = _combine(operator, *sides)
             case nodes.OneRow():
                 frame = one_row_each(outer)
             case nodes.Rank():
@@ -61,14 +63,17 @@ class Evaluator(Expressions):
         self.labels.allow(0)
         match relation:
             case nodes.Project(_, columns):
+                self.labels.allow_bytes(4 * frame.size * len(columns))
                 return frame.with_columns({name: self.column(each, frame) for name, each in columns})
             case nodes.Aggregate():
                 return self._aggregate(relation, frame)
             case nodes.Window(_, added):
+                self.labels.allow_bytes(8 * frame.size * len(added))
                 return frame.with_columns(
                     frame.columns | {name: self.windowed(each, frame) for name, each in added}
                 )
             case nodes.Sort(_, order):
+                self.labels.allow_bytes(8 * frame.size * len(order))
                 return frame.take(np.lexsort(self.sort_keys(order, frame)[::-1]))
             case nodes.Limit(_, count, offset):
                 places = np.arange(frame.size) if frame.owners is None else places_in_groups(frame.owners)
@@ -81,6 +86,7 @@ class Evaluator(Expressions):
         return frame
 
     def _aggregate(self, aggregate: nodes.Aggregate, frame: Frame) -> Frame:
+        self.labels.allow_bytes(4 * frame.size * len(aggregate.keys))
         keys = frame.with_columns({name: self.column(each, frame) for name, each in aggregate.keys})
         if aggregate.keys:
             groups, count = _row_numbers(keys)
@@ -88,6 +94,7 @@ class Evaluator(Expressions):
         else:
             result = one_row_each(frame.outer)
             groups = np.zeros(frame.size, np.int32) if frame.owners is None else frame.owners.astype(np.int32)
+        self.labels.allow_bytes(8 * result.size * len(aggregate.totals))
         result.columns.update(
             {name: self.total(each, frame, groups, result.size) for name, each in aggregate.totals}
         )

@@ -1,6 +1,7 @@
 """Works out an expression for every row of a frame."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from query_server.algebra.nodes import Constant, Expression, Relation
 from query_server.algebra.scopes import free_names
 from query_server.execute import groups
 from query_server.execute.frames import Frame
-from query_server.execute.functions import FUNCTIONS, coalesce
-from query_server.execute.labels import Labels
+from query_server.execute.functions import FUNCTIONS, Textual, coalesce
+from query_server.execute.labels import NO_NODE, Labels
 from query_server.execute.passing import as_test, code_of, holds, passing
 from query_server.execute.semi_joins import step_by_step
 from query_server.execute.vectors import (
@@ -34,6 +35,8 @@ from query_server.execute.vectors import (
 from query_server.schema.catalog import NO_LABEL, Column
 
 _FIRST = np.zeros(1, np.intp)
+_QUICK_ROWS = 1_000
+"""Over more, each part of an expression first looks at the clock."""
 _FEW_OWNERS = 64
 """Up to here, a subquery is worked out even for rows that are alike to it."""
 
@@ -55,6 +58,8 @@ class Expressions:
 
     def value(self, expression: Expression, frame: Frame) -> Vector:
         """It may have one cell that stands for all."""
+        if frame.size > _QUICK_ROWS:
+            self.labels.allow(0)
         match expression:
             case nodes.Attribute(label, of):
                 return self._attribute(self.labels.catalog.column(label), frame.column(of))
@@ -94,6 +99,10 @@ class Expressions:
             picks = picks.take(first_rows(*group_numbers([owners[picks], cells.ranks()[picks]], len(picks))))
         if len(picks) < frame.size or order:
             cells, owners = cells.take(picks), owners.take(picks)
+        if total.function == "joined":
+            cells = cells.spelt()
+            length = int(cells.spread(list(map(len, cells.texts))).sum()) + len(cells) * len(total.separator)
+            self.labels.allow_bytes(length, is_text=True)
         return groups.total(total.function, cells, owners, count, total.separator)
 
     def windowed(self, window: nodes.Windowed, frame: Frame) -> Vector:
@@ -127,22 +136,28 @@ class Expressions:
             )
         return found[0] if len(found) == 1 else coalesce(*found, NOTHING)
 
-    def _constant(self, constant: Constant) -> Vector:
+    def _constant(self, constant: Constant, is_compared: bool = False) -> Vector:
         if constant.value is None:
             return NOTHING
         if constant.type == "text":
             return Spelt("text", _FIRST, [str(constant.value)])
         if constant.type == "entity":
-            return Stored(
-                "entity", int32s(self.labels.find_entities([str(constant.value)])), ENTITY, self.labels
-            )
+            (node,) = self.labels.find_entities([str(constant.value)])
+            is_known = is_compared or node < self.labels.info.entity_count
+            return Stored("entity", int32s([node if is_known else NO_NODE]), ENTITY, self.labels)
         return Numbers(constant.type, np.array([code_of(constant)]))
 
     def _call(self, call: nodes.Call, frame: Frame) -> Vector:
         if not (test := as_test(call)):
-            return FUNCTIONS[call.function](*[self.value(each, frame) for each in call.arguments])
+            if frame.size > _QUICK_ROWS:
+                self.labels.allow_bytes(
+                    4 * frame.size * sum(type(each) is not Constant for each in call.arguments)
+                )
+            return self._applied(
+                call.function, [self._argument(call, each, frame) for each in call.arguments]
+            )
         subject, function, constants = test
-        cells = self.value(subject, frame)
+        cells = self._argument(call, subject, frame)
         if (
             not isinstance(cells, Stored)
             or (bounds := passing(self.labels, cells.label, function, constants)) is None
@@ -158,6 +173,16 @@ class Expressions:
         elif function[0] in "<>" and cells.has_strays:
             are_unknown |= cells.nodes >= self.labels.info.typed_ends[cells.label]
         return truths(passes, are_unknown)
+
+    def _argument(self, call: nodes.Call, argument: Expression, frame: Frame) -> Vector:
+        if type(argument) is Constant and call.function in ("=", "<>", "in"):
+            return self._constant(argument, is_compared=True)
+        return self.value(argument, frame)
+
+    def _applied(self, name: str, arguments: list[Vector]) -> Vector:
+        if isinstance(function := FUNCTIONS[name], Textual):
+            return function(*arguments, spend=partial(self.labels.allow_bytes, is_text=True))
+        return function(*arguments)
 
     def _subquery(self, subquery: nodes.Exists | nodes.Scalar | nodes.Among, frame: Frame) -> Vector:
         """Rows that agree in the names which it uses share one result."""

@@ -5,8 +5,10 @@ import operator
 import re
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache, reduce
+from itertools import islice, repeat
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
@@ -43,6 +45,7 @@ _FIRST_CODE, _LAST_CODE = (
     (each - _EPOCH).total_seconds() for each in (datetime.min, datetime(9999, 12, 31, 23, 59, 59))
 )
 _LONGEST_TEXT = 1 << 20
+_TEXTS_AT_ONCE = 128
 
 
 def date_code(text: str) -> float:
@@ -164,28 +167,33 @@ def _format_date(dates: Vector, pattern: Vector) -> Vector:
     return Spelt("text", np.where(np.isnan(codes), -1, places), texts)
 
 
-def _textual(result: ValueType, work: Callable[..., Any], texts: int = 3) -> Function:
+@dataclass(frozen=True, slots=True)
+class Textual:
     """`work` takes so many texts, and then numbers. Where only the first varies, it sees each text once."""
 
-    def worked(first: Vector, *others: Vector) -> Vector:
-        size = _size((first, *others))
+    result: ValueType
+    work: Callable[..., Any]
+    texts: int = 3
+
+    def __call__(self, first: Vector, *others: Vector, spend: Callable[[int], None] | None = None) -> Vector:
+        """`spend` is told of the characters as they are made, and may stop the work."""
+        size, work = _size((first, *others)), self.work
         spelt = of_size(first, size).spelt()
-        rest = [_cells(each, is_text=place < texts) for place, each in enumerate(others, 1)]
+        rest = [_cells(each, is_text=place < self.texts) for place, each in enumerate(others, 1)]
         if all(len(each) == 1 for each in rest):
-            rows, places = [(text, *(each[0] for each in rest)) for text in spelt.texts], spelt.places
+            texts, places = spelt.texts, spelt.places
         else:
-            columns = [
-                _cells(spelt, is_text=True),
-                *(each * size if len(each) == 1 else each for each in rest),
-            ]
-            rows, places = list(zip(*columns, strict=True)), np.arange(size)
-        found = [None if None in row else work(*row) for row in rows]
-        if result != "text":
-            return Numbers(result, np.array([*found, None], np.float64).take(places))
+            texts, places = _cells(spelt, is_text=True), np.arange(size)
+        rows = zip(texts, *(repeat(each[0]) if len(each) == 1 else each for each in rest), strict=False)
+        found: list[Any] = []
+        while some := [None if None in row else work(*row) for row in islice(rows, _TEXTS_AT_ONCE)]:
+            found += some
+            if spend:
+                spend(sum(map(len, filter(None, some))) if self.result == "text" else 0)
+        if self.result != "text":
+            return Numbers(self.result, np.array([*found, None], np.float64).take(places))
         is_known = np.array([*(each is not None for each in found), False])
         return Spelt("text", np.where(is_known[places], places, -1), [each or "" for each in found])
-
-    return worked
 
 
 def _cells(vector: Vector, is_text: bool) -> list[Any]:
@@ -213,7 +221,7 @@ def _is_like(text: str, pattern: str) -> bool:
 
 
 def _ignoring_case(test: Callable[[str, str], bool]) -> Function:
-    return _textual("boolean", lambda text, part: test(text.translate(_LOWER), part.translate(_LOWER)))
+    return Textual("boolean", lambda text, part: test(text.translate(_LOWER), part.translate(_LOWER)))
 
 
 def _substring(text: str, start: float, count: float) -> str:
@@ -242,7 +250,7 @@ def _as_text(vector: Vector) -> Vector:
 
 def _converted(result: ValueType, kept: tuple[ValueType, ...], read: Callable[[str], float]) -> Function:
     def converted(vector: Vector) -> Vector:
-        return Numbers(result, vector.numbers()) if vector.type in kept else _textual(result, read)(vector)
+        return Numbers(result, vector.numbers()) if vector.type in kept else Textual(result, read)(vector)
 
     return converted
 
@@ -282,21 +290,21 @@ FUNCTIONS: dict[str, Function] = {
     "starts_with": _ignoring_case(str.startswith),
     "ends_with": _ignoring_case(str.endswith),
     "like": _ignoring_case(_is_like),
-    "like_exactly": _textual("boolean", _is_like),
-    "lower": _textual("text", lambda text: text.translate(_LOWER)),
-    "upper": _textual("text", lambda text: text.translate(_UPPER)),
-    "trim": _textual("text", lambda text: text.strip(" ")),
-    "length": _textual("number", len),
-    "concat": _textual("text", _concat, texts=1 << 30),
-    "substring": _textual("text", _substring, texts=1),
-    "position": _textual("number", lambda text, part: text.find(part) + 1),
-    "replace": _textual("text", _replace),
+    "like_exactly": Textual("boolean", _is_like),
+    "lower": Textual("text", lambda text: text.translate(_LOWER)),
+    "upper": Textual("text", lambda text: text.translate(_UPPER)),
+    "trim": Textual("text", lambda text: text.strip(" ")),
+    "length": Textual("number", len),
+    "concat": Textual("text", _concat, texts=1 << 30),
+    "substring": Textual("text", _substring, texts=1),
+    "position": Textual("number", lambda text, part: text.find(part) + 1),
+    "replace": Textual("text", _replace),
     "text": _as_text,
     "number": _converted(
         "number", ("number", "boolean"), lambda text: float(text) if NUMERAL.fullmatch(text) else math.nan
     ),
     "date": _converted("date", ("date",), date_code),
-    "leading_number": _textual("number", lambda text: float(m[0]) if (m := NUMERAL.match(text)) else 0.0),
+    "leading_number": Textual("number", lambda text: float(m[0]) if (m := NUMERAL.match(text)) else 0.0),
     "now": lambda: Numbers("date", np.array([time.time() // 1])),
     "year": _numeric("number", lambda codes: _in_units(codes, "Y") + 1970.0),
     "quarter": _numeric("number", lambda codes: _in_units(codes, "M") % 12 // 3 + 1.0),

@@ -16,6 +16,7 @@ from gqbe_common.probes.values import NODE_BITS, FindTexts, LocateValues, ReadCo
 from gqbe_common.text.folding import fold
 from gqbe_common.values import text_code
 from query_server.cluster.cache import CACHE
+from query_server.cluster.reader import ROW_BYTES
 from query_server.resolve.resolve import find_entities
 from query_server.schema.catalog import Catalog
 
@@ -61,7 +62,8 @@ class Labels:
 
     def __init__(self, catalog: Catalog, most_rows: int | None = None) -> None:
         self.catalog, self.reader, self.info = catalog, catalog.reader, catalog.info
-        self._most_rows = most_rows
+        self._most_rows, self._text_bytes = most_rows, 0
+        self._missing: dict[str, int] = {}
         self.unknown: dict[tuple[str, str], None] = {}
         """The texts and ids that were looked for and not found, each after the name of its attribute."""
 
@@ -73,6 +75,14 @@ class Labels:
         if self.reader.out_of_time():
             raise BudgetError("it ran out of time")
         self.reader.charge(4 * width * rows)
+
+    def allow_bytes(self, size: int, is_text: bool = False) -> None:
+        """Before so many are made. Texts are kept for as long as the query runs, so they add up."""
+        self._text_bytes += size * is_text
+        if max(size, self._text_bytes) > (room := self.reader.budget.rows * ROW_BYTES):
+            raise BudgetError(f"its cells would take more than {room:,} bytes")
+        self.allow(0)
+        self.reader.charge(size)
 
     def members(self, type_name: str) -> Int32s:
         node, size = self.catalog.type_node(type_name)
@@ -184,8 +194,10 @@ class Labels:
         found = self.reader.run(find_entities(self.info, ids))
         firsts = int32s([nodes[0] if nodes else 0 for nodes in found])
         known = dict(zip(self.stored_fields(firsts)[::3], firsts.tolist(), strict=True))
-        self.unknown |= {("", id): None for id in ids if id not in known}
-        return [known.get(id, self.info.node_count + ids.index(id)) for id in ids]
+        for id in (id for id in ids if id not in known):
+            self.unknown["", id] = None
+            known[id] = self._missing.setdefault(id, self.info.node_count + len(self._missing))
+        return [known[id] for id in ids]
 
     def _codes(self, label: int) -> Floats:
         """Those of the typed values, between two NaNs."""

@@ -28,6 +28,7 @@ class Expressions:
     def __init__(self, labels: Labels, layout: SourceTables | GraphTables) -> None:
         self.labels, self.layout, self.dialect = labels, layout, layout.dialect
         self._entities: dict[str, Cell] = {}
+        self._missing: set[str] = set()
         self.functions = Functions(labels, self.dialect)
         self._known_totals: dict[Hashable, dict[str, Cell]] = {}
 
@@ -36,11 +37,13 @@ class Expressions:
 
     def cell(self, expression: Expression, scope: Scope, select: Select | None = None) -> Cell:
         """`select` is the one that it stands in, if that can take another join."""
+        self.labels.allow(0)
         match expression:
             case nodes.Name(name):
                 return scope[name]
             case nodes.Constant(str(id), "entity"):
-                return self.entities([id])[0]
+                (entity,) = self.entities([id])
+                return entity if id not in self._missing else entity.with_parts(lambda _: NULL)
             case nodes.Constant(value, kind):
                 return constant(self.dialect, kind, value)
             case nodes.Attribute(label, of):
@@ -50,11 +53,13 @@ class Expressions:
             case nodes.Call("if", (test, *others)):
                 cells = [computed(self.dialect, "boolean", self.test(test, scope, select))]
                 return self.functions.call("if", cells + [self.cell(each, scope, select) for each in others])
+            case nodes.Call("=" | "<>" | "in" as function, arguments):
+                return self.functions.call(function, self._compared(arguments, scope, select))
             case nodes.Call(function, arguments) if function != "below":
                 return self.functions.call(function, [self.cell(each, scope, select) for each in arguments])
             case nodes.Call(_, (entity, top, nodes.Constant(str(label)), nodes.Constant(leads_down))):
                 found = self._is_below(
-                    self.cell(entity, scope), self.cell(top, scope), label, bool(leads_down)
+                    self.cell(entity, scope), self._compared([top], scope, None)[0], label, bool(leads_down)
                 )
             case nodes.Exists(query):
                 found = self._exists(query, scope, may_be_null=False)
@@ -73,11 +78,19 @@ class Expressions:
             case nodes.Call("=" | "in", (subject, *options)) if all(
                 type(each) is nodes.Constant for each in options
             ):
-                cell, *others = [self.cell(each, scope, select) for each in (subject, *options)]
+                cell, *others = self._compared((subject, *options), scope, select)
                 return self.functions.is_among(
                     replace(cell, keys=cell.keys[:1]) if STRAY in cell.keys else cell, *others
                 )
         return self.cell(condition, scope, select).value
+
+    def _compared(self, arguments: Sequence[Expression], scope: Scope, select: Select | None) -> list[Cell]:
+        return [
+            self.entities([each.value])[0]
+            if isinstance(each, nodes.Constant) and each.type == "entity" and isinstance(each.value, str)
+            else self.cell(each, scope, select)
+            for each in arguments
+        ]
 
     def entities(self, ids: list[str]) -> list[Cell]:
         """One that the snapshot lacks has nothing but its id."""
@@ -86,6 +99,7 @@ class Expressions:
             for entity in fetch_entities(self.labels.reader, int32s(known)):
                 self._entities[entity.id] = self.layout.entity(entity)
             for id in set(new) - self._entities.keys():
+                self._missing.add(id)
                 parts = defaultdict[Part, Sql](lambda: NULL, {ID: self.dialect.string(id)})
                 self._entities[id] = Cell(self.dialect, "entity", parts.__getitem__, (ID,))
         return [self._entities[id] for id in ids]

@@ -121,7 +121,7 @@ class Select:
             sql = cell.read(part)
             if sql in group or not sql.aliases & self.aliases():
                 return sql
-            if part == TEXT and cell.kind != "entity" and cell.shows_text:  # A value may have two spellings.
+            if part == TEXT and cell.kind != "entity":  # A value may have two spellings.
                 return total(self.dialect.fill("MIN({0})", sql))
             group.append(sql)
             return sql
@@ -156,7 +156,7 @@ class Select:
         pieces = [*shown, *later, *(self.group or ())]
         sources, where = self.kept_sources(pieces)
         if len(sources) == 1 and isinstance(only := sources[0].table, Derived) and only.operator:
-            is_bare = not (is_member or where or later or self.stage) and all(
+            is_bare = not (is_member or where or later or self.stage or self.limit) and all(
                 sources[0].alias in sql.aliases for sql in shown
             )
             if is_bare and [sql.name for sql in shown] == list(only.columns.values()):
@@ -186,7 +186,11 @@ class Select:
 
     def _titled(self, sql: Sql, title: str) -> str:
         title = title.encode(errors="replace")[: _LONGEST_NAME + 6].decode(errors="ignore").strip()
-        return sql.text if title in ("", sql.name) else f"{sql} AS {self.dialect.identifier(title)}"
+        return (
+            sql.text
+            if title in ("", sql.name) or title.upper() == sql.text
+            else f"{sql} AS {self.dialect.identifier(title)}"
+        )
 
     def _table(self, source: Source) -> Sql:
         table = (

@@ -63,6 +63,7 @@ def _source_dialect(catalog: Catalog, relation: Relation) -> Dialect | None:
 
 class _Writer(Totals):
     def relation(self, relation: Relation, outer: Scope) -> Select:
+        self.labels.allow(0)
         match relation:
             case nodes.Match():
                 return self._match(relation, outer, ())

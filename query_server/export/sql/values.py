@@ -62,7 +62,7 @@ def stored_cell(labels: Labels, dialect: Dialect, label: int, stored: Sql, origi
         value, shows_text = dialect.fill(_IN_UTC, stored), dialect != "mysql"
         text = dialect.fill("CAST({0} AS {TEXT})" + " || '+00'" * shows_text, value)
     parts = {VALUE: case(is_typed, value), STRAY: case(negated(is_typed), text)}
-    if shows_text or kind == "date":
+    if shows_text or kind == "date" or origin.storage == "text":
         parts[TEXT] = text
     if dialect == "mysql":
         parts[STRAY] = dialect.by_bytes(parts[STRAY])

@@ -293,19 +293,27 @@ class Plain:
                     )
         return found
 
-    def _cell(self, expression, scope):
+    def _cell(self, expression, scope, is_compared=False):
         self._count(1)
         match expression:
             case nodes.Name(name):
                 return scope[name]
             case nodes.Constant(str(text), "entity" | "date" as kind):
-                return Entity(text) if kind == "entity" else _date(datetime.fromisoformat(text))
+                if kind == "date":
+                    return _date(datetime.fromisoformat(text))
+                return Entity(text) if is_compared or Entity(text) in self._facts.entities else None
             case nodes.Constant(value):
                 return value
             case nodes.Attribute(label, of):
                 return self._ends.get(("value", label, False, scope[of]), [None])[0]
+            case nodes.Call("below", (entity, *others)):
+                return self._call(
+                    "below", [self._cell(entity, scope), *(self._cell(each, scope, True) for each in others)]
+                )
             case nodes.Call(function, arguments):
-                return self._call(function, [self._cell(each, scope) for each in arguments])
+                return self._call(
+                    function, [self._cell(each, scope, function in ("=", "<>", "in")) for each in arguments]
+                )
         rows = self._rows(expression.query, scope)
         if isinstance(expression, nodes.Exists):
             return bool(rows)

@@ -52,7 +52,10 @@ _INEXACT = ("+", "-", "*", "/", "%", "power", "sqrt", "ln", "days_between")
 
 class RandomRelations:
     def __init__(self, catalog, seed=0, without=(), words=("wild", "calm", "cafe")):
-        """`without` has the names of nodes, functions, totals and kinds of step that are not to be drawn."""
+        """`without` has the names of nodes, functions, totals and kinds of step that are not to be drawn.
+
+        With "missing" among them, it names no entity that the graph lacks.
+        """
         self._catalog, self._rng, self._without = catalog, random.Random(seed), set(without)
         self._words = words if catalog.info.steps_of(Kind.WORD) else ()
         self._numbers, self._cells = count(1), cache(self._read_cells)
@@ -273,6 +276,8 @@ class RandomRelations:
         return nodes.EMPTY if self._chance(0.08) else self._constant(kind)
 
     def _constant(self, kind, origin=""):
+        if kind == "entity" and "missing" not in self._without and self._chance(0.1):
+            return Constant(self._rng.choice(["user/99", "no one"]), kind)
         if kind == "entity" and origin not in self._tables:
             origin = self._rng.choice(list(self._tables))
         is_known = kind == "entity" or (origin and origin != "type" and self._chance(0.85))
