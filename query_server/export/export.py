@@ -8,11 +8,13 @@ from gqbe.results import ExportResult
 from gqbe_common.kernels.arrays import int32s
 from gqbe_common.origins import Origins
 from query_server.cluster.reader import GraphReader
+from query_server.execute.labels import Labels
 from query_server.export.cypher.statement import write_cypher
 from query_server.export.graphviz import write_dot
 from query_server.export.mermaid import write_mermaid
 from query_server.export.planning import plan_query
 from query_server.export.sparql.statement import write_sparql
+from query_server.export.ties import with_ties_broken
 from query_server.query.lifting import as_relation
 from query_server.query.saving import write_json
 from query_server.query.validation import check_query_graph
@@ -38,7 +40,8 @@ def _write_sql(reader: GraphReader, request: ExportRequest) -> str:
 
     catalog = Catalog(reader)
     _demand_tables(reader, catalog.origins)
-    return write_sql(catalog, as_relation(catalog, request.query, request.answers))
+    relation = as_relation(catalog, request.query, request.answers)
+    return write_sql(catalog, with_ties_broken(Labels(catalog), relation) if request.query.json else relation)
 
 
 def _write_query(reader: GraphReader, request: ExportRequest) -> str:

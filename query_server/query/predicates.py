@@ -90,7 +90,10 @@ class Predicates:
             if target is None:
                 steps.append(self.step(name_of(cell), step))
                 target = Name(steps[-1].target)
-            elif not end.tests:
+            elif not end.tests or (
+                all(test.kind == "none_of" for test in end.tests)
+                and Tested.of_label(self._info, target, step >> 1).has_texts
+            ):
                 filters.append(is_known(target))
             last = self._unfold(target, label_after(self._info, step), end, steps, filters)
         return last

@@ -166,6 +166,8 @@ class Translator(Totals):
     def _worked_out(self, node: exp.Expr) -> Term:
         kind = type(node)
         if sign := _OPERATORS.get(kind):
+            # Only a function has a place in the text. SQLite's MOD keeps the fractions that its % drops.
+            sign = "mod" if kind is exp.Mod and "start" in node.meta else sign
             return self._arithmetic(sign, node.this, node.expression)
         if read := _READERS.get(kind):
             return read(self, node)

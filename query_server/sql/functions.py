@@ -32,7 +32,7 @@ def arithmetic(sign: str, sql: Comparisons, left: Term, right: Term) -> Term:
     whole, sides = all_whole(left, right), (left.value, right.value)
     if sign == "%" and sql.is_sqlite:
         sides = _truncated(left), _truncated(right)
-    value: Expression = Call("/" if sign == "//" else sign, sides)
+    value: Expression = Call({"//": "/", "mod": "%"}.get(sign, sign), sides)
     if sign == "//" and sql.dialect == "mysql":
         return integer_term(call("truncate", value))
     if sign == "//" or (sign == "/" and sql.dialect in ("sqlite", "postgres")):

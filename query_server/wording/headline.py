@@ -33,7 +33,7 @@ class Headline:
     def lines(self) -> list[str]:
         outline = self._outline
         if not outline.variables and not outline.outer:
-            said = [self._phrases.phrase(each, View(None)) for each in self._columns]
+            said = [self._phrases.phrase(each, View(None)) for each in self._columns] or ["a row"]
             lines = [said[0], *(f"beside it, {each}" for each in said[1:])]
         elif self._needs_letters():
             return [*self._with_letters(), *self._arrangement()]

@@ -13,7 +13,7 @@ from query_server.export.sql import syntax
 from query_server.export.sql.cells import ID, STRAY, Cell, Part, SortKey, alike, computed, constant
 from query_server.export.sql.functions import Functions
 from query_server.export.sql.graph_tables import GraphTables
-from query_server.export.sql.select import Select, Source, Stage, bracketed
+from query_server.export.sql.select import Select, Source, Stage, bracketed, without_implied
 from query_server.export.sql.source_tables import SourceTables
 from query_server.export.sql.syntax import NULL, Sql, all_of, infix, is_set, listed
 from query_server.resolve.entities import fetch_entities
@@ -114,7 +114,11 @@ class Expressions:
         inner = self.relation(query, scope)
         sources, where = inner.kept_sources([])
         if not sources and not inner.stage:
-            return all_of(where) if may_be_null else syntax.coalesce(all_of(where), syntax.FALSE)
+            return (
+                all_of(without_implied(where))
+                if may_be_null
+                else syntax.coalesce(all_of(where), syntax.FALSE)
+            )
         # Without an index, SQLite would read a table again for each row.
         if self.dialect == "sqlite" and not inner.stage and (detached := _detach(inner, [])):
             alone, tests, ours, theirs = detached
@@ -123,7 +127,9 @@ class Expressions:
                 alone.where += map(is_set, theirs)
             rows = bracketed(alone.render([(each, "") for each in theirs]))
             is_in = infix(ours[0] if len(ours) == 1 else listed(ours, "({})"), "IN", rows)
-            return all_of([*tests, is_in]).with_nulls(may_be_null)
+            return all_of(without_implied([*tests, is_in]) if may_be_null else [*tests, is_in]).with_nulls(
+                may_be_null
+            )
         return _has_rows(inner)
 
     def _scalar(self, query: Relation, scope: Scope, select: Select | None) -> Cell:

@@ -145,7 +145,7 @@ class Select:
             needed.update(*(test.aliases for test in (source.on if source in kept else source.instead or ())))
         if kept[0].side if kept else self.dialect == "mysql" and (where or self.stage):
             kept.insert(0, self.source(Derived([self.new()]), "one"))
-        return kept, _without_implied([*(kept[0].on if kept else ()), *where], kept)
+        return kept, [*(kept[0].on if kept else ()), *where]
 
     def render(self, outputs: Outputs, is_ordered: bool = False, is_member: bool = False) -> Sql:
         """A member of a union or the like must be one SELECT."""
@@ -155,6 +155,7 @@ class Select:
             return self._one_row(outputs)
         pieces = [*shown, *later, *(self.group or ())]
         sources, where = self.kept_sources(pieces)
+        where = without_implied(where, sources)
         if len(sources) == 1 and isinstance(only := sources[0].table, Derived) and only.operator:
             is_bare = not (is_member or where or later or self.stage or self.limit) and all(
                 sources[0].alias in sql.aliases for sql in shown
@@ -246,7 +247,7 @@ def _new_name(base: str, taken: set[str], joint: str) -> str:
     return next(name for name in names if name.lower() not in taken)
 
 
-def _without_implied(tests: list[Sql], sources: list[Source]) -> list[Sql]:
+def without_implied(tests: list[Sql], sources: Sequence[Source] = ()) -> list[Sql]:
     """That a value is set goes without saying where it is compared."""
     every = [*tests, *(test for source in sources if not source.side for test in source.on)]
     compared = [test.comparison for test in every if test.comparison]

@@ -296,6 +296,9 @@ class SourceTables:
         reference = self._origins.references[label]
         own = [child.read((reference.table, name, "")) for name in reference.columns]
         repeated = self._repeated(label, own, False)
+        # Since snapshots list their tables' columns, a column that its parents do not give whole has a label.
+        if self._origins.tables[reference.table].columns and not any(reference.casts):
+            repeated = dict(zip(reference.parent_columns, own, strict=True))
 
         def looked_up(name: str) -> Sql:
             source, column = self._add(select := self.new_select(), reference.parent)

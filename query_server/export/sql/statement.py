@@ -76,10 +76,7 @@ class _Writer(Totals):
             case nodes.Join(left, right, on, kind):
                 sides = [self.relation(each, outer) for each in (left, right)]
                 for place in {"inner": (), "left": (1,), "full": (0, 1)}[kind]:
-                    # A graph's names and values are joined after their entity, too late for the condition.
-                    is_apart = isinstance(self.layout, GraphTables) or (kind == "full" and sides[place].where)
-                    if is_apart or not _is_stored((left, right)[place]):
-                        sides[place] = sides[place].wrapped()
+                    sides[place] = self._apart(sides[place], (left, right)[place], kind)
                 return self._join(*sides, on=on, kind=kind, outer=outer)
             case nodes.Combine(operator, left, right):
                 sides = [self.relation(each, outer) for each in (left, right)]
@@ -181,6 +178,15 @@ class _Writer(Totals):
             )
         left.columns, left.order = left.columns | right.columns, list
         return left
+
+    def _apart(self, select: Select, relation: Relation, kind: str) -> Select:
+        """A side of an outer join, as a subquery unless its table and its tests can stand in the join."""
+        if self.dialect == "sqlite" and free_names(relation):
+            # Merged into the join, it would give an outer column even where it has no row.
+            select.limit = select.limit or (-1, 0)
+        # A graph's names and values are joined after their entity, too late for the condition.
+        is_apart = isinstance(self.layout, GraphTables) or (kind == "full" and select.where) or select.limit
+        return select.wrapped() if is_apart or not _is_stored(relation) else select
 
     def _has_full_join(self, join: nodes.Join) -> bool:
         """MySQL has none, and PostgreSQL only on equal columns."""

@@ -302,8 +302,10 @@ class RandomRelations:
                 nodes.Filter(match, call("=", Name(word), Constant(self._rng.choice(self._words))))
             )
         relation = self._relation(scope, min(depth, 1))
+        if self._chance(0.4):  # The commonest kind, for which writers have their shortcuts.
+            relation = self._filter(self._match(scope, 0), scope, -1)
         if form == "Exists":
-            return nodes.Exists(relation)
+            return call("not", nodes.Exists(relation)) if self._chance(0.5) else nodes.Exists(relation)
         if form == "Among":
             kind = self._rng.choice(_KINDS)
             return nodes.Among(self._project(relation, scope, 0, [kind]), self._leaf(kind, scope))

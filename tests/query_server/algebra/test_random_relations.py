@@ -1,6 +1,7 @@
 """Random queries over the whole algebra give the same rows in the executor, in plain Python and in SQL."""
 
 import os
+import random
 import re
 import sqlite3
 from collections import Counter
@@ -10,13 +11,15 @@ from typing import get_args
 import pytest
 
 import gqbe
-from gqbe.requests import RunRequest
+from gqbe.requests import ExportRequest, RunRequest
+from gqbe.results import QueryGraph
 from gqbe_app.local import open_shards
 from gqbe_common.probes.protocol import Call
 from query_server.algebra import nodes
 from query_server.algebra.functions import FUNCTIONS
 from query_server.algebra.json_form import parse_document, read_query, write_query
 from query_server.algebra.scopes import is_ordered
+from query_server.algebra.types import columns_of
 from query_server.cluster.reader import Budget, GraphReader
 from query_server.engine import answer
 from query_server.export.sql.statement import write_sql
@@ -142,7 +145,7 @@ def test_json_keeps_a_query_whole(case):
         assert read_query(parse_document(write_query(relation))) == relation
 
 
-def check_sql(case, shards, run, dialect="sqlite"):
+def check_sql(case, shards, run, dialect="sqlite", keeps_empty_texts=True):
     """SQL shows a row that has no name by its id."""
 
     def shown(cell):
@@ -150,7 +153,7 @@ def check_sql(case, shards, run, dialect="sqlite"):
         is_caption = isinstance(cell, facts.Entity) and text.startswith(
             ("order ", "line ", "likes ", "holds ")
         )
-        return cell.id if is_caption else text
+        return cell.id if is_caption else text if keeps_empty_texts else text or None
 
     def rows(relation):
         sql = write_sql(catalog_of(shards), relation)
@@ -188,6 +191,41 @@ def test_sql_gives_the_right_rows_in_other_databases(database, engine, tmp_path)
 
         share = check_sql(database, open_shards(tmp_path / "index"), run, copy.dialect)
     assert share > (0.5 if copy.dialect == "mysql" else 0.98)
+
+
+def test_sql_keeps_the_same_rows_of_those_that_tie_at_a_limit(database):
+    shards, rng, checked = database.shards[1], random.Random(SEED), 0
+    with closing(sqlite3.connect(database.source)) as db:
+        for relation, rows in database.queries[:200]:
+            columns = columns_of(catalog_of(shards), relation, {})
+            if len(rows) < 4 or is_ordered(relation):
+                continue
+            order = (nodes.Order(nodes.call("is_empty", nodes.Name(rng.choice(list(columns))))),)
+            top = nodes.Limit(rng.choice([relation, nodes.Sort(relation, order)]), 2, rng.choice([0, 1]))
+            shown = [
+                (name, nodes.call("id" if each.kind == "entity" else "text", nodes.Name(name)))
+                for name, each in columns.items()
+            ]
+            saved = write_query(nodes.Project(top, tuple(shown)))
+            sql = answer(
+                ExportRequest(QueryGraph(len(shown), (), (), json=saved), "sql"), shards, Call(), BUDGET
+            ).text
+            found = [[cell or "" for cell in row] for row in db.execute(sql)]
+            assert comparable(found, False) == comparable(shown_rows(shards, saved=saved), False), sql
+            checked += 1
+    assert checked > 50
+
+
+def test_exported_sql_that_is_read_back_gives_the_right_rows(database):
+    def read_back(sql):
+        try:
+            return [[cell or None for cell in row] for row in shown_rows(database.shards[1], sql=sql)]
+        except gqbe.InvalidRequestError as refusal:
+            if not re.search("Cannot run this SQL|no column 'rowid'", str(refusal)):
+                raise
+        return None
+
+    assert check_sql(database, database.shards[1], read_back, keeps_empty_texts=False) > 0.5
 
 
 def test_the_queries_have_every_part_and_give_rows_with_it(database, graph):

@@ -1,5 +1,6 @@
 """Exported SQL gives the table shown, in the database that the graph was built from."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -10,17 +11,42 @@ import gqbe
 from gqbe_common.origins import Origins
 from query_server.export.sql.syntax import Dialect
 from tests.query_server.algebra.random_relations import comparable
+from tests.query_server.export import shop
+from tests.query_server.export.engines import in_sqlite
+from tests.query_server.export.random_queries import RandomQueries
 from tests.query_server.export.written import where, written
+
+
+def as_shown(cell):
+    """A row with no name is shown by its id."""
+    is_caption = (
+        cell.type == "entity"
+        and cell.text != cell.entity.id
+        and re.match("(order|likes|holds)/", cell.entity.id)
+    )
+    return cell.entity.id if is_caption else cell.text or None
 
 
 def check(graph, run, *queries):
     """Each query has rows, and its SQL gives them."""
     for query in queries:
         table = graph.run(query)
-        shown = [[cell.text or None for cell in row.cells] for row in table.rows]
+        shown = [list(map(as_shown, row.cells)) for row in table.rows]
         sql, is_ranked = graph.export(table, "sql"), bool(table.query.limit)
         assert shown, sql
         assert comparable(run(sql), is_ranked) == comparable(shown, is_ranked), sql
+
+
+@pytest.mark.parametrize("is_database", [True, False])
+def test_random_rankings_give_their_answers_in_order(open_graph, shop_file, plain, is_database):
+    graph, answered = open_graph(shop_file) if is_database else plain, 0
+    queries = RandomQueries(graph, words=("wild", "calm", "cafe"))
+    with closing(sqlite3.connect(shop_file)) as db:
+        for query in (queries.draw(ranked=True) for _ in range(80)):
+            if graph.run(query).rows:
+                check(graph, db.execute if is_database else in_sqlite(shop.plain_graph()), query)
+                answered += 1
+    assert answered > 40
 
 
 def test_sqlite_with_loose_keys_and_types(open_graph, sqlite_file):
