@@ -240,7 +240,10 @@ class Phrases:
         else:
             rows, tie = plural(self.noun(totalled)), self.tie(totalled, view, True) * self.is_per_subject
         inner = View(totalled or tree.subject)
-        clauses = [self.clauses(inner)] if totalled and totalled is self.counted else []
+        clauses = []
+        if totalled and totalled is self.counted:
+            self.counted = None  # A condition on these rows may test an enclosing total of them.
+            clauses, self.counted = [self.clauses(inner)], totalled
         if (
             counts_rows
             and type(of) is Variable
