@@ -22,6 +22,7 @@ from xxhash import xxh3_64_hexdigest
 from gqbe.errors import BuildError, InvalidRequestError, UnknownNameError, UnknownWordError
 from gqbe.messages import from_message, to_message
 from gqbe.requests import (
+    EditRequest,
     FillRequest,
     InfoRequest,
     LookupRequest,
@@ -33,6 +34,7 @@ from gqbe.requests import (
     ShowRequest,
     TableRequest,
 )
+from gqbe.results import Edit
 from gqbe_app.sample import sample_index
 from gqbe_app.serving.compilers import compile_on_all_cores, help_to_compile
 from gqbe_common.kernels.arrays import Ragged, int32s
@@ -83,6 +85,7 @@ REQUESTS: tuple[Request, ...] = (
         where=("A.genre IN ('Horror', 'Thriller')", "count(A.genre) < 3"),
     ),
     RunRequest(saved=json.dumps(_BORN_NEAR_THEIR_COMPANY), page_size=3),
+    EditRequest(edits=(Edit("start", ("Film",)), Edit("where", ("A.genre = 'Horror'",)))),
     FillRequest((_YAHOO, _GOOGLE), (("Bill Gates", ""), ("", "Netflix"))),
     SearchRequest("stanford yahoo company"),
     SearchRequest("stanfrod"),

@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import NamedTuple
 
+import numpy as np
+
 from gqbe.errors import InvalidRequestError
 from gqbe.results import ValueType
 from gqbe_common.graph import Kind
@@ -13,13 +15,13 @@ from query_server.algebra.scopes import names_of
 from query_server.algebra.types import columns_of
 from query_server.editing.draft import Draft, Term, unused_name
 from query_server.execute.evaluate import evaluate
-from query_server.execute.vectors import Stored
+from query_server.execute.vectors import Stored, Vector
 from query_server.language.english import plural, words
 from query_server.resolve.labels import describe_label
 from query_server.schema.catalog import Catalog
 from query_server.wording.vocabulary import Role, Vocabulary
 
-_SAMPLED_ENTITIES = 50
+_SAMPLED_ROWS = 200
 
 
 class Subject(NamedTuple):
@@ -44,9 +46,10 @@ def fields_of(catalog: Catalog, draft: Draft) -> list[Field]:
     taken = draft.source.steps if isinstance(draft.source, Match) else ()
     known = {(each.source, each.label, each.backwards) for each in taken}
     known |= {(each.target, each.label, not each.backwards) for each in taken}
+    sample = _sample(catalog, draft)
     for variable, (kind, origin) in columns_of(catalog, draft.source, {}).items():
         fields.append(Field(variable, variable, variable, kind or "text", Subject(Name(variable))))
-        for step in _steps_from(catalog, draft, variable, origin) if kind == "entity" else ():
+        for step in _steps_from(catalog, origin, sample.get(variable)) if kind == "entity" else ():
             if (variable, catalog.info.label_ids[step >> 1], bool(step & 1)) not in known:
                 fields += step_fields(vocabulary, draft, variable, step)
     return _told_apart(fields)
@@ -92,17 +95,24 @@ def _name(role: Role, is_plural: bool) -> str:
     return f"{things} that {role.name} it" if role.is_backwards else f"{things} that it {role.name}"
 
 
-def _steps_from(catalog: Catalog, draft: Draft, variable: str, type: str) -> list[int]:
-    """Attributes first. In a graph, a label may belong to no one type, so some of the entities are asked."""
-    info = catalog.info
+def _sample(catalog: Catalog, draft: Draft) -> dict[str, Vector]:
+    """In a graph a label may belong to no one type, so some of the entities are asked what they have."""
+    if catalog.origins.tables:
+        return {}
+    rows = evaluate(catalog, draft.matches())
+    return rows.take(np.arange(0, rows.size, 1 + rows.size // _SAMPLED_ROWS)).columns
+
+
+def _steps_from(catalog: Catalog, type: str, sample: Vector | None) -> list[int]:
+    """Attributes first."""
+    info, seen = catalog.info, set[int]()
+    if isinstance(sample, Stored) and len(entities := np.unique(sample.nodes[sample.nodes >= 0])):
+        seen.update(
+            catalog.reader.ask(
+                Neighbourhood(entities, info.steps_through(Kind.VALUE), 0)
+            ).steps.values.tolist()
+        )
     offered = [*info.steps_of(Kind.VALUE)[::2], *range(info.steps_through(Kind.LINK))]
-    seen: set[int] = set()
-    if not catalog.origins.tables:
-        entities = nodes.Distinct(nodes.Project(draft.matches(), ((variable, Name(variable)),)))
-        sample = evaluate(catalog, nodes.Limit(entities, _SAMPLED_ENTITIES)).columns[variable]
-        if isinstance(sample, Stored):
-            probe = Neighbourhood(sample.nodes[sample.nodes >= 0], info.steps_through(Kind.VALUE), 0)
-            seen.update(catalog.reader.ask(probe).steps.values.tolist())
     return [step for step in offered if step in seen or (type and info.step_types[step] == type)]
 
 
