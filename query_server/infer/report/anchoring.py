@@ -48,7 +48,11 @@ class Anchoring:
         def holds(other: Source, position: int) -> bool:
             return bool(self._holders.among(other.terms, position, draft.alignment.demand))
 
-        lacking = [position for position in draft.unexplained if not holds(source, position)]
+        lacking = [
+            position
+            for position in draft.unexplained
+            if not (holds(source, position) or draft.given.columns[position].spellings("number"))
+        ]
         wanted = {each.root.name for each in self._sources.plain if any(holds(each, i) for i in lacking)}
         has_empty = any(column.has_empty for column in draft.given.columns)
         for each in self._sources.fanned_out(source, has_empty, wanted):

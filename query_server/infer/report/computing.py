@@ -91,7 +91,7 @@ class Computing:
                 self._with_groups(by_names)
         if draft.unexplained:
             step, is_needless = partial(self._group_by_hidden, draft), by_things.has_enough_rows
-            self._agenda.add(draft, step, costs.HIDDEN_KEY, costs.GUESS_FOR_A_COLUMN * is_needless)
+            self._agenda.add(draft, step, costs.HIDDEN_KEY, 2 * costs.GUESS_FOR_A_COLUMN * is_needless)
 
     def _group_by_hidden(self, draft: Draft) -> None:
         for peers in all_peers(draft):

@@ -19,7 +19,7 @@ RESPELT = 1.5
 """Another letter case, or a second reading of a number or a date."""
 ROUNDED = 0.3
 ROUNDED_TO_FEW_DIGITS = 4.0
-HEADER_AGREES = -1.5
+HEADER_AGREES, HEADER_DIFFERS = -1.5, 0.3
 FORMULA = 3.0
 RARE_FORMULA = 5.0
 RANK = 3.0

@@ -10,7 +10,7 @@ from gqbe_common.kernels.arrays import Flags
 from query_server.algebra.nodes import EMPTY, Attribute, Constant, Expression, number, walk
 from query_server.infer.report import costs
 from query_server.infer.report.alignment import Alignment
-from query_server.infer.report.given import Given
+from query_server.infer.report.given import Given, GivenColumn
 from query_server.infer.report.terms import Parts, Term, price_of
 from query_server.infer.report.view import Grouped, Narrowed, Top, View
 
@@ -85,34 +85,31 @@ class Draft(NamedTuple):
         self.view.bench.spend(8, self.view.size)
         if not (found := self.alignment.refined(self.view.vector(term), column, term.date_part)):
             return None
+        alignment, cost = found
         # Every reading shows some stored column, so its choice counts only where chance would offer many.
         is_chosen = is_computed or self._may_be_chance(term)
-        cost = (
-            found[1]
-            + term.cost
-            + price_of(term.parts if is_chosen or not term.owner else term.owner.parts, self.paid)
-        )
-        cost += costs.KEY_AS_AMOUNT * (is_chosen and term.is_key)
-        cost += (
-            max(costs.HEADER_AGREES, -cost) if column.agrees_with(term.title) else 0.3 * bool(column.header)
-        )
-        surprise = 0.0
-        if is_computed:
-            # The more rows could be a given one, the less it says that one of them has its cell.
-            tries = np.log(np.maximum(self.alignment.sizes(), 1))[self.alignment.of_given]
-            surprise = float((column.surprises - tries)[found[0].held()].sum())
+        parts = term.parts if is_chosen or not term.owner else term.owner.parts
+        cost += term.cost + price_of(parts, self.paid) + costs.KEY_AS_AMOUNT * (is_chosen and term.is_key)
+        if column.header:
+            cost += (
+                max(costs.HEADER_AGREES, -cost) if column.agrees_with(term.title) else costs.HEADER_DIFFERS
+            )
         shown = self._replace(
-            head_start=self.head_start
-            + min(max(-costs.GUESS_FOR_A_COLUMN, surprise - cost), cost + costs.GUESS_FOR_A_COLUMN)
-            * is_computed,
-            alignment=found[0],
+            alignment=alignment,
             cost=self.cost + cost,
             shown={**self.shown, position: term},
             paid=self.paid.union(term.parts),
             used=self.used.union(_attributes(term.parts) if is_computed else ()),
             computed={**self.computed, position: cost} if is_computed else self.computed,
+            head_start=self.head_start + (self._gain(column, alignment, cost) if is_chosen else 0.0),
         )
         return shown if shown.has_enough_rows else None
+
+    def _gain(self, column: GivenColumn, alignment: Alignment, cost: float) -> float:
+        """The more rows could be a given one, the less it says that one of them has its cell."""
+        tries = np.log(np.maximum(self.alignment.sizes(), 1))[self.alignment.of_given]
+        surprise = float((column.surprises - tries)[alignment.held()].sum())
+        return min(max(surprise - cost, -costs.GUESS_FOR_A_COLUMN), cost + costs.GUESS_FOR_A_COLUMN)
 
     def _may_be_chance(self, term: Term) -> bool:
         """Whether each class has so many rows that most numbers are among them."""

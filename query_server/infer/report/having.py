@@ -1,6 +1,6 @@
 """Conditions on what a row's group or its related rows have: some, none, only, so many, or all of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -22,12 +22,7 @@ _MOST_CELLS = 2_000_000
 _MOST_VALUES_TRIED = 4
 
 
-def having(all_groups: Iterable[Groups], draft: Draft, goal: Goal) -> Iterator[Condition]:
-    for groups in all_groups:
-        yield from _having(draft, goal, groups)
-
-
-def _having(draft: Draft, goal: Goal, groups: Groups) -> Iterator[Condition]:
+def having(draft: Draft, goal: Goal, groups: Groups) -> Iterator[Condition]:
     sizes = np.bincount(groups.of_members, minlength=groups.size)[groups.of_view].astype(np.float64)
     if count := groups.total("count"):
         yield from _so_many(goal, sizes, count)

@@ -1,6 +1,7 @@
 """The last stage of the search: the conditions that keep the given rows."""
 
-from collections.abc import Callable, Iterable, Iterator
+import itertools
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
@@ -9,15 +10,16 @@ from query_server.infer.report import conditions, costs, standing
 from query_server.infer.report.agenda import Agenda, slowness
 from query_server.infer.report.draft import Condition, Draft
 from query_server.infer.report.goal import Goal
-from query_server.infer.report.groups import other_groups, own_groups, peer_groups
+from query_server.infer.report.groups import Groups, other_groups, own_groups, peer_groups
 from query_server.infer.report.having import having
 from query_server.infer.report.reading import Reading, cost_of_drawing
 from query_server.infer.report.source import Sources
+from query_server.infer.report.terms import price_of
 
 _MOST_NARROWINGS = 3
 _MOST_FOLLOWED = 3
 _MOST_PAIRED = 60
-_MOST_PEERS = 4
+_PEERS = slice(1, 5)
 
 Proposer = Callable[[Draft, Goal], Iterable[Condition]]
 
@@ -34,34 +36,34 @@ class Selecting:
         # Groups that show no total are only worth a condition on one.
         if draft.computed or draft.narrowings or not draft.ungrouped:
             self._record(draft, goal)
-        if goal.surplus():
-            drawing = 0.0 if draft.given.are_all else cost_of_drawing(goal.size, goal.size)
-            for least, proposer in self._proposers(draft):
-                self._agenda.add(
-                    draft,
-                    partial(self._separate, draft, goal, pool, proposer),
-                    least + drawing,
-                    slowness(draft.view.size),
-                )
+        if not goal.surplus():
+            return
+        drawing = 0.0 if draft.given.are_all else cost_of_drawing(goal.size, goal.size)
 
-    def _proposers(self, draft: Draft) -> Iterator[tuple[float, Proposer]]:
-        """Each with the least that its conditions cost. With examples, `infer.table` has the other kinds."""
-        yield costs.BEST + 0.5, standing.best_rows
-        yield costs.COMPARISON + 1, conditions.comparisons
-        yield costs.AGAINST_MEAN + 1, standing.against_means
+        def propose(least: float, proposer: Proposer, rows: int = draft.view.size) -> None:
+            step = partial(self._separate, draft, goal, pool, proposer)
+            self._agenda.add(draft, step, least + drawing, slowness(rows))
+
+        def propose_having(all_groups: Iterable[Groups]) -> None:
+            for groups in all_groups:
+                least = costs.HAS_SOME + price_of(groups.parts, draft.paid)
+                propose(least + 1, partial(having, groups=groups), groups.members.size)
+
+        # With examples, `infer.table` has the other kinds of condition.
         if draft.given.are_all or draft.computed:
-            yield costs.EQUAL, conditions.on_values
-        if draft.given.are_all:
-            yield costs.PART_OF_TEXT, conditions.on_parts_of_texts
-            yield costs.EITHER + 2 * costs.EQUAL + 2, conditions.either
-            if groups := own_groups(draft.view):
-                yield costs.HAS_SOME + 1, partial(having, [groups])
-            else:
-                yield costs.LINK + costs.HAS_SOME + 0.5, partial(having, other_groups(draft, self._sources))
-                yield (
-                    costs.BESIDE_EACH_ROW + 2,
-                    partial(having, peer_groups(draft, slice(1, 1 + _MOST_PEERS))),
-                )
+            propose(costs.BEST + 0.5, conditions.on_values)
+        propose(costs.BEST + 0.5, standing.best_rows)
+        propose(costs.COMPARISON + 1, conditions.comparisons)
+        propose(costs.AGAINST_MEAN + 1, standing.against_means)
+        if not draft.given.are_all:
+            return
+        propose(costs.PART_OF_TEXT, conditions.on_parts_of_texts)
+        propose(costs.EITHER + costs.EQUAL, conditions.either)
+        if groups := own_groups(draft.view):
+            propose_having([groups])
+        else:
+            others = itertools.chain(other_groups(draft, self._sources), peer_groups(draft, _PEERS))
+            self._agenda.add(draft, partial(propose_having, others), costs.LINK + costs.HAS_SOME + 1)
 
     def _separate(self, draft: Draft, goal: Goal, pool: list[Condition], proposer: Proposer) -> None:
         """Tries a proposer's conditions alone, with one of those in the pool, and as a start for more."""

@@ -15,6 +15,8 @@ from query_server.infer.report.groups import Peers, all_peers
 from query_server.infer.report.terms import Term, made_of
 from query_server.infer.report.windows import cost_of_order, count_ahead
 
+_MOST_COMPARED = 30_000
+_MOST_OF_A_GROUP, _MOST_OF_ALL = 10, 1_000
 _MOST_TRIED = 10
 _MOST_TIE_BREAKS = 3
 _ROUND_COUNTS = (3, 5, 10, 15, 20, 25, 50, 100)
@@ -24,13 +26,17 @@ def best_rows(draft: Draft, goal: Goal) -> Iterator[Condition]:
     """The first row, or the first few, of each group or of all."""
     view = draft.view
     terms = [term for term in draft.terms("number", "date", "text") if term.date_part in ("", "%Y-%m")]
-    if not terms:
+    # Where any of many rows of a long table could be a given one, some row is always the best of something.
+    if not terms or view.size * (min(map(len, goal.witnesses)) - 1) > _MOST_COMPARED:
         return
     codes, ideas = view.matrix(terms), list[tuple[float, Peers, Term, bool]]()
     for peers in all_peers(draft):
         most = (
-            min(goal.size, int(np.bincount(peers.groups[goal.wanted]).max())) if draft.given.are_all else 10
+            min(goal.size, int(np.bincount(peers.groups[goal.wanted]).max()))
+            if draft.given.are_all
+            else _MOST_OF_A_GROUP
         )
+        most = min(most, _MOST_OF_A_GROUP if peers.keys else _MOST_OF_ALL)
         left, worst = np.arange(len(terms)), np.zeros((2, len(terms)))
         for rows in goal.witnesses:
             view.bench.spend(8 * len(rows), (view.size + len(left) * view.size // peers.size) // 4)
