@@ -109,7 +109,9 @@ def _rank(
     rows = top_k(reader, understood, seen)
     reader.end_stage("answers")
     names = _name(reader, rows.matches, understood.mentions(), request.attributes)
-    graph = describe(reader.info, understood, names, examples[roles.index("used") if "used" in roles else 0])
+    graph = describe(
+        Catalog(reader), understood, names, examples[roles.index("used") if "used" in roles else 0]
+    )
     answers = _answers(
         _entities(rows.matches, graph.columns, names), rows.matches, *_marks(understood, rows), names
     )
@@ -151,7 +153,7 @@ def _rank_with_values(
         )
         for row, nodes in zip(cells.rows, meant, strict=True)
     ]
-    return _Ranking(describe(info, understood, names, meant[0]), answers, roles, types), readings
+    return _Ranking(describe(catalog, understood, names, meant[0]), answers, roles, types), readings
 
 
 def _rank_as_published(

@@ -39,6 +39,6 @@ def _rank(catalog: Catalog, graph: QueryGraph, request: RunRequest) -> TableResu
     reader = catalog.reader
     query = bind(reader, graph)
     rows = top_k(reader, query)
-    record = describe(reader.info, query, reader.run(name_nodes(query.mentions())))._replace(json=graph.json)
+    record = describe(catalog, query, reader.run(name_nodes(query.mentions())))._replace(json=graph.json)
     frame = frame_of(catalog, query, rows, [node.title for node in record.nodes[: record.columns]])
     return present_frame(catalog, lift(catalog, query), record, frame, request, scores=rows.scores)

@@ -4,13 +4,10 @@ from dataclasses import replace
 
 from gqbe.errors import NotConnectedError, UnknownNameError
 from gqbe.requests import TableRequest
-from gqbe.results import Alternative, QueryGraph, TableResult
+from gqbe.results import Alternative, TableResult
 from query_server.answers.presenting import present, query_record
 from query_server.cluster.reader import GraphReader
 from query_server.infer.table.inference import Guess, Inferred, infer_table
-from query_server.query.describing import describe
-from query_server.query.wording import Wording
-from query_server.resolve.naming import name_nodes
 from query_server.schema.catalog import Catalog
 from query_server.wording.sentence import sentence
 
@@ -23,11 +20,8 @@ def table(reader: GraphReader, request: TableRequest) -> TableResult:
         return report(catalog, request)
     (best, *others), question, caveats, *_ = _infer(catalog, request)
     result = present(catalog, best.relation, request)
-    record, understood = _as_pattern(catalog, best)
     return replace(
         result,
-        query=record,
-        understood=understood,
         confidence=round(best.probability, 4) if result.exact else 0.0,
         question=question,
         alternatives=tuple([_alternative(catalog, each) for each in others]),
@@ -53,15 +47,5 @@ def _reconsider(catalog: Catalog, request: TableRequest, inferred: Inferred | No
 
 
 def _alternative(catalog: Catalog, guess: Guess) -> Alternative:
-    record, understood = _as_pattern(catalog, guess)
-    return Alternative(". ".join(understood), round(guess.probability, 4), guess.size, record)
-
-
-def _as_pattern(catalog: Catalog, guess: Guess) -> tuple[QueryGraph, tuple[str, ...]]:
-    """The record with its nodes and conditions too, for the writers and the page that still read those."""
-    if not guess.query:
-        return query_record(guess.relation), tuple(sentence(catalog, guess.relation))
-    reader = catalog.reader
-    names = reader.run(name_nodes(guess.query.mentions()))
-    record = describe(reader.info, guess.query, names)._replace(json=query_record(guess.relation).json)
-    return record, tuple(Wording(reader.info, guess.query, names).lines())
+    text = ". ".join(sentence(catalog, guess.relation))
+    return Alternative(text, round(guess.probability, 4), guess.size, query_record(guess.relation))

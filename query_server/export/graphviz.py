@@ -1,7 +1,6 @@
-"""Writes a query graph in Graphviz's DOT language."""
+"""Writes a picture in Graphviz's DOT language."""
 
-from gqbe.results import QueryGraph
-from query_server.export.picture import draw_arrows, draw_boxes
+from query_server.export.picture import Picture
 
 _SHAPES = {
     "column": 'shape=box, style="rounded,bold"',
@@ -12,12 +11,12 @@ _SHAPES = {
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"} | dict.fromkeys(map(chr, range(32)), " "))
 
 
-def write_dot(query: QueryGraph) -> str:
-    lines = ["digraph query {", "rankdir=LR;"]
-    lines += [f"{box.name} [label={_string(*box.lines)}, {_SHAPES[box.role]}];" for box in draw_boxes(query)]
+def write_dot(picture: Picture) -> str:
+    lines = ["digraph query {", "rankdir=LR;", *[f"label={_string(*picture.title)};"] * bool(picture.title)]
+    lines += [f"{box.name} [label={_string(*box.lines)}, {_SHAPES[box.role]}];" for box in picture.boxes]
     lines += [
         f"{start} -> {end} [label={_string(caption)}{', style=bold' if required else ''}];"
-        for start, caption, end, required in draw_arrows(query)
+        for start, caption, end, required in picture.arrows
     ]
     return "\n  ".join(lines) + "\n}\n"
 

@@ -1,12 +1,15 @@
-"""A query graph as boxes and arrows, before it is written in a language for pictures."""
+"""A query as boxes and arrows, before it is written in a language for pictures."""
 
-import re
 from typing import Literal, NamedTuple
 
-from gqbe.results import Condition, QueryGraph, QueryNode
-from gqbe_common.values import WALL_CLOCK, ValueType
-from query_server.query.kinds import kind_named
-from query_server.query.model import TOTALS
+from gqbe.results import QueryGraph
+from query_server.algebra.nodes import Rank, Relation
+from query_server.schema.catalog import Catalog
+from query_server.wording.clauses import Phrases
+from query_server.wording.nouns import View
+from query_server.wording.sentence import Speaker
+from query_server.wording.terms import Combination, Formula, Outline, Subquery, Variable
+from query_server.wording.tree import Tree, subject_of
 
 
 class Box(NamedTuple):
@@ -22,59 +25,82 @@ class Arrow(NamedTuple):
     required: bool
 
 
-def draw_boxes(query: QueryGraph) -> list[Box]:
-    """A box has a line for each test of its node."""
-    boxes = []
-    for position, node in enumerate(query.nodes):
-        role: Literal["column", "variable"] = "column" if position < query.columns else "variable"
-        boxes.append(Box(f"n{position}", [_heading(node)], role if node.variable else "pinned"))
-    for condition in query.conditions:
-        tests = [(node, _phrase(kind, operands)) for node, kind, operands in condition.tests if operands]
-        if not condition.edges and tests:
-            phrase = " and ".join(phrase for _, phrase in tests)
-            tests = [(tests[0][0], "preferred: " * (not condition.required) + _quantity(condition) + phrase)]
-        for node_position, phrase in tests:
-            boxes[node_position].lines.append(phrase)
-    return boxes
+class Picture(NamedTuple):
+    title: list[str]
+    boxes: list[Box]
+    arrows: list[Arrow]
 
 
-def draw_arrows(query: QueryGraph) -> list[Arrow]:
-    """How many matches a condition needs stands on its first edge."""
-    edges = [
-        Arrow(f"n{start}", _quantity(condition) * (not position) + label.name, f"n{end}", condition.required)
-        for condition in query.conditions
-        for position, (start, label, end) in enumerate(condition.edges)
-    ]
-    columns = [node.variable for node in query.nodes[: query.columns]]
-    for position, node in enumerate(query.nodes[: query.columns]):
-        if node.same_as:
-            edges.append(Arrow(f"n{position}", "of", f"n{columns.index(node.same_as)}", False))
-    return list(dict.fromkeys(edges))
+def draw(catalog: Catalog, relation: Relation) -> Picture:
+    if isinstance(relation, Rank):
+        return _draw_ranking(relation.graph)
+    speaker = Speaker(catalog)
+    outline, drawing = speaker.outline(relation), _Drawing(speaker)
+    title = speaker.sentence(outline)
+    drawing.add(outline)
+    return Picture(title, list(drawing.boxes.values()), drawing.arrows)
 
 
-def _heading(node: QueryNode) -> str:
-    entity = node.entity.name if node.entity else ""
-    if not node.variable:
-        return entity
-    if node.shows in TOTALS:
-        return f"{node.variable}: {node.title or node.shows.replace('_', ' ')}"
-    return (
-        f"{node.variable}: {caption}"
-        if (caption := entity or node.title) and caption != node.variable
-        else node.variable
-    )
+class _Drawing:
+    """A box for each variable, with what is asked of it, and an arrow for each step."""
+
+    def __init__(self, speaker: Speaker) -> None:
+        self._speaker = speaker
+        self.boxes: dict[Variable, Box] = {}
+        self.arrows: list[Arrow] = []
+
+    def add(self, outline: Outline | Combination, quantity: str | None = None) -> None:
+        """`quantity` is what stands before the first step of a subquery."""
+        if isinstance(outline, Combination):
+            self.add(outline.left)
+            self.add(outline.right)
+            return
+        for source in outline.sources.values():
+            self.add(source)
+        if not outline.hops and outline.variables == list(outline.sources):
+            return
+        shown = list(outline.columns.values()) if quantity is None else []
+        tree = Tree(outline, outline.outer or subject_of(outline)[0], shown)
+        phrases = Phrases(self._speaker.context, tree)
+        for variable, hop in tree.arrivals.items():
+            role: Literal["column", "variable"] = "column" if variable in tree.named else "variable"
+            self.boxes.setdefault(variable, Box(f"n{len(self.boxes)}", [variable.noun or "entity"], role))
+            if hop:
+                start, end = (self.boxes[each].name for each in (hop.source, hop.target))
+                caption = (quantity or "") * (hop.source is outline.outer) + hop.role.name
+                ends = (end, start) if hop.role.is_backwards else (start, end)
+                self.arrows.append(Arrow(ends[0], caption, ends[1], variable not in outline.optional))
+        for condition in outline.conditions:
+            match condition:
+                case Subquery(inner, True) if inner.outer in self.boxes:
+                    self.add(inner, "")
+                case Formula("not", (Subquery(inner, True),)) if inner.outer in self.boxes:
+                    self.add(inner, "not: ")
+                case _:
+                    variable = [*tree.variables_in(condition), tree.subject][0]
+                    self.boxes[variable].lines.append(
+                        phrases.clause(condition, View(variable, "its", "it", "it", False))
+                    )
+        for column in shown:
+            if isinstance(column, Subquery) and column.outline.outer in self.boxes:
+                self.add(column.outline, "each: ")
 
 
-def _phrase(kind: str, operands: tuple[str, ...]) -> str:
-    """A picture needs no graph, so a date is told by its spelling."""
-    is_date = any(re.search(WALL_CLOCK, operand) for operand in operands)
-    return kind_named(kind).phrase(operands, ValueType.DATE if is_date else ValueType.NUMBER)
-
-
-def _quantity(condition: Condition) -> str:
-    least, most = condition.at_least, condition.at_most
-    if condition.negated or most == 0:
-        return "not: "
-    if most is None:
-        return "" if least in (None, 1) else f"at least {least}: "
-    return f"exactly {most}: " if least == most else f"{least} to {most}: " if least else f"at most {most}: "
+def _draw_ranking(graph: QueryGraph) -> Picture:
+    """A condition's weight stands on its first edge. One that is more than edges is also said in words."""
+    boxes, arrows = [], []
+    for position, node in enumerate(graph.nodes):
+        caption = node.entity.name if node.entity else node.title
+        heading = ": ".join(dict.fromkeys(filter(None, (node.variable, caption))))
+        role: Literal["column", "variable"] = "column" if position < graph.columns else "variable"
+        boxes.append(Box(f"n{position}", [heading], role if node.variable else "pinned"))
+    for each in graph.conditions:
+        weight = "" if each.required else f" ({each.weight:.2f})"
+        for position, (start, label, end) in enumerate(each.edges):
+            caption = label.name if position else f"{'not: ' * each.negated}{label.name}{weight}"
+            arrows.append(Arrow(f"n{start}", caption, f"n{end}", each.required))
+        if each.tests or each.at_least or each.at_most:
+            place = each.tests[0].node if each.tests else each.edges[0].object
+            tests = [f"{kind.replace('_', ' ')} {', '.join(operands)}" for _, kind, operands in each.tests]
+            boxes[place].lines.append((each.text or " and ".join(tests)) + weight * (not each.edges))
+    return Picture([], boxes, list(dict.fromkeys(arrows)))

@@ -1,12 +1,8 @@
-"""Numbers, moments, regular expressions and comments, as all three query languages spell them."""
+"""Numbers, regular expressions and comments, as all three query languages spell them."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
-from gqbe_common.values import ValueType
-from query_server.resolve.literals import DAY, to_moment
-
-_LAST_MOMENT = 253_402_300_799
 _SPECIAL = re.compile(r"[\\.?*+{}()\[\]|^$]")
 
 
@@ -14,32 +10,21 @@ def spell_number(code: float) -> str:
     return repr(float(code) + 0).removesuffix(".0")
 
 
-def spell_moment(code: float) -> str:
-    """The shortest spelling. As a text, it sorts before all others of that moment and of later ones."""
-    moment = to_moment(min(code, _LAST_MOMENT))
-    if not has_time(code):
-        return moment.date().isoformat()
-    return moment.isoformat(" ", "auto" if code % 60 else "minutes")
+def exact_pattern(text: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", text)
 
 
-def spell_bound(code: float, value_type: ValueType, string: Callable[[str], str]) -> str:
-    return string(spell_moment(code)) if value_type == ValueType.DATE else spell_number(code)
-
-
-def has_time(code: float) -> bool:
-    """Then it matters to a comparison of texts whether a T or a space precedes the time."""
-    return bool(code % DAY)
-
-
-def caseless_pattern(text: str) -> str:
-    """Matches the text in any case of the letters A to Z, and of no others."""
-    escaped = _SPECIAL.sub(r"\\\g<0>", text)
-    return re.sub("[A-Za-z]", lambda letter: f"[{letter[0].upper()}{letter[0].lower()}]", escaped)
-
-
-def word_pattern(word: str) -> str:
-    """Matches a word within a text in small letters."""
-    return f"(^|[^a-z0-9]){word}([^a-z0-9]|$)"
+def text_pattern(function: str, text: str) -> str:
+    """Matches all of the texts that pass a test such as `contains`. Only A to Z may differ in case."""
+    if function.startswith("like"):
+        wildcards = {"%": ".*", "_": "."}
+        tokens = re.findall(r"\\.|.", text, re.DOTALL)
+        pattern = "".join(wildcards.get(each) or exact_pattern(each[-1]) for each in tokens)
+    else:
+        pattern = ".*" * (function != "starts_with") + exact_pattern(text) + ".*" * (function != "ends_with")
+    if function == "like_exactly":
+        return pattern
+    return re.sub("[A-Za-z]", lambda letter: f"[{letter[0].upper()}{letter[0].lower()}]", pattern)
 
 
 def has_ascii_cases(text: str) -> bool:
@@ -49,6 +34,18 @@ def has_ascii_cases(text: str) -> bool:
 
 def indented(lines: Iterable[str]) -> list[str]:
     return [f"  {line}" for text in lines for line in text.split("\n")]
+
+
+def braced(opening: str, lines: list[str]) -> str:
+    """On one line if it is short."""
+    if len(lines) == 1 and len(lines[0]) < 100 and "\n" not in lines[0]:
+        return f"{opening} {{ {lines[0]} }}".lstrip()
+    return "\n".join([f"{opening} {{".lstrip(), *indented(lines), "}"])
+
+
+def bare(expression: str) -> str:
+    """An expression that starts with a bracket ends with its partner."""
+    return expression[1:-1] if expression.startswith("(") else expression
 
 
 def one_line(text: str) -> str:

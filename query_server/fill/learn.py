@@ -20,6 +20,7 @@ from query_server.infer.table.aggregates import TotalFinder
 from query_server.infer.trees import Tree
 from query_server.query.core import ENTITY
 from query_server.query.model import Query
+from query_server.schema.catalog import Catalog
 
 _PATHS_TRIED = 6
 _MOST_RIVALS = 2
@@ -71,7 +72,7 @@ class Learner:
         shapes = TotalFinder(reader, finder, steps, may_filter=False).shapes(None, ())
         for shape in sorted(shapes, key=lambda shape: (-shape.support, -shape.log_odds)):
             if shape.query.columns[1].is_total and (evidence := self._weigh(shape, target, telling)):
-                return QueryRule(reader.info, source, target, evidence, shape.query)
+                return QueryRule(Catalog(reader), source, target, evidence, shape.query)
         return None
 
     def _path_rule(self, paths: Paths, source: int, target: int) -> PathRule | None:
@@ -95,7 +96,7 @@ class Learner:
         place = list(shape.tree.columns).index(1)
         cells = {matches[0].cells[place] for matches in shape.tree.matches.values()}
         rule = QueryRule(
-            self._reader.info,
+            Catalog(self._reader),
             source,
             target,
             evidence,

@@ -9,7 +9,6 @@ import numpy as np
 
 from gqbe.results import Cell
 from gqbe.tables import column_letters
-from gqbe_common.graph import GraphInfo
 from gqbe_common.kernels.arrays import Int32s, int32s
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, done, together
@@ -34,7 +33,7 @@ _NOTHING: Meant = {}
 class QueryRule:
     """The query's first column is the source, and its second the target."""
 
-    info: GraphInfo
+    catalog: Catalog
     source: int
     target: int
     evidence: Evidence
@@ -64,12 +63,14 @@ class QueryRule:
     def is_function(self) -> bool:
         """Whether no node of the first column has several matches."""
         steps = [hop.step for level in self.query.core.levels(0) for hop in level]
-        return all(self.info.label_edges[step >> 1] == self.info.step_keys[step] for step in steps)
+        return all(
+            self.catalog.info.label_edges[step >> 1] == self.catalog.info.step_keys[step] for step in steps
+        )
 
     def sentences(self) -> list[str]:
         letters = column_letters(self.source), column_letters(self.target)
         queries = (self.query, *self.rivals[: self.is_in_doubt])
-        return [rule_sentence(self.info, query, *letters) for query in queries]
+        return [rule_sentence(self.catalog, query, *letters) for query in queries]
 
     def propose(self, reader: GraphReader, rows: Sequence[Given]) -> Rounds[list[Proposal]]:
         label = self.query.core.labels[0]
@@ -87,21 +88,21 @@ class QueryRule:
             [
                 done([])
                 if self.is_function
-                else shared_features(self.info, self.example_cells, self.ignored),
+                else shared_features(self.catalog.info, self.example_cells, self.ignored),
                 rows_from(reader, self.query, seeds),
                 *(rows_from(reader, each.query, self._seeds(each, sources, meant)) for each in self.contexts),
                 *(rows_from(reader, query, seeds) for query in self.rivals),
             ]
         )
         contexts = [each for each in zip(self.contexts, others, strict=False) if len(each[1].matches)]
-        options = Options(self.info, self.query, found, contexts, others[len(self.contexts) :])
+        options = Options(self.catalog.info, self.query, found, contexts, others[len(self.contexts) :])
         # Most rows of a long table have one cell to take, and need nothing weighed.
         only = options.only_picks(sources)
         choices = {row: options.narrow(sources[row], meant[row]) for row, pick in enumerate(only) if pick < 0}
 
         undecided = _union([picks for choice in choices.values() for picks in choice.picks if len(picks) > 1])
         scores = np.zeros(len(found.matches))
-        scores[undecided] = yield from likeness(self.info, found.matches[undecided, 1], features)
+        scores[undecided] = yield from likeness(self.catalog.info, found.matches[undecided, 1], features)
         choices = {row: options.rank(choice, scores) for row, choice in choices.items()}
         taken = int32s([pick for pick in only if pick >= 0])
         shown = _union(
@@ -125,7 +126,7 @@ class QueryRule:
     ) -> set[int]:
         """The sources of the rows in which a context has something to choose."""
         label = self.query.core.labels[0]
-        is_shared = label != ENTITY and fanout(self.info, 2 * label + 1) > 1
+        is_shared = label != ENTITY and fanout(self.catalog.info, 2 * label + 1) > 1
         is_open = context.has_target or is_shared
         rows = zip(sources, meant, strict=True)
         return {

@@ -115,7 +115,11 @@ def _singular_word(word: str) -> str:
 
 
 def _plural_word(word: str) -> str:
-    if _UNCHANGING.fullmatch(word) or _singular_word(word) != word or not word[-1:].isalpha():
+    if (
+        _UNCHANGING.fullmatch(word)
+        or _singular_word(word) != word
+        or re.search(r"[^a-z]$|^$|..[^e]ed$", word)
+    ):
         return word
     if word in _IRREGULAR or _MAN.fullmatch(word):
         return _IRREGULAR.get(word, word[:-2] + "en")

@@ -4,7 +4,7 @@ from gqbe.results import Condition, QueryEdge, QueryGraph, QueryNode
 from gqbe_common.graph import GraphInfo
 from query_server.paper.pattern import Pattern
 from query_server.query.describing import condition_key, edge_sentence
-from query_server.query.nouns import variable_name
+from query_server.query.sketch import variable_name
 from query_server.resolve.labels import describe_label
 from query_server.resolve.naming import Names
 

@@ -4,42 +4,40 @@ from collections.abc import Sequence
 from zlib import crc32
 
 from gqbe import results
-from gqbe.results import Label, QueryEdge, QueryGraph, QueryNode, QueryTest
+from gqbe.results import QueryEdge, QueryGraph, QueryNode, QueryTest
 from gqbe_common.graph import GraphInfo
 from query_server.cluster.rounds import Rounds
 from query_server.query.model import CORE_WEIGHT, UNBOUND, Column, Condition, Pattern, Query
-from query_server.query.nouns import variable_name
-from query_server.query.wording import Wording
+from query_server.query.sketch import Sketch, variable_name
 from query_server.resolve.labels import describe_label
 from query_server.resolve.naming import Names, name_nodes
+from query_server.schema.catalog import Catalog
+from query_server.wording.vocabulary import link_words
 
 
-def describe(info: GraphInfo, query: Query, names: Names, example: Sequence[int] = ()) -> QueryGraph:
+def describe(catalog: Catalog, query: Query, names: Names, example: Sequence[int] = ()) -> QueryGraph:
     """`example` is a match of the core, whose first nodes the result shows."""
-    wording = Wording(info, query, names)
-    drawing = _Drawing(info, names, wording)
-    titles = [*wording.nouns.titles(), *wording.nouns.types[query.core.columns :]]
+    sketch = Sketch(catalog, query, names)
+    drawing = _Drawing(catalog.info, names, sketch)
+    titles = [*sketch.titles(), *sketch.types[query.core.columns :]]
     for position, title in enumerate(titles):
         variable, shows = query.columns[position] if position < len(query.columns) else Column(position)
         entity = names.get(example[position]) if position < len(example) else None
-        same_as = wording.nouns.variable(variable) if variable != position else ""
-        drawing.nodes.append(QueryNode(wording.nouns.variable(position), entity, shows, same_as, title))
-        drawing.nouns.append(wording.nouns.subject(position))
+        same_as = variable_name(variable, query.core.columns) if variable != position else ""
+        drawing.nodes.append(
+            QueryNode(variable_name(position, query.core.columns), entity, shows, same_as, title)
+        )
+        drawing.nouns.append(sketch.subject(position))
     drawing.inner_count = query.core.width - query.core.columns
-
-    def is_terse(variable: int) -> bool:
-        """A ranking lists many conditions, so those on a letter are worded as briefly as they can be."""
-        return bool(query.limit) and drawing.nouns[variable] == drawing.nodes[variable].variable
 
     conditions = []
     for path in query.core.paths:
         edges = tuple([drawing.edge(*hop) for hop in path])
-        is_brief = all(is_terse(each) for hop in path for each in (hop.source, hop.target))
-        text = edge_sentence(drawing.nouns, edges) if is_brief else " and ".join(map(wording.of_hop, path))
+        text = edge_sentence(drawing.nouns, edges)
         conditions.append(
             results.Condition(condition_key(drawing.nodes, edges), text, edges, CORE_WEIGHT, True, True)
         )
-    conditions += [drawing.condition(each, in_prose=not is_terse(each.variable)) for each in query.conditions]
+    conditions += map(drawing.condition, query.conditions)
     excluded = tuple([tuple([names[node].id for node in row]) for row in query.excluded])
     return QueryGraph(len(query.columns), tuple(drawing.nodes), tuple(conditions), excluded, query.limit)
 
@@ -56,7 +54,7 @@ def condition_keys(info: GraphInfo, columns: int, conditions: Sequence[Condition
 
 def edge_sentence(nouns: Sequence[str], edges: Sequence[QueryEdge]) -> str:
     """Such as "A directed B", with a noun for each node."""
-    return " and ".join([f"{nouns[start]} {_verb(label)} {nouns[end]}" for start, label, end in edges])
+    return " and ".join([nouns[start] + link_words(label) + nouns[end] for start, label, end in edges])
 
 
 def condition_key(
@@ -73,8 +71,8 @@ def condition_key(
 class _Drawing:
     """The nodes of a query graph, to which each condition adds its own."""
 
-    def __init__(self, info: GraphInfo, names: Names, wording: Wording | None = None) -> None:
-        self._info, self._names, self._wording = info, names, wording
+    def __init__(self, info: GraphInfo, names: Names, sketch: Sketch | None = None) -> None:
+        self._info, self._names, self._sketch = info, names, sketch
         self.nodes: list[QueryNode] = []
         self.nouns: list[str] = []
         self.inner_count = 0
@@ -83,7 +81,7 @@ class _Drawing:
         label = describe_label(self._info, step >> 1)
         return QueryEdge(target, label, source) if step & 1 else QueryEdge(source, label, target)
 
-    def condition(self, condition: Condition, in_prose: bool = False) -> results.Condition:
+    def condition(self, condition: Condition) -> results.Condition:
         drawn: list[QueryEdge] = []
         tested: list[QueryTest] = []
         self._draw(condition.variable, condition.pattern, condition.other, drawn, tested)
@@ -92,8 +90,8 @@ class _Drawing:
         rest = ""
         if tests or condition.counts:
             rest = repr([bounds, *((_identity(self.nodes[node]), *test) for node, *test in tests)])
-        if self._wording and condition.other == UNBOUND and (in_prose or rest or len(edges) > 1):
-            text = self._wording.sentence(condition)
+        if self._sketch and condition.other == UNBOUND and (rest or len(edges) > 1):
+            text = self._sketch.statement(condition)
         else:
             text = "not: " * negated + edge_sentence(self.nouns, edges)
         key = condition_key(self.nodes, edges, negated, rest)
@@ -121,17 +119,6 @@ class _Drawing:
             edges.append(self.edge(node, step, target))
             if pinned == UNBOUND:
                 self._draw(target, end, last, edges, tests)
-
-
-def _verb(label: Label) -> str:
-    match label.kind:
-        case "type":
-            return "is of type"
-        case "value":
-            return f"has {label.name}"
-        case "word":
-            return "is described with the word"
-    return label.name
 
 
 def _identity(node: QueryNode) -> str:

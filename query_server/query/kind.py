@@ -39,10 +39,6 @@ class Kind:
         """The test in the algebra. It is true of just the cells that pass."""
         raise NotImplementedError
 
-    def phrase(self, operands: Sequence[str], value_type: int) -> str:
-        """What the test says of a node, such as "is below 10". The operands are names, not ids."""
-        raise NotImplementedError
-
     def propose(self, reader: GraphReader, evidence: Evidence) -> Rounds[list[Proposals]]:
         """Tests that may explain the examples. A kind that proposes none can only be stated outright."""
         return done([])

@@ -40,20 +40,25 @@ def read_record(catalog: Catalog, graph: QueryGraph) -> Relation:
     return read_saved(catalog, graph.json) if graph.json else lift(catalog, bind(catalog.reader, graph))
 
 
+def is_paper(graph: QueryGraph) -> bool:
+    """Only the paper's ranking lets an answer lack a part of the core."""
+    return any(each.core and not each.required for each in graph.conditions)
+
+
 def as_relation(catalog: Catalog, graph: QueryGraph, answers: Sequence[Row] = ()) -> Relation:
     """For a writer, so never a `Rank`.
 
     A ranking gives its `answers` in order or, without them, the rows that meet all of its conditions.
     """
-    reader, is_paper = catalog.reader, any(each.core and not each.required for each in graph.conditions)
-    if not graph.limit and not is_paper:
+    reader = catalog.reader
+    if not graph.limit and not is_paper(graph):
         relation = read_record(catalog, graph)
         return as_relation(catalog, relation.graph, answers) if isinstance(relation, nodes.Rank) else relation
     if not answers:
         return lift(catalog, bind(reader, with_all_required(graph)))
     check_query_graph(graph)
     expect(all(len(row) == graph.columns for row in answers), "an answer has the wrong number of cells")
-    if is_paper:
+    if is_paper(graph):
         return _listing([node.variable for node in graph.nodes[: graph.columns]], answers)
     query = bind(reader, graph)._replace(limit=len(answers))
     keys = [position for position, column in enumerate(query.columns) if not column.is_total]

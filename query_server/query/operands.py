@@ -11,7 +11,7 @@ from query_server.algebra.nodes import FALSE, Call, Constant, Expression, any_of
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import ask, together
 from query_server.query.core import ENTITY
-from query_server.resolve.literals import write_code
+from query_server.resolve.literals import read_spans, write_code
 from query_server.resolve.naming import Names, name_nodes
 
 
@@ -69,9 +69,10 @@ def typed_constant(code: float, value_type: int | None) -> Constant:
 
 
 class Operands:
-    def __init__(self, reader: GraphReader, nodes: Iterable[int]) -> None:
+    def __init__(self, reader: GraphReader, nodes: Iterable[int], names: Names | None = None) -> None:
+        """Nothing is read for the nodes that have `names` already."""
         self.info, distinct = reader.info, int32s(sorted(set(nodes)))
-        self.names: Names = {}
+        self.names = names or {}
         self._codes: dict[int, float] = {}
         if len(distinct):
             reading = [name_nodes(distinct.tolist()), ask(ReadCodes(distinct))]
@@ -85,4 +86,6 @@ class Operands:
         label = info.labels_of(int32s([node]))[0]
         if info.value_types[label] == ValueType.TEXT or node >= info.typed_ends[label]:
             return Constant(self.names[node].name)
-        return typed_constant(self._codes[node], int(info.value_types[label]))
+        value_type = int(info.value_types[label])
+        spans = () if node in self._codes else read_spans(self.names[node].name, value_type)
+        return typed_constant(spans[0].low if spans else self._codes.get(node, 0.0), value_type)

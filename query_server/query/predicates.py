@@ -43,6 +43,10 @@ class Predicates:
     def of_tests(self, tests: Sequence[Test], tested: Tested) -> list[Expression]:
         return [kind_named(test.kind).expression(test, tested, self._operands) for test in tests]
 
+    def of_total(self, condition: Condition, total: Tested) -> Expression:
+        passes = all_of(self.of_tests(condition.pattern.tests, total))
+        return is_not_met(passes) if condition.negated else passes
+
     def of_condition(self, condition: Condition, core: Core, cells: dict[int, Expression]) -> Expression:
         """`cells` has what stands at each variable. It is never empty where a condition tests it."""
         variable, pattern = condition.variable, condition.pattern

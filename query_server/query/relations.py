@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 
 from gqbe.results import Shows
 from query_server.algebra import nodes
-from query_server.algebra.nodes import Expression, Name, Relation, all_of, call, filtered, number
+from query_server.algebra.nodes import Expression, Name, Relation, call, filtered, number
 from query_server.algebra.scopes import names_of
 from query_server.query.matches import Cells, Matches
 from query_server.query.model import Condition, Numbers, Query
-from query_server.query.nouns import Nouns
-from query_server.query.operands import Operands, Tested, is_not_met
+from query_server.query.operands import Operands, Tested
 from query_server.query.predicates import Predicates
+from query_server.query.sketch import Sketch
 from query_server.schema.catalog import Catalog
 
 TOTAL_NAMES: dict[Shows, nodes.TotalName] = {
@@ -35,7 +35,7 @@ class Relations:
         operands = Operands(catalog.reader, query.mentions().union(*answers))
         self._predicates = Predicates(catalog, operands)
         self._matches = Matches(catalog, query, operands, self._predicates)
-        self._titles = Nouns(self._info, query, operands.names).titles()
+        self._titles = Sketch(catalog, query, operands.names).titles()
         self._keys = list(dict.fromkeys([*query.key_variables(), *query.records]))
         self._totals = [position for position, column in enumerate(query.columns) if column.is_total]
 
@@ -147,8 +147,7 @@ class Relations:
     def _total_meets(self, condition: Condition, totals: Totals) -> Expression:
         position = condition.variable
         tested = Tested(totals[position], self._query.total_type(self._info, position))
-        passes = all_of(self._predicates.of_tests(condition.pattern.tests, tested))
-        return is_not_met(passes) if condition.negated else passes
+        return self._predicates.of_total(condition, tested)
 
     def _shown(self, rows: Relation, keys: Cells, totals: Totals) -> Relation:
         cells = [

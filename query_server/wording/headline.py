@@ -5,7 +5,8 @@ from string import ascii_uppercase
 
 from query_server.language.english import listed, plural, so_many
 from query_server.wording import templates
-from query_server.wording.phrases import Context, Phrases, View, as_statement, view_as, view_of
+from query_server.wording.clauses import Phrases, as_statement
+from query_server.wording.nouns import Context, View, view_as, view_of
 from query_server.wording.terms import Figure, Formula, Ordering, Outline, Term, Variable, kind_of, parts
 from query_server.wording.tree import Tree, subject_of
 from query_server.wording.vocabulary import Field
@@ -73,7 +74,7 @@ class Headline:
             whom = line if line.startswith("the ") else f"the {line}"
             return f"for {'each of ' * view.is_plural}{whom}{rest}{self._with(others, '')}"
         names = [phrases.bare(each, view) for each in own]
-        if len(names) > 1 or not view.is_plural:
+        if len(names) > 1 or not view.is_plural or (names[0].endswith("ed") and not outline.is_distinct):
             head = f"the {listed(names, 'and')}"
         else:
             head = f"{'different ' * (outline.is_distinct and len(others) == 1)}{plural(names[0])}"
@@ -204,6 +205,11 @@ class Headline:
         ]
         views = [view_as(each, labels[each]) for each in entities]
         tests = [as_statement(clause, view) for view in views for clause in phrases.each_clause(view)]
+        tests += [
+            f"{labels[each]} is not {labels[first]}"
+            for each, first in self._outline.others.items()
+            if each in labels and first in labels
+        ]
         self._view = View(None)
         headline = f"every {listed(list(letters.values()), 'and')} where {listed(joins, 'and')}"
         return [headline, *(f"only where {each}" for each in tests)]
@@ -221,6 +227,7 @@ class Headline:
             )
             found += [
                 f"only those with {so_many(phrases.noun(hop.target), 1, None)}"
+                + phrases.tie(hop.target, self._view, is_plural=False)
                 for hop in hops
                 if hop.source is self._subject
                 and not hop.role.is_single
@@ -244,7 +251,7 @@ class Headline:
         elif outline.is_distinct and len(self._columns) > 1 and self._may_merge(grain):
             found.append("equal rows are listed once")
         elif outline.keys is not None and self._is_multiplied(grain):
-            found.append(f"totals count each {rows}")
+            found.append(f"totals count once for each {rows}")
         return found
 
     def _may_merge(self, grain: list[Variable]) -> bool:

@@ -132,7 +132,7 @@ class Outliner:
             source.noun = source.noun or vocabulary.role(step ^ 1).noun
             target = variables[each.target] = Variable(vocabulary.role(step).noun, field and source, field)
             outline.variables.append(target)
-            hop = self._add_hop(outline, source, step, target)
+            hop = self.add_hop(outline, source, step, target)
             if each.optional:
                 outline.optional[target] = hop
         outline.columns.update(variables)
@@ -140,7 +140,7 @@ class Outliner:
             del outline.columns[match.start]
         return outline
 
-    def _add_hop(self, outline: Outline, source: Variable, step: int, target: Variable) -> Hop:
+    def add_hop(self, outline: Outline, source: Variable, step: int, target: Variable) -> Hop:
         hop = Hop(source, self._vocabulary.role(step), target)
         outline.hops.setdefault(source, []).append(hop)
         outline.hops.setdefault(target, []).append(Hop(target, self._vocabulary.role(step ^ 1), source))
@@ -178,6 +178,8 @@ class Outliner:
             outline.later_conditions += terms
             return []
         for term in terms:
+            if _is_always_true(term):
+                continue
             if type(term) is Formula and term.function == "=" and self._link(outline, *term.arguments):
                 continue
             if (
@@ -185,7 +187,7 @@ class Outliner:
                 and term.function == "<>"
                 and (other := _other(outline, *term.arguments))
             ):
-                outline.others.add(other)
+                outline.others[other[1]] = other[0]
             else:
                 outline.conditions.append(term)
         return terms
@@ -203,7 +205,7 @@ class Outliner:
                 outside = [each for each in (own.owner, theirs.owner) if each not in outline.variables]
                 if len(outside) + (outline.outer is not None) <= 1:
                     outline.outer = outside[0] if outside else outline.outer
-                    self._add_hop(outline, own.owner, 2 * label, theirs.owner)
+                    self.add_hop(outline, own.owner, 2 * label, theirs.owner)
                     return True
         return False
 
@@ -239,12 +241,20 @@ def _reached(outline: Outline, start: Variable) -> list[Variable]:
     return reached
 
 
-def _other(outline: Outline, left: Term, right: Term) -> Variable | None:
-    """Of two entities of one kind that must differ, the later, if "other" leaves no doubt about the first."""
+def _is_always_true(condition: Term) -> bool:
+    """That two things of different types differ."""
+    match condition:
+        case Formula("<>", (Variable(field=None) as left, Variable(field=None) as right)):
+            return bool(left.noun and right.noun) and left.noun != right.noun
+    return False
+
+
+def _other(outline: Outline, left: Term, right: Term) -> list[Variable] | None:
+    """Two entities of one kind that must differ, in order, if "other" leaves no doubt about the first."""
     if type(left) is not Variable or type(right) is not Variable or left.field or right.field:
         return None
     alike = [each for each in (outline.outer, *outline.variables) if each and each.noun == left.noun]
-    return alike[1] if alike in ([left, right], [right, left]) else None
+    return alike if alike in ([left, right], [right, left]) else None
 
 
 def _require(outline: Outline, condition: Term) -> None:

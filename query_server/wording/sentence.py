@@ -1,15 +1,16 @@
 """A query as a few plain lines. Two queries that give different rows get different lines.
 
 `outline` folds the operators into what one sentence can hold, `tree` decides where each condition is said,
-`phrases` words the terms, and `headline` puts them in order.
+`nouns`, `phrases` and `clauses` word the parts, and `headline` puts them in order.
 """
 
-from query_server.algebra.nodes import Relation
+from query_server.algebra.nodes import Expression, Relation
 from query_server.language.english import capitalised
 from query_server.schema.catalog import Catalog
+from query_server.wording.clauses import Phrases
 from query_server.wording.headline import Headline
-from query_server.wording.outline import Outliner
-from query_server.wording.phrases import Context, Phrases, View
+from query_server.wording.nouns import Context, View, view_as
+from query_server.wording.outline import Outliner, Scope
 from query_server.wording.terms import Combination, Outline, Variable
 from query_server.wording.titles import titles_of
 from query_server.wording.tree import Tree, subject_of
@@ -24,33 +25,40 @@ _COMBINED = {
 
 
 def sentence(catalog: Catalog, relation: Relation) -> list[str]:
-    vocabulary = Vocabulary(catalog)
-    outliner = Outliner(vocabulary, titles_of)
-    outline = outliner.outline(relation, {})
-    vocabulary.learn_names(outliner.entities)
-    return [capitalised(line) for line in _Speaker(vocabulary.names).lines(outline)]
+    speaker = Speaker(catalog)
+    return speaker.sentence(speaker.outline(relation))
 
 
 def statement(catalog: Catalog, relation: Relation) -> str:
     """A relation's last column, which is a condition, in words such as "their price is below 5"."""
-    vocabulary = Vocabulary(catalog)
-    outliner = Outliner(vocabulary, titles_of)
-    outline = outliner.outline(relation, {})
-    vocabulary.learn_names(outliner.entities)
-    return _Speaker(vocabulary.names).statement(outline)
+    speaker = Speaker(catalog)
+    outline = speaker.outline(relation)
+    *_, condition = outline.columns.values()
+    subject, is_per_subject = subject_of(outline)
+    phrases = Phrases(speaker.context, Tree(outline, subject, outline.columns.values()))
+    phrases.is_per_subject = is_per_subject
+    return phrases.statement(condition, View(subject))
 
 
-class _Speaker:
-    def __init__(self, names: dict[str, str]) -> None:
-        self._context = Context(names, {}, self._inline)
+class Speaker:
+    def __init__(self, catalog: Catalog) -> None:
+        self.vocabulary = Vocabulary(catalog)
+        self.outliner = Outliner(self.vocabulary, titles_of)
+        self.context = Context(self.vocabulary.names, {}, self._inline)
         self._lists = 0
 
-    def statement(self, outline: Outline) -> str:
-        *_, condition = outline.columns.values()
-        subject, is_per_subject = subject_of(outline)
-        phrases = Phrases(self._context, Tree(outline, subject, outline.columns.values()))
-        phrases.is_per_subject = is_per_subject
-        return phrases.statement(condition, View(subject))
+    def outline(self, relation: Relation) -> Outline:
+        outline = self.outliner.outline(relation, {})
+        self.vocabulary.learn_names(self.outliner.entities)
+        return outline
+
+    def statement(self, condition: Expression, scope: Scope, about: Variable, name: str) -> str:
+        """One condition by itself, on a variable that goes by a name."""
+        term = self.outliner.term(condition, scope)
+        return Phrases(self.context, Tree(Outline(), about)).statement(term, view_as(about, name))
+
+    def sentence(self, outline: Outline) -> list[str]:
+        return [capitalised(line) for line in self.lines(outline)]
 
     def lines(self, outline: Outline | Combination, is_one: bool = False) -> list[str]:
         """Those of the results that it builds on come first."""
@@ -62,7 +70,7 @@ class _Speaker:
         if len(outline.sources) == len(outline.variables) == 1:
             ((row, source),) = outline.sources.items()
             row.noun = "result"
-            earlier, own = self.lines(source), Headline(self._context, outline, is_one).lines()
+            earlier, own = self.lines(source), Headline(self.context, outline, is_one).lines()
             return (
                 [*earlier, *own[1:]]
                 if _only_passes_on(outline, row)
@@ -73,7 +81,7 @@ class _Speaker:
             self._lists += 1
             row.noun = f"list {self._lists} row"
             lists.append(f"list {self._lists} is {self._inline(source, True)}")
-        return [*Headline(self._context, outline, is_one).lines(), *lists]
+        return [*Headline(self.context, outline, is_one).lines(), *lists]
 
     def _inline(self, outline: Outline | Combination, are_several: bool) -> str:
         first, *rest = self.lines(outline, not are_several)

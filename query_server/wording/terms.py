@@ -78,7 +78,7 @@ class Outline:
     outer: Variable | None = None
     """The variable of an enclosing outline that hops lead on from."""
     optional: dict[Variable, Hop] = field(default_factory=dict)
-    others: set[Variable] = field(default_factory=set)
+    others: dict[Variable, Variable] = field(default_factory=dict)
     """Each differs from the one that it is called after."""
     sources: "dict[Variable, Outline | Combination]" = field(default_factory=dict)
     """The earlier results whose rows are among its variables."""

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
-from gqbe.results import ValueType
+from gqbe.results import Label, ValueType
 from gqbe_common.graph import Kind
 from query_server.cluster.cache import CACHE
 from query_server.language.english import as_noun, as_predicate, singular, words
@@ -114,7 +115,8 @@ class Vocabulary:
         if reference := self.catalog.origins.references.get(info.label_ids[label]):
             # A key that is called after the column that it refers to, such as `pid`, names no role.
             is_bare = is_only_link and reference.columns == reference.parent_columns
-            noun = target if is_bare else _KEY_WORD.sub("", noun)
+            noun = _KEY_WORD.sub("", noun)
+            noun = target if is_bare or (is_only_link and len(noun) < 4 and noun) else noun
         is_possessive = bool(noun) and kind != Kind.LINK and not step & 1
         if kind == Kind.LINK:
             is_obvious = is_only_link
@@ -154,6 +156,18 @@ class Vocabulary:
     def _is_lacked(self, step: int) -> bool:
         type = self._info.step_types[step]
         return not type or bool(self._info.step_keys[step] < self.catalog.type_node(type)[1])
+
+
+@lru_cache(4096)
+def link_words(label: Label) -> str:
+    """What stands between a subject and an object, such as " directed " or "'s artist is "."""
+    name = words(label.name)
+    if label.kind != "edge":
+        own = {"type": "is of type", "value": f"has {label.name}", "word": "is described with the word"}
+        return f" {own.get(label.kind, f'is linked by {name} to')} "
+    if name.startswith("has ") or as_predicate(name):
+        return f" {as_predicate(name) or name} "
+    return f"'s {_KEY_WORD.sub('', name)} is "
 
 
 def noun_of(type: str) -> str:

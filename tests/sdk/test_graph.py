@@ -69,7 +69,7 @@ def test_a_query_finds_and_explains(graph):
         "Italy —capital→ Rome",
         "Italy —continent→ Europe",
     ]
-    assert [condition.text for condition in result.lacks(result.answers[1])] == ["A continent Europe"]
+    assert [condition.text for condition in result.lacks(result.answers[1])] == ["A's continent is Europe"]
 
 
 def test_every_mode_gives_the_same_records(graph, index):

@@ -40,8 +40,3 @@ def all_of(tests: Iterable[str]) -> str:
 def any_of(tests: Iterable[str]) -> str:
     listed = [test for test in tests if test != "false"]
     return f"({' OR '.join(listed)})" if len(listed) > 1 else "".join(listed) or "false"
-
-
-def fails(test: str) -> str:
-    """True where the test is false or null."""
-    return f"NOT coalesce({test}, false)"

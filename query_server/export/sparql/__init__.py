@@ -1,4 +1,4 @@
-"""Writes a plan as SPARQL 1.1."""
+"""Writes a query as SPARQL 1.1."""
 
 from query_server.export.sparql.terms import iri
 

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 from gqbe.errors import InvalidRequestError
-from query_server.export.plan import Variable
 
 NAMESPACE = "urn:gqbe:"
 RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 XSD = "http://www.w3.org/2001/XMLSchema#"
-NOTHING = "1 / 0"
+NOTHING = "(1 / 0)"
 """SPARQL has no null, but an error leaves a variable unbound."""
 # As in RFC 3987, so that no id can end its brackets and every parser takes it.
 _LETTER = (
@@ -29,10 +28,6 @@ def iri(id: str) -> str:
     if _ABSOLUTE_IRI.fullmatch(id) and not id.startswith(NAMESPACE):
         return id
     return NAMESPACE + quote(id, safe="")
-
-
-def term(variable: Variable) -> str:
-    return f"?{variable.name}"
 
 
 def node(id: str) -> str:

@@ -22,6 +22,7 @@ from query_server.infer.table.posterior import complete_conditions, weigh_all
 from query_server.query.describing import describe
 from query_server.query.model import UNBOUND, Condition, Numbers
 from query_server.resolve.naming import name_nodes
+from query_server.schema.catalog import Catalog
 
 _LEAST_WEIGHT = 0.05
 _HEAVIEST = 30.0
@@ -48,7 +49,7 @@ def understand_values(
     conditions = reader.run(complete_conditions(reader, query, _weighted(tables)))
     if steering := Steering(request.require, request.exclude):
         steering.recognise(reader, query.core.columns, conditions)
-        graph = describe(reader.info, query, reader.run(name_nodes(query.mentions())))
+        graph = describe(Catalog(reader), query, reader.run(name_nodes(query.mentions())))
         steering.check_all_found(also=[each.key for each in graph.conditions])
         conditions = [
             each._replace(weight=REQUIRED_WEIGHT, required=True) if steering.requires(each) else each

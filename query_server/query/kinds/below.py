@@ -55,9 +55,6 @@ class Below(Kind):
         label, leads_down = Constant(operands.info.label_ids[step >> 1]), Constant(bool(step & 1), "boolean")
         return call("below", tested.cell, top, label, leads_down)
 
-    def phrase(self, operands: Sequence[str], value_type: int) -> str:
-        return f"lies below {operands[0]}"
-
     def propose(self, reader: GraphReader, evidence: Evidence) -> Rounds[list[Proposals]]:
         return together([_ancestors(evidence, path, step) for path, step in _hierarchies(evidence)])
 

@@ -47,9 +47,6 @@ class Contains(Kind):
     def expression(self, test: Test, tested: Tested, operands: Operands) -> Expression:
         return call(self.name, tested.text, Constant(test.texts[0]))
 
-    def phrase(self, operands: Sequence[str], value_type: int) -> str:
-        return f'contains "{operands[0]}"'
-
     def propose(self, reader: GraphReader, evidence: Evidence) -> Rounds[list[Proposals]]:
         wanted, found = int(evidence.witnesses.wanted), []
         for path, texts in evidence.texts.items():

@@ -27,10 +27,6 @@ from query_server.resolve.values import demand_all_values
 
 _BOUND = re.compile(r"\s*([<>]=?)\s*(.+)")
 _OFFSET = re.compile(r":\d\d(?:\.\d+)?\s*(?:[ap]m\s*)?(?:UTC|GMT)?[+-](?!00:?(?:00)?$)\d", re.IGNORECASE)
-_WORDS: dict[int, dict[str, str]] = {
-    ValueType.NUMBER: {">": "above", ">=": "at least", "<": "below", "<=": "at most"},
-    ValueType.DATE: {">": "after", ">=": "on or after", "<": "before", "<=": "on or before"},
-}
 _PRIOR = 0.8
 
 
@@ -40,7 +36,7 @@ class InRange(Kind):
     def read(self, reader: GraphReader, label: int, operands: Sequence[str]) -> Rounds[Test]:
         info = reader.info
         demand_all_values(info, "a range")
-        if label == ENTITY or info.value_types[label] not in _WORDS:
+        if label == ENTITY or info.value_types[label] not in (ValueType.NUMBER, ValueType.DATE):
             subject = "an entity" if label == ENTITY else info.label_names[label]
             raise InvalidRequestError(f"Only a number or a date lies in a range, and {subject} is neither.")
         interval(tuple(operands), int(info.value_types[label]))
@@ -63,16 +59,6 @@ class InRange(Kind):
                 sign, code = (">=", low) if sign[0] == ">" else ("<", high)
             bounds.append(call(sign, tested.cell, typed_constant(code, tested.value_type)))
         return all_of(bounds)
-
-    def phrase(self, operands: Sequence[str], value_type: int) -> str:
-        bounds = dict(map(split_bound, operands))
-        if bounds.keys() == {">=", "<="}:
-            low, high = bounds[">="], bounds["<="]
-            return (
-                f"is in {low}" if low == high and value_type == ValueType.DATE else f"is from {low} to {high}"
-            )
-        words = _WORDS.get(value_type, _WORDS[ValueType.NUMBER])
-        return "is " + " and ".join(f"{words[sign]} {bound}" for sign, bound in bounds.items())
 
     def accepts_total(self, test: Test, total: float) -> bool:
         low, high = interval(test.texts, ValueType.NUMBER)

@@ -58,9 +58,6 @@ class Meets(Kind):
         expression: Expression = substituted(condition, apart | {Name(name): tested.cell})
         return expression
 
-    def phrase(self, operands: Sequence[str], value_type: int) -> str:
-        return f"meets {operands[0]}"
-
 
 def operands_for(text: str, match: nodes.Match, condition: Expression) -> tuple[str, str]:
     return text, write_query(nodes.Filter(match, condition))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from query_server.algebra.nodes import Expression
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, done
-from query_server.language.english import listed
 from query_server.query import node_sets
 from query_server.query.evidence import Evidence, Proposals
 from query_server.query.kind import Placed, domain
@@ -29,9 +28,6 @@ class NoneOf(OneOf):
 
     def expression(self, test: Test, tested: Tested, operands: Operands) -> Expression:
         return tested.fails(super().expression(test, tested, operands))
-
-    def phrase(self, operands: Sequence[str], value_type: int) -> str:
-        return f"is not {listed(operands, 'or')}"
 
     def accepts_total(self, test: Test, total: float) -> bool:
         return not super().accepts_total(test, total)

@@ -12,7 +12,6 @@ from gqbe_common.values import ValueType
 from query_server.algebra.nodes import Constant, Expression, all_of, any_of, call
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, done, together
-from query_server.language.english import listed
 from query_server.query import node_sets
 from query_server.query.core import ENTITY
 from query_server.query.evidence import Evidence, Proposals, run_starts
@@ -77,9 +76,6 @@ class OneOf(Kind):
             for period in periods
         ]
         return any_of([tested.is_among(list(dict.fromkeys(constants))), *within] if constants else within)
-
-    def phrase(self, operands: Sequence[str], value_type: int) -> str:
-        return f"is {listed(operands, 'or')}"
 
     def accepts_total(self, test: Test, total: float) -> bool:
         spans = (span for text in test.texts for span in read_spans(text, ValueType.NUMBER))

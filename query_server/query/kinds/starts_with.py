@@ -12,9 +12,6 @@ class StartsWith(Contains):
     name = "starts_with"
     at_start = True
 
-    def phrase(self, operands: Sequence[str], value_type: int) -> str:
-        return f'starts with "{operands[0]}"'
-
     def holds(self, text: str, part: str) -> bool:
         return text.startswith(part)
 

@@ -22,9 +22,9 @@ def test_a_query_shows_what_it_understood_and_what_each_answer_lacks(command):
     status, out, err = command("query", FRANCE, "-k", 2)
     lines = words(out)
     assert (status, err) == (0, "")
-    assert lines[:3] == ["Understood", "A capital B (in every answer)", "A continent Europe"]
+    assert lines[:3] == ["Understood", "A's capital is B (in every answer)", "A's continent is Europe"]
     assert lines[-2].startswith("1 Italy Rome")
-    assert lines[-1].endswith("A continent Europe")
+    assert lines[-1].endswith("A's continent is Europe")
 
 
 def test_doubts_about_the_examples_are_shown(command):
@@ -36,7 +36,7 @@ def test_doubts_about_the_examples_are_shown(command):
 def test_a_key_from_explain_steers_the_next_query(command):
     lines = words(command("query", FRANCE, "--explain").out)
     assert "has Italy —capital→ Rome" in lines
-    key = next(line for line in lines if "A continent Europe" in line).split()[-1]
+    key = next(line for line in lines if "A's continent is Europe" in line).split()[-1]
     assert len(json.loads(command("query", FRANCE, "--require", key, "--json").out)["answers"]) == 1
     for option in (("--exclude", key), ("--ignore-label", "continent")):
         assert "Europe" not in command("query", FRANCE, *option).out

@@ -5,9 +5,17 @@ from tests.query_server.export import shop
 
 
 @pytest.fixture(scope="package")
-def plain(open_graph, tmp_path_factory):
+def plain_index(tmp_path_factory):
     """The shop, built from a list of edges and a table of nodes."""
-    return open_graph(**shop.write_plain(tmp_path_factory.mktemp("plain")))
+    files = shop.write_plain(folder := tmp_path_factory.mktemp("plain"))
+    gqbe.build(files.pop("source"), folder / "index", **files)
+    return folder / "index"
+
+
+@pytest.fixture(scope="package")
+def plain(plain_index):
+    with gqbe.open(plain_index) as graph:
+        yield graph
 
 
 @pytest.fixture(scope="package")

@@ -1,10 +1,6 @@
-"""Draws queries of every shape from a graph's schema, and compares their exports' rows with gqbe's own."""
+"""Draws queries of every shape from a graph's schema."""
 
 import random
-import re
-from collections import Counter
-from datetime import date
-from decimal import Decimal
 from functools import cache
 
 from gqbe.results import Condition, Entity, Label, QueryEdge, QueryGraph, QueryNode, QueryTest
@@ -174,39 +170,3 @@ class RandomQueries:
             nodes, edge = (QueryNode("A"), QueryNode("x1")), QueryEdge(1, kind, 0)
         query = QueryGraph(1, nodes, (Condition("", "", (edge,), 0, True, not isinstance(kind, str)),))
         return [row.cells[0] for row in self._graph.run(query).rows]
-
-
-def spelling(value):
-    """One spelling for a number, a moment or a boolean, whichever engine gave it."""
-    text = "" if value is None else str(value)
-    if isinstance(value, float | Decimal) or re.fullmatch(r"-?\d+(\.\d*)?([eE][-+]?\d+)?", text):
-        return f"{float(text) + 0:.10g}"
-    if isinstance(value, date) or re.match(r"\d{4}-\d\d-\d\d[T ]\d", text):
-        return re.sub("(:00)+$", "", text.replace("T", " "))
-    return text.lower() if text.lower() in ("true", "false") else text
-
-
-def check_export(graph, table, format, run, read_entity):
-    """`read_entity` gives what the language shows for an entity and a column's `shows`."""
-    text = graph.export(table, format)
-    shows = [node.shows for node in table.query.nodes]
-    shown = [
-        tuple(
-            spelling(read_entity(cell.entity, each) if cell.type == "entity" else cell.text)
-            for cell, each in zip(row.cells, shows, strict=False)
-        )
-        for row in table.rows
-    ]
-    found = [tuple(map(spelling, row)) for row in run(text)]
-    assert (found if table.query.limit else Counter(found)) == (
-        shown if table.query.limit else Counter(shown)
-    ), text
-
-
-def check_random_queries(graph, format, run, read_entity, count, words=("wild", "calm", "cafe")):
-    queries, answered = RandomQueries(graph, words=words), 0
-    for number in range(count):
-        table = graph.run(queries.draw(ranked=number % 4 == 0))
-        check_export(graph, table, format, run, read_entity)
-        answered += bool(table.rows)
-    assert answered > count / 2

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.query_server.export import shop
+from tests.query_server.export.checks import check_export, check_random_queries, check_random_relations
 from tests.query_server.export.engines import load_into_neo4j, neo4j_import
-from tests.query_server.export.random_queries import check_export, check_random_queries
 from tests.query_server.export.written import where, written
 
 ODD_NODES = {
@@ -24,9 +24,9 @@ ODD_QUERIES = [
 ]
 
 
-def as_imported(entity, shows):
+def as_imported(entity):
     """A node's id has no id space, and stands for a name that it lacks."""
-    return entity.id.partition("/")[2] if shows == "id" or entity.id.startswith("order/") else entity.name
+    return entity.id.partition("/")[2] if entity.id.startswith("order/") else entity.name
 
 
 def write(folder, files):
@@ -36,7 +36,7 @@ def write(folder, files):
 
 
 @pytest.mark.slow
-def test_queries_in_neo4j(open_graph, plain, tmp_path):
+def test_queries_in_neo4j(open_graph, plain, plain_index, tmp_path):
     """One Neo4j serves all three graphs, since it is slow to start."""
     nodes, edges = shop.write_neo4j(tmp_path)
     odd_nodes, odd_edges = write(tmp_path, ODD_NODES), write(tmp_path, ODD_EDGES)
@@ -47,4 +47,5 @@ def test_queries_in_neo4j(open_graph, plain, tmp_path):
             check_export(odd_graph, table, "cypher", run, as_imported)
         check_random_queries(graph, "cypher", run, as_imported, 60)
         load_into_neo4j(run, shop.plain_graph())
-        check_random_queries(plain, "cypher", run, lambda entity, _: entity.id, 20)
+        check_random_queries(plain, "cypher", run, lambda entity: entity.id, 20)
+        check_random_relations(plain, plain_index, "cypher", run, lambda entity: entity.id, 60)

@@ -5,7 +5,6 @@ import subprocess
 import pytest
 
 from gqbe.results import Condition, Entity, Label, QueryEdge, QueryGraph, QueryNode
-from tests.query_server.export.written import where, written
 
 NAME = '"] \\N &amp; <b>`#1`\\'
 QUERY = QueryGraph(
@@ -15,6 +14,7 @@ QUERY = QueryGraph(
         Condition("", "", (QueryEdge(0, Label("founded", "founded"), 1),), 1, required=True, core=True),
         Condition("", "", (QueryEdge(1, Label("in", "is in"), 2),), 1, negated=True),
     ),
+    limit=10,
 )
 
 
@@ -25,7 +25,7 @@ def test_graphviz_draws_names_as_they_are(sample):
     )
     shapes = drawn["objects"] + drawn["edges"]
     texts = [step["text"] for shape in shapes for step in shape["_ldraw_"] if step["op"] == "T"]
-    assert texts == ["A: Jerry Yang", "B", NAME, "founded", "not: is in"]
+    assert texts == ["A: Jerry Yang", "B", NAME, "founded", "not: is in (1.00)"]
 
 
 def test_mermaid_gets_markup_only_as_character_codes(sample):
@@ -35,29 +35,21 @@ def test_mermaid_gets_markup_only_as_character_codes(sample):
         '  n1(["B"])',
         '  n2["#34;#93; #92;N #38;amp#59; #60;b#62;#96;#35;1#96;#92;"]',
         '  n0 ==>|"founded"| n1',
-        '  n1 -->|"not: is in"| n2',
+        '  n1 -->|"not: is in #40;1.00#41;"| n2',
     ]
 
 
-def test_a_picture_shows_tests_counts_and_totals(sample):
-    query = written(
-        "A B:mean",
-        ["A|directed|x1", "x1|running time|B|value"],
-        where(B=("in_range", "> 100")),
-        where(A=("starts_with", "S"), negated=True),
-        where("A|directed|x2", "x2|release year|x3|value", x3=("in_range", ">= 1990"), at_least=2),
-        where("A|birth date|x4|value", x4=("in_range", "< 1950-01-01")),
+def test_a_table_is_drawn_with_its_sentence_its_tests_and_what_it_lacks(shop_file, open_graph):
+    shop = open_graph(shop_file)
+    table = shop.run(
+        sql="""SELECT title FROM Item JOIN user ON user.id = maker WHERE trim(city) = 'Oslo'
+        AND NOT EXISTS (SELECT 1 FROM "order" WHERE buyer = user.id AND size > 2)"""
     )
-    assert sample.export(query, "mermaid").splitlines()[1:] == [
-        '  n0(["A<br>not: starts with #34;S#34;"])',
-        '  n1(["B: mean<br>is above 100"])',
-        '  n2("x1")',
-        '  n3("x2")',
-        '  n4("x3<br>is at least 1990")',
-        '  n5("x4<br>is before 1950-01-01")',
-        '  n0 ==>|"directed"| n2',
-        '  n2 ==>|"running time"| n1',
-        '  n0 ==>|"at least 2: directed"| n3',
-        '  n3 ==>|"release year"| n4',
-        '  n0 ==>|"birth date"| n5',
+    assert shop.export(table, "mermaid").splitlines()[1:] == [
+        """  title>"Items whose maker's city is Oslo and whose maker has no order whose size is above 2"]""",
+        '  n0(["item"])',
+        '  n1("user<br>whose city is Oslo")',
+        '  n2("order<br>whose size is above 2")',
+        '  n0 ==>|"maker"| n1',
+        '  n2 ==>|"not: buyer"| n1',
     ]

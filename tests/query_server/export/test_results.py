@@ -6,8 +6,8 @@ from importlib.resources import files
 import pytest
 
 from query_server.export.sparql import iri
+from tests.query_server.export.checks import check_export
 from tests.query_server.export.engines import in_ladybug, in_oxigraph, in_sqlite
-from tests.query_server.export.random_queries import check_export
 
 EXAMPLES = [
     [("Jerry Yang", "Yahoo!")],
@@ -16,7 +16,11 @@ EXAMPLES = [
     [("France", "Paris", "Europe"), ("Japan", "Tokyo", "Asia")],
     [("Alien",), ("The Thing",)],
 ]
-SHOWN = {"sql": getattr, "sparql": lambda entity, _: iri(entity.id), "cypher": lambda entity, _: entity.id}
+SHOWN = {
+    "sql": lambda entity: entity.name,
+    "sparql": lambda entity: iri(entity.id),
+    "cypher": lambda entity: entity.id,
+}
 
 
 def sample_rows(name):
@@ -37,7 +41,7 @@ def engines():
 
 
 def shown(format, entities):
-    return tuple(SHOWN[format](entity, "name") for entity in entities)
+    return tuple(SHOWN[format](entity) for entity in entities)
 
 
 @pytest.mark.parametrize("ranking", ["default", "paper"])

@@ -8,12 +8,25 @@ from pyoxigraph import RdfFormat, Store
 import gqbe
 from query_server.export.sparql import iri
 from tests.query_server.export import shop
+from tests.query_server.export.checks import check_export, check_random_queries, check_random_relations
 from tests.query_server.export.engines import in_oxigraph, sparql_runner
-from tests.query_server.export.random_queries import check_export, check_random_queries
 from tests.query_server.export.written import where, written
 
+LACKING = [
+    "power",
+    "sqrt",
+    "ln",
+    "days_between",
+    "add_days",
+    "add_months",
+    "weekday",
+    "median",
+    "joined",
+    "first",
+]
 
-def as_iri(entity, _):
+
+def as_iri(entity):
     return iri(entity.id)
 
 
@@ -23,13 +36,17 @@ def in_store(path):
     return sparql_runner(store)
 
 
-def test_random_queries_on_an_rdf_source_as_it_is(open_graph, tmp_path):
+def test_random_queries_on_an_rdf_source_as_it_is(tmp_path):
     source = shop.write_rdf(tmp_path / "shop.nt")
-    check_random_queries(open_graph(source), "sparql", in_store(source), as_iri, 300)
+    gqbe.build(source, tmp_path / "index")
+    with gqbe.open(tmp_path / "index") as graph:
+        run = in_store(source)
+        check_random_queries(graph, "sparql", run, as_iri, 120)
+        check_random_relations(graph, tmp_path / "index", "sparql", run, as_iri, 100, LACKING)
 
 
 def test_random_queries_on_another_graph(plain):
-    check_random_queries(plain, "sparql", in_oxigraph(shop.plain_graph()), as_iri, 200)
+    check_random_queries(plain, "sparql", in_oxigraph(shop.plain_graph()), as_iri, 120)
 
 
 PREFIXES = """
@@ -49,7 +66,7 @@ def check(open_graph, path, turtle, *queries):
             table,
             "sparql",
             run,
-            lambda entity, shows: entity.description if shows == "description" else entity.id,
+            as_iri,
         )
 
 

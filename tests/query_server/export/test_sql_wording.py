@@ -22,11 +22,11 @@ def one_line(sql):
     [
         (
             written("A B", ["A|Item.unit price|B|value"], where(B=("in_range", "< 10"))),
-            'SELECT i.title AS Item, i."unit price" FROM Item AS i WHERE i."unit price" < 10',
+            'SELECT i.title AS item, i."unit price" FROM Item AS i WHERE i."unit price" < 10',
         ),
         (
             written("A", [], where("A|Item.maker|x1", "x1|user.region|x2", x2=("one_of", "Region/far"))),
-            """SELECT i.title AS A FROM Item AS i
+            """SELECT i.title AS name FROM Item AS i
             WHERE i.maker IN (SELECT u.id FROM "user" AS u WHERE u.region = 'far' /* Land far */)""",
         ),
         (
@@ -50,7 +50,7 @@ def one_line(sql):
         ),
         (
             written("A", [], where("x1|order.buyer|A", at_least=3)),
-            """SELECT u.name AS A FROM "user" AS u
+            """SELECT u.name FROM "user" AS u
             LEFT JOIN (SELECT o.buyer, COUNT(*) AS count FROM "order" AS o GROUP BY o.buyer) AS t
             ON t.buyer = u.id WHERE COALESCE(t.count, 0) >= 3""",
         ),

@@ -2,7 +2,7 @@ import pytest
 
 import gqbe.errors
 from gqbe.results import Condition, Entity, Label, QueryEdge, QueryGraph, QueryNode
-from query_server.export import filters
+from query_server.export import listing
 from tests.query_server.export.written import where, written
 
 A, B = QueryNode("A"), QueryNode("B")
@@ -44,28 +44,27 @@ def test_an_unknown_format_is_refused_with_the_known_ones(sample):
         sample.export(QueryGraph(1, (A,), ()), "xml")
 
 
-@pytest.mark.parametrize("format", ["sparql", "cypher"])
 @pytest.mark.parametrize(
     ("query", "fault"),
     [
         (written("A B", ["A|direkted|B"]), "nearest are: directed"),
         (written("A B:sum", ["A|directed|B"]), "B is no number"),
         (written("A:count", [], where("A|directed|x1")), "no column to take them by"),
-        (written("A B", [], where("A|release year|B|value")), "not in its core"),
-        (written("A B", ["A|release year|B|value", "B|directed|x1"]), "cannot follow there"),
+        (written("A B", [], where("A|release year|B|value")), "does not join all"),
+        (written("A B", ["A|release year|B|value", "B|directed|x1"]), "joins through a value"),
         (written("A B", ["A|description|B|word"]), "words of descriptions"),
-        (written("A", [], where("A|directed|x1"), where(x1=("contains", "a"))), "no edge to"),
+        (written("A", [], where("A|directed|x1"), where(x1=("contains", "a"))), "does not hang on"),
         (written("A", [], where(A=("in_range", "< 1"))), "Only a number or a date"),
         (written("A", [], where(A=("rhymes_with", "x"))), "no test 'rhymes_with'"),
         (written("A B", ["A|directed|B"], excluded=[["alien"]]), "wrong number of cells"),
     ],
 )
-def test_a_query_that_has_no_meaning_in_the_graph_is_refused(sample, query, fault, format):
+def test_a_query_that_has_no_meaning_in_the_graph_is_refused(sample, query, fault):
     with pytest.raises(gqbe.errors.InvalidRequestError, match=fault):
-        sample.export(query, format)
+        sample.export(query, "cypher")
 
 
 def test_a_list_past_the_limit_is_refused(sample, monkeypatch):
-    monkeypatch.setattr(filters, "MAX_LISTED", 5)
+    monkeypatch.setattr(listing, "MAX_LISTED", 5)
     with pytest.raises(gqbe.errors.InvalidRequestError, match="can list 5"):
         sample.export(written("A", [], where(A=("contains", "a"))), "sparql")

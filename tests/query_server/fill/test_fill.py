@@ -178,7 +178,7 @@ def test_an_ambiguous_example_is_reported_where_it_matters(atlas):
     assert not atlas.fill([("Germany", "Berlin"), ("Turkey", "Ankara")], [("Turkey", "")]).notes
     result = atlas.fill([("Germany", "Berlin")], [("Turkey", "")])
     said = " ".join((*result.understood, *result.notes))
-    assert all(part in said for part in ("ambiguous", "A capital B", "A largest city B", "1 cell"))
+    assert all(part in said for part in ("ambiguous", "A's capital is B", "A's largest city is B", "1 cell"))
 
 
 def test_spellings_are_suggested_for_rows_and_examples(atlas):

@@ -3,6 +3,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.nio.file.Path;
+import java.time.temporal.Temporal;
 import java.util.Map;
 import org.neo4j.configuration.GraphDatabaseSettings;
 import org.neo4j.dbms.api.DatabaseManagementServiceBuilder;
@@ -36,8 +37,12 @@ public class Shell {
     service.shutdown();
   }
 
+  private static Object plain(Object cell) {
+    return cell instanceof Temporal ? cell.toString() : cell;
+  }
+
   private static Object rows(Result result) {
     var columns = result.columns();
-    return Map.of("rows", result.stream().map(row -> columns.stream().map(row::get).toList()).toList());
+    return Map.of("rows", result.stream().map(row -> columns.stream().map(row::get).map(Shell::plain).toList()).toList());
   }
 }

@@ -30,14 +30,16 @@ def test_one_example_on_the_sample_gives_other_founders_with_their_companies():
 
 def test_what_the_examples_share_comes_first(films):
     result = films.query(pairs(0, 105, 60), k=37)
-    assert texts(result)[:2] == ["A directed B", "B genre horror"]
+    assert texts(result)[:2] == ["A directed B", "B's genre is horror"]
     assert sorted(numbers(result)) == [i for i in range(0, 200, 5) if i not in (0, 105, 60)]
     assert [example.role for example in result.examples] == ["used"] * 3
 
 
 def test_each_further_example_makes_the_shared_condition_weigh_more(films):
     results = [films.query(pairs(0, 105, 60, 185)[:count]) for count in (2, 3, 4)]
-    weights = [result.query.conditions[texts(result).index("B genre horror")].weight for result in results]
+    weights = [
+        result.query.conditions[texts(result).index("B's genre is horror")].weight for result in results
+    ]
     assert weights[0] < weights[1] < weights[2]
 
 
@@ -63,7 +65,7 @@ def test_counter_examples_move_the_ranking_from_what_sets_them_apart(films):
 
     def lead_of_genre(result):
         weight = {condition.text: condition.weight for condition in result.query.conditions}
-        return weight["B genre horror"] / weight.get("B language english", 1e-9)
+        return weight["B's genre is horror"] / weight.get("B's language is english", 1e-9)
 
     assert lead_of_genre(after) > 5 * lead_of_genre(before)
     assert not {1, 2} & set(numbers(after))
@@ -72,18 +74,18 @@ def test_counter_examples_move_the_ranking_from_what_sets_them_apart(films):
 
 def test_what_only_the_counter_examples_share_counts_against_an_answer(films):
     result = films.query(pairs(0, 101), counter_examples=pairs(3, 108, 58), k=200)
-    assert "not: B genre western" in texts(result)
+    assert "not: B's genre is western" in texts(result)
     assert all(number % 5 == 3 for number in numbers(result)[-30:])
 
 
 def test_a_required_condition_filters_and_an_excluded_one_is_gone(films):
     examples = pairs(0, 10)
     first = films.query(examples)
-    required = films.query(examples, require=[key_of(first, "B language english")], k=500)
+    required = films.query(examples, require=[key_of(first, "B's language is english")], k=500)
     assert sorted(numbers(required)) == [i for i in range(100) if i not in (0, 10)]
-    excluded = films.query(examples, exclude=[key_of(first, "B genre horror")])
-    assert "B genre horror" not in texts(excluded)
-    assert "B language english" in texts(excluded)
+    excluded = films.query(examples, exclude=[key_of(first, "B's genre is horror")])
+    assert "B's genre is horror" not in texts(excluded)
+    assert "B's language is english" in texts(excluded)
 
 
 def test_an_ignored_label_is_in_neither_the_core_nor_the_conditions(films):

@@ -148,7 +148,7 @@ def test_namesakes_keep_totals_of_their_own(open_graph, tmp_path):
         db.executemany("INSERT INTO sale VALUES (?, ?, ?)", [(i, i % 8, 100 + 7 * i) for i in range(24)])
     table = open_graph(path).table([("Ann", 468), ("Di", 531), ("Flo", 573)])
     assert {row for row in rows_of(table) if row[0] == "Al"} == {("Al", "594"), ("Al", "615")}
-    assert table.alternatives[0].text.startswith("Names of clerks")
+    assert table.understood == ("Clerks, with the total amount of their sales",)
 
 
 def test_a_bound_with_a_time_zone_is_refused_since_the_data_has_none(market, select):
