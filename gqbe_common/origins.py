@@ -100,6 +100,7 @@ class ColumnOrigin:
     """Its type in PostgreSQL, MySQL or DuckDB, in lower case and with no size, such as "jsonb" or "numeric".
 
     A domain has its base type. Values of "timestamp with time zone", and of MySQL's "timestamp", are in UTC.
+    A file's column of times has "time".
     """
     is_nondeterministic: bool = False
     """Its collation in PostgreSQL is, so LIKE and its kin refuse the column until it is given another."""

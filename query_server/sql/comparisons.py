@@ -7,6 +7,7 @@ from datetime import datetime
 
 from gqbe_common.kernels.arrays import int32s
 from gqbe_common.values import WALL_CLOCK
+from gqbe_common.written.dates import read_time
 from query_server.algebra.functions import NUMERAL
 from query_server.algebra.nodes import (
     EMPTY,
@@ -99,6 +100,8 @@ class Comparisons(Conversions):
             if sign in ("=", "<>") and {"case", "accents"} & set(left.ignores):
                 is_it = self._is_spelt_like(left, text, is_filter and sign == "=")
                 return is_it if sign == "=" else negation(is_it)
+            if left.form == "clock" and (clock := read_time(text)) is not None:
+                right = text_term(clock.isoformat())  # As texts, 10:15 would come before 9:00.
             if (left.storage, left.form) == ("text", "second") and _FORMS["day"].fullmatch(text):
                 # As a text, a day comes before all of its seconds.
                 sign = {">": ">=", "<=": "<"}.get(sign, sign)

@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from gqbe.errors import InvalidRequestError
 from gqbe_common.values import ValueType
+from gqbe_common.written.dates import read_time
 from query_server.algebra import nodes
 from query_server.algebra.nodes import Attribute, Call, Constant, Expression, Name, Total, call
 from query_server.query.core import ENTITY
@@ -252,6 +253,9 @@ class ConditionReader(SelectReader):
                 # A year is a date that means all of its days.
                 term = self._term_of(date)
         if term.kind == "text" and not any(read_spans(text, ValueType.NUMBER) for text in bounds.values()):
+            origin = self.catalog.origins.columns.get(self._paths.type_of(term.value).origin)
+            if origin and origin.declared_type.split()[:1] == ["time"]:
+                bounds = {sign: str(read_time(text) or text) for sign, text in bounds.items()}
             return nodes.all_of([call(sign, term.value, Constant(text)) for sign, text in bounds.items()])
         return self._test(term, "in_range", [f"{sign} {text}" for sign, text in bounds.items()])
 

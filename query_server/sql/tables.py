@@ -99,6 +99,8 @@ class Tables:
             storage = origin.storage if origin else column.type
             affinity = "text" if storage == "text" else "number"
             cells = CellsOrigin(storage, affinity, has_blanks=is_padded, padded=None if is_padded else [])
+        if cells is None and origin and origin.declared_type == "time":
+            return term._replace(form="clock")
         if cells is None:
             return term._replace(loss=Loss(column.id, CellsOrigin(""), True) if is_dangling else None)
         if "trailing_spaces" in cells.ignores and not any(each[0].isspace() for each in cells.padded or ()):

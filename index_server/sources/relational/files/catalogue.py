@@ -202,6 +202,8 @@ def _is_declared_text(column: Column, group: Group) -> bool:
 
 def _describe(column: Column, cells: WrittenColumn, is_text_file: bool) -> None:
     column.reading = cells.sql
+    if cells.tally.habit == "time" and (cells.notation or "time" not in cells.tally.respelt):
+        column.declared_type = "time"
     if cells.notation and cells.notation.kind != "text":
         column.storage = cells.notation.kind
     elif not is_text_file and not cells.tally.has_typed_cells:

@@ -193,3 +193,13 @@ def test_a_column_is_respelt_as_each_of_its_cells_would_be(seed):
         column.tally.add(batch)
         column.settle(Habits(";"))
         assert list(map(read, column.respell(batch).to_pylist())) == right
+
+
+def test_a_sheets_times_are_found_and_compared_as_people_type_them(tmp_path):
+    rows = [["name", "opens"], ["Ann", time(8, 30)], ["Bo", time(10, 15)], ["Cy", time(14)]]
+    gqbe.build(save_xlsx(tmp_path / "a.xlsx", {"shops": rows}), tmp_path / "index")
+    with gqbe.open(tmp_path / "index") as graph:
+        assert graph.table([("Ann", "8:30"), ("Cy", "2 pm")]).count == 3
+        early = graph.table([("Ann",)], where="A.opens < '9:00'")
+        assert graph.run(sql="SELECT name FROM shops WHERE opens < '9:00'").count == 1
+    assert [row.cells[0].text for row in early.rows] == ["Ann"]
