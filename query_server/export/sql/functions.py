@@ -340,7 +340,10 @@ class Functions:
         if dialect == "sqlite":
             return self._matches(value, "LIKE", pattern)
         if pattern.constant is None or not has_ascii_cases(pattern.constant):
-            return self._matches(self._lower(text), "LIKE", computed(dialect, "text", self._lower(pattern)))
+            lower, pattern = (
+                self.exact(computed(dialect, "text", self._lower(each))) for each in (text, pattern)
+            )
+            return self._matches(lower.value, "LIKE", pattern)
         if dialect == "mysql":
             return self._matches(
                 self._fill("LOWER({0})", value), "LIKE", self._literal(pattern.constant.lower())

@@ -9,7 +9,7 @@ from itertools import count
 from query_server.export.sql import syntax
 from query_server.export.sql.cells import TEXT, Cell, Part, SortKey, alike, merged
 from query_server.export.sql.syntax import NULL, TOTAL, TRUE, Dialect, Sql, listed, made_of
-from query_server.export.sql.tidying import TidyTable
+from query_server.export.sql.tidying import ROW_POSITION, TidyTable
 
 Outputs = Sequence[tuple[Sql, str]]
 """Each with its title, which may be empty."""
@@ -156,6 +156,7 @@ class Select:
         pieces = [*shown, *later, *(self.group or ())]
         sources, where = self.kept_sources(pieces)
         where = without_implied(where, sources)
+        pieces += [*where, *(test for source in sources for test in source.on)]
         if len(sources) == 1 and isinstance(only := sources[0].table, Derived) and only.operator:
             is_bare = not (is_member or where or later or self.stage or self.limit) and all(
                 sources[0].alias in sql.aliases for sql in shown
@@ -164,7 +165,7 @@ class Select:
                 return only.render(title or sql.name for sql, title in outputs)
         is_distinct = self.group and not self.having and set(self.group) == set(shown) >= set(later)
         titled = [self._titled(sql, title) for sql, title in outputs] or ["1"]
-        tables = [self._table(source) for source in sources]
+        tables = [self._table(source, pieces) for source in sources]
         lines = [_clause("SELECT DISTINCT" if is_distinct else "SELECT", titled, ",")]
         for place, (source, table) in enumerate(zip(sources, tables, strict=True)):
             word = f"{source.side or 'CROSS' * (not source.on)} JOIN".lstrip() if place else "FROM"
@@ -175,8 +176,7 @@ class Select:
         lines += _tests("HAVING", self.having), _clause("ORDER BY", order_by(self.dialect, order), ",")
         if self.limit:
             lines.append(f"LIMIT {self.limit[0]}" + f" OFFSET {self.limit[1]}" * bool(self.limit[1]))
-        pieces += [*where, *tables, *(test for source in sources for test in source.on)]
-        whole = made_of("\n".join(filter(None, lines)), pieces)
+        whole = made_of("\n".join(filter(None, lines)), [*pieces, *tables])
         return replace(whole, aliases=whole.aliases - self.aliases() - {TOTAL})
 
     def _one_row(self, outputs: Outputs) -> Sql:
@@ -193,10 +193,13 @@ class Select:
             else f"{sql} AS {self.dialect.identifier(title)}"
         )
 
-    def _table(self, source: Source) -> Sql:
-        table = (
-            bracketed(source.table.render()) if isinstance(source.table, Derived) else Sql(str(source.table))
-        )
+    def _table(self, source: Source, pieces: list[Sql]) -> Sql:
+        if isinstance(source.table, TidyTable):
+            table = Sql(
+                source.table.render(any(f"{source.alias}.{ROW_POSITION}" in sql.text for sql in pieces))
+            )
+        else:
+            table = Sql(source.table) if isinstance(source.table, str) else bracketed(source.table.render())
         return replace(table, text=f"{table} AS {source.alias}")
 
 

@@ -119,7 +119,9 @@ class _Writer(Totals):
     def _filter(self, select: Select, condition: Expression, outer: Scope) -> Select:
         select = self.ready_for(select, [condition], Stage.GROUPS)
         tests = [self.test(each, {**outer, **select.columns}, select) for each in conjuncts(condition)]
-        (select.having if select.stage else select.where).extend(tests)
+        for test in tests:
+            is_of_rows = not select.stage or (select.group and TOTAL not in test.aliases)
+            (select.where if is_of_rows else select.having).append(test)
         return select
 
     def _match(self, match: nodes.Match, outer: Scope, conditions: Sequence[Expression]) -> Select:

@@ -13,6 +13,7 @@ from query_server.schema.catalog import NO_LABEL, column_id
 
 POSITION = ""
 """In place of a column's name."""
+ROW_POSITION = "row_position"
 
 _FIELD = {
     "sqlite": "CASE WHEN JSON_VALID({0}) THEN JSON_EXTRACT({0}, {1}) END",
@@ -35,15 +36,21 @@ class TidyTable:
         self._name = "ONLY " * bool(origin.heirs) + ".".join(map(dialect.identifier, parts))
         self._columns: dict[str, Sql] = {}
 
-    def __str__(self) -> str:
-        origin, dialect = self._origin, self._dialect
-        if not origin.skipped_rows and all(sql.name for sql in self._columns.values()):
-            return self._name
+    def render(self, is_numbered: bool) -> str:
+        origin, dialect, table = self._origin, self._dialect, self._name
+        if not (is_numbered or origin.skipped_rows) and all(sql.name for sql in self._columns.values()):
+            return table
         cells = [
             sql.text if sql.name else f"{sql} AS {dialect.identifier(name)}"
             for name, sql in self._columns.items()
         ]
-        table = self._name
+        if is_numbered and dialect != "duckdb":  # Read from an index, the rows would have another order.
+            cells = [
+                "*",
+                *(cell for cell, sql in zip(cells, self._columns.values(), strict=True) if not sql.name),
+            ]
+            table += " USE INDEX ()" * (dialect == "mysql")
+        cells += [f"ROW_NUMBER() OVER () AS {ROW_POSITION}"] * is_numbered
         if filled := [
             self._bare(name) for part in origin.parts[:1] for name in part.columns[: part.filled_down]
         ]:
@@ -57,8 +64,7 @@ class TidyTable:
         if name == POSITION and dialect == "sqlite":
             name = "_rowid_" if column_id(self._table, "rowid") in origins.columns else "rowid"
         elif name == POSITION:
-            self._columns["row_position"] = Sql("ROW_NUMBER() OVER ()")
-            return "row_position"
+            return ROW_POSITION
         if name not in self._columns:
             self._columns[name] = self._read(name, _origin_of(origins, self._table, name))
         return name

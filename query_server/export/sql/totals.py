@@ -60,7 +60,10 @@ class Totals(Expressions):
         cells = self._cells(
             [part for _, each in columns for part in (*each.within, *_operands(each))], select, outer
         )
-        if any("SELECT" in cell.identity[0].text for cell in cells.values()):
+        own = select.aliases() | {
+            syntax.TOTAL
+        }  # MySQL takes no outer column here, and DuckDB no other window.
+        if any("SELECT" in (sql := cell.identity[0]).text or sql.aliases - own for cell in cells.values()):
             select, cells = _beneath(select, cells)
         select.columns |= {name: self._windowed(each, cells) for name, each in columns}
         select.stage = Stage.WINDOWS
@@ -92,7 +95,7 @@ class Totals(Expressions):
     def _cells(self, expressions: Sequence[Expression], select: Select, outer: Scope) -> Cells:
         def typed(sql: Sql) -> Sql:
             """PostgreSQL's totals and windows take no literal of an unknown type."""
-            is_untyped = self.dialect == "postgres" and sql.text[0] == "'" and not sql.aliases
+            is_untyped = self.dialect == "postgres" and sql.text[0] == "'" and sql.binding == syntax.ATOM
             return self.dialect.fill("CAST({0} AS TEXT)", sql) if is_untyped else sql
 
         cells = {
@@ -226,7 +229,10 @@ class Totals(Expressions):
         within = [cells[each] for each in window.within]
         over = self._over(within, _sort_keys(window.order, cells), f"ROWS {back} PRECEDING" * is_framed)
         if function in ("row_number", "rank", "dense_rank"):
-            return computed(self.dialect, "number", _with_clause(Sql(f"{function.upper()}()"), over))
+            rank = _with_clause(Sql(f"{function.upper()}()"), over)  # MySQL cannot subtract from its own.
+            return computed(
+                self.dialect, "number", self.dialect.fill({"mysql": "CAST({0} AS SIGNED)", "": "{0}"}, rank)
+            )
         cell = cells[window.of or number(1)]
         if function == "first":
             return cell.map(lambda sql: _with_clause(self.dialect.fill("FIRST_VALUE({0})", sql), over))

@@ -50,8 +50,7 @@ AS_IF_LARGE = {
 REFUSALS = {
     "sqlite": "parser stack overflow",
     "duckdb": "INTERNAL Error",
-    "postgres": "(?!)",
-    "mysql": "Unknown (column|table)",
+    "mariadb": "Unknown (column|table)",
 }
 
 
@@ -160,7 +159,7 @@ def check_sql(case, shards, run, dialect="sqlite", keeps_empty_texts=True):
         try:
             return run(sql)
         except Exception as error:  # Each driver has errors of its own.
-            if not re.search(REFUSALS[dialect], str(error)):
+            if dialect not in REFUSALS or not re.search(REFUSALS[dialect], str(error)):
                 raise
         return None
 
@@ -180,17 +179,18 @@ def test_sql_gives_the_right_rows_in_the_tables_of_a_graph(graph, tangle):
 def test_sql_gives_the_right_rows_in_other_databases(database, engine, tmp_path):
     copy = copy_sqlite(database.source, engine.create())
     gqbe.build(copy.source, tmp_path / "index")
+    dialect = "mariadb" if "MariaDB" in copy.run("SELECT VERSION()")[0][0] else copy.dialect
     with closing(copy.connect()) as connection:
 
         def run(sql):
             """MariaDB numbers the rows of a table without a key in an order of its own."""
-            if copy.dialect == "mysql" and "row_position" in sql:
+            if dialect == "mariadb" and "row_position" in sql:
                 return None
             (cursor := connection.cursor()).execute(sql)
             return cursor.fetchall()
 
-        share = check_sql(database, open_shards(tmp_path / "index"), run, copy.dialect)
-    assert share > (0.5 if copy.dialect == "mysql" else 0.98)
+        share = check_sql(database, open_shards(tmp_path / "index"), run, dialect)
+    assert share > (0.5 if dialect == "mariadb" else 0.98)
 
 
 def test_sql_keeps_the_same_rows_of_those_that_tie_at_a_limit(database):
