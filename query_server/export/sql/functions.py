@@ -1,6 +1,7 @@
 """What each function of `algebra.functions` is in SQL. Most are a template, and the others a method."""
 
 import re
+from dataclasses import replace
 from functools import reduce
 from string import ascii_lowercase, ascii_uppercase
 
@@ -178,7 +179,7 @@ class Functions:
         """MySQL's usual collations ignore case and accents."""
         if cell.kind != "text" or self._dialect != "mysql":
             return cell
-        return cell.with_value(self._dialect.by_bytes(cell.value), constant=cell.constant)
+        return replace(cell.map(self._dialect.by_bytes), constant=cell.constant)
 
     def is_among(self, cell: Cell, *options: Cell) -> Sql:
         """A collation that sets a column's values apart can only mistake a text that the column lacks."""
@@ -218,7 +219,7 @@ class Functions:
             has_whole = "{0:tight} < 0 AND {1:tight} = FLOOR({1})"
             is_real = "{0:tight} > 0 OR {0:tight} = 0 AND {1:tight} >= 0 OR " + has_whole
             first = case(self._fill(is_real, first, *others), first)
-        elif name == "replace" and self._dialect == "sqlite" and not cells[1].constant:
+        elif name == "replace":  # Some give the text back where they find nothing to put a null for.
             first = case(syntax.is_set(others[1]), first)
         elif name in ("substring", "add_months"):
             others = [self._whole(cell, name == "substring") for cell in cells[1:]]

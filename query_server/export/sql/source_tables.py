@@ -8,9 +8,9 @@ from urllib.parse import unquote
 
 from gqbe.results import Entity
 from gqbe_common.origins import ReferenceOrigin
-from query_server.algebra.nodes import Attribute, Match, Name, Project, Step, call, filtered
-from query_server.execute.evaluate import Evaluator
+from query_server.algebra.nodes import Attribute, Step, call
 from query_server.execute.labels import Labels
+from query_server.export import listing
 from query_server.export.spelling import one_line
 from query_server.export.sql import syntax
 from query_server.export.sql.cells import (
@@ -28,7 +28,7 @@ from query_server.export.sql.cells import (
 from query_server.export.sql.select import Select, Source, bracketed
 from query_server.export.sql.syntax import NULL, Dialect, Sql, case, coalesce, infix, is_set
 from query_server.export.sql.tidying import POSITION, TidyTable
-from query_server.export.sql.values import check_length, stored_cell, stored_text
+from query_server.export.sql.values import stored_cell, stored_text
 from query_server.schema.catalog import NO_LABEL, Column, column_id
 
 Columns = Callable[[str], Sql]
@@ -215,12 +215,8 @@ class SourceTables:
             nameless = [
                 call("is_empty", Attribute(column_id(table, name), "row")) for name in origin.name_columns
             ]
-            fields = tuple((each, call(each, Name("row"))) for each in ("id", "text"))
-            rows = Evaluator(self._labels).relation(Project(filtered(Match("row", table), nameless), fields))
-            check_length(rows.size)
-            cases = [
-                f"WHEN {dialect.string(str(id))} THEN {dialect.string(str(text))}" for id, text in rows.rows()
-            ]
+            rows = listing.entities(self._catalog, "row", table, *nameless)
+            cases = [f"WHEN {dialect.string(id)} THEN {dialect.string(text)}" for id, text in rows.items()]
             return syntax.made_of(f"CASE {read(ID)} {' '.join(cases)} END", [read(ID)]) if cases else NULL
 
         def row_id() -> Sql:

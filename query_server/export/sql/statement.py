@@ -39,7 +39,18 @@ def write_sql(catalog: Catalog, relation: Relation, over_index: bool = False) ->
     text = select.render(outputs, is_ordered=True).text
     if dialect == "mysql" and "GROUP_CONCAT(" in text:  # Else MySQL cuts a joined text at 1,024 bytes.
         text = text.replace("SELECT", "SELECT /*+ SET_VAR(group_concat_max_len = 1073741824) */", 1)
+    if dialect == "mysql" and _correlates_twins(catalog, relation):
+        text = "/*M! SET STATEMENT optimizer_switch = 'subquery_cache=off' FOR */\n" + text
     return layout.heading + text.replace(LINE_BREAK, "\n") + "\n"
+
+
+def _correlates_twins(catalog: Catalog, relation: Relation) -> bool:
+    """MariaDB would reuse a subquery's result for each text that the column's collation takes for equal."""
+    parts = list(nodes.walk(relation))
+    origins = (catalog.origins.columns.get(getattr(each, "label", "")) for each in parts)
+    return any(each and each.has_twins for each in origins) and any(
+        hasattr(each, "query") and free_names(each) for each in parts
+    )
 
 
 def _source_dialect(catalog: Catalog, relation: Relation) -> Dialect | None:
@@ -80,8 +91,9 @@ class _Writer(Totals):
                 return self._join(*sides, on=on, kind=kind, outer=outer)
             case nodes.Combine(operator, left, right):
                 sides = [self.relation(each, outer) for each in (left, right)]
-                for side in sides if operator != "union_all" else ():
-                    side.columns = {name: _spelt_by_value(cell) for name, cell in side.columns.items()}
+                for side, name in [(each, name) for each in sides for name in each.columns]:
+                    cell = self.functions.exact(side.columns[name])
+                    side.columns[name] = cell if operator == "union_all" else _spelt_by_value(cell)
                 return sides[0].combined(operator.upper().replace("_", " "), sides[1:])
             case nodes.Rank():
                 raise AssertionError("`as_relation` gives a ranking in the other operators.")

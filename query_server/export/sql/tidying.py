@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from gqbe_common.origins import ColumnOrigin, Origins
 from query_server.execute.labels import Labels
+from query_server.export import listing
 from query_server.export.sql import syntax
 from query_server.export.sql.syntax import Dialect, Sql, infix
-from query_server.export.sql.values import has_zones, sample, strays_of
+from query_server.export.sql.values import has_zones, sample
 from query_server.schema.catalog import NO_LABEL, column_id
 
 POSITION = ""
@@ -116,7 +117,7 @@ class TidyTable:
         if kind := _TYPES.get(origin.storage):
             is_whole = origin.storage == "number" and all(re.fullmatch("-?[0-9]+", text) for text in texts)
             value = Sql(f"TRY_CAST({value} AS {'HUGEINT' if is_whole else kind})")
-        if kind and texts and (strays := strays_of(self._labels, label)):
+        if kind and texts and (strays := listing.values(catalog, label, only_strays=True)):
             is_stray = syntax.is_in(cell, list(map(dialect.string, strays)))
             return syntax.case(is_stray, cell, Sql(f"CAST({value} AS TEXT)"))
         return value

@@ -5,18 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from gqbe.errors import InvalidRequestError
 from gqbe.results import ValueType
 from gqbe_common.origins import ColumnOrigin
 from gqbe_common.values import TIME_ZONE
 from query_server.execute.labels import Labels
+from query_server.export import listing
 from query_server.export.sql import syntax
 from query_server.export.sql.cells import MIDNIGHT, STRAY, TEXT, VALUE, Cell, computed, full_date
 from query_server.export.sql.syntax import NULL, Dialect, Sql, case, infix, is_in, negated
 from query_server.schema.catalog import column_id
-
-MOST_LISTED = 10_000
-"""How many ids or values one list of an export may have."""
 
 _SAMPLE_SIZE = 1_000
 _LONGEST_FLOAT = 16
@@ -28,21 +25,13 @@ _FROM_TEXT: dict[ValueType, syntax.Template] = {
 }
 
 
-def check_length(count: int) -> None:
-    if count > MOST_LISTED:
-        raise InvalidRequestError(
-            f"This export would list {count:,} ids or values, and can list {MOST_LISTED:,}. "
-            'Narrow the query, or export it as "json" and run it in gqbe.'
-        )
-
-
 def stored_cell(labels: Labels, dialect: Dialect, label: int, stored: Sql, origin: ColumnOrigin) -> Cell:
     """It is empty where the entity has no value of the label, and equal where gqbe has one value."""
     kind = labels.catalog.value_type(label)
     text = stored_text(labels, dialect, stored, origin)
     if kind == "text":
         return replace(computed(dialect, kind, text), label=label)
-    strays = strays_of(labels, label)
+    strays = listing.values(labels.catalog, label, only_strays=True)
     is_native = origin.storage == kind and not strays
     is_typed = negated(is_in(text, list(map(dialect.string, strays)))) if strays else syntax.TRUE
     if is_native:
@@ -126,12 +115,6 @@ def _native(dialect: Dialect, stored: Sql, origin: ColumnOrigin) -> Sql:
     if origin.needs_cast:
         return dialect.fill({"postgres": "CAST({0} AS DECIMAL)", "": "CAST({0} AS UNSIGNED)"}, stored)
     return stored
-
-
-def strays_of(labels: Labels, label: int) -> list[str]:
-    nodes = np.arange(labels.info.typed_ends[label], labels.info.value_starts[label + 1], dtype=np.int32)
-    check_length(len(nodes))
-    return labels.stored_fields(nodes)[1::3]
 
 
 def _comparable_dates(labels: Labels, dialect: Dialect, label: int, text: Sql) -> tuple[Sql, str]:

@@ -7,11 +7,11 @@ from query_server.algebra import nodes
 from query_server.algebra.nodes import Expression, Name, Relation, Step, call
 from query_server.algebra.scopes import free_names
 from query_server.execute.evaluate import Evaluator
+from query_server.export.listing import check_length
 from query_server.export.sql.cells import DESCRIPTION, constant
 from query_server.export.sql.expressions import Expressions
 from query_server.export.sql.select import Select
 from query_server.export.sql.syntax import FALSE, infix
-from query_server.export.sql.values import check_length
 
 _PLAIN_WORD = re.compile("[a-z0-9]+")
 _MOST_SEARCHED = 500_000
