@@ -22,6 +22,10 @@ def of_role(cells: Iterable[str], role: str) -> list[str]:
     return [f"({', '.join(cells)}) {_ROLES[role]}"] if role in _ROLES else []
 
 
+def better_asked(word: str) -> str:
+    return f"A search only connects words, so it cannot heed {word!r}. Use ask for that."
+
+
 def inexactness(reader: GraphReader) -> list[str]:
     return [] if reader.exact else [f"The result is inexact: {reader.inexact_reason}."]
 

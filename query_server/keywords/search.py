@@ -1,5 +1,6 @@
 """Answers a keyword search, or the question of how some entities are related."""
 
+import re
 from collections.abc import Sequence
 from operator import attrgetter
 
@@ -12,8 +13,11 @@ from query_server.keywords.choice import best_interpretation
 from query_server.keywords.understanding.parsing import Token
 from query_server.keywords.understanding.query import understand
 from query_server.keywords.understanding.terms import Target, Term
+from query_server.language.word_classes import ASKING
+from query_server.schema.catalog import Catalog
 
 _LEAST_CANDIDATES = 20
+_WORD = re.compile(r"[\w']+|[<>]")
 
 
 def search(reader: GraphReader, request: SearchRequest) -> SearchResult:
@@ -34,8 +38,9 @@ def search(reader: GraphReader, request: SearchRequest) -> SearchResult:
     unused = sorted([token for token in typed if token not in tokens], key=attrgetter("start"))
     left_out = tuple(dict.fromkeys(token.text for token in unused if token.text[0] not in "'’"))
     texts = tuple(token.text for token in tokens)
-    note = _detour(generator.targets, answers[0]) if answers else _why_none(texts, reader.exact)
+    note = _detour(reader, generator.targets, answers[0]) if answers else _why_none(texts, reader.exact)
     said = [note] * bool(note) + [f"Left out: {', '.join(left_out)}."] * bool(left_out)
+    said += _better_asked(request.text, answers)
     said += *notes.decided_by_context(readings), *notes.inexactness(reader)
     exactness = reader.exact, reader.inexact_reason
     return SearchResult(answers, texts, readings, note, *exactness, reader.stats(), left_out, tuple(said))
@@ -50,7 +55,7 @@ def _entity_terms(reader: GraphReader, texts: tuple[str, ...]) -> tuple[list[Ter
     return [Term(Token(text, -1, ()), entity=node) for text, node in zip(texts, nodes, strict=True)], readings
 
 
-def _detour(targets: Sequence[Target], best: Tree) -> str:
+def _detour(reader: GraphReader, targets: Sequence[Target], best: Tree) -> str:
     """Says so where the one thing that a query names lacks the relation that it asks for."""
     relations = [match.term for match in best.matches if match.edge is not None]
     if (
@@ -58,8 +63,23 @@ def _detour(targets: Sequence[Target], best: Tree) -> str:
         or len(best.edges) <= len({match.edge for match in best.matches}) - 1
     ):
         return ""
+    labels = {edge.label.id for edge in best.edges}
+    if any(labels == {link.first, link.second} for link in Catalog(reader).origins.links.values()):
+        return ""  # A link row is how a database says that two things are related.
     (name,) = (match.term for match in best.matches if match.edge is None)
     return f"{name!r} has no {' '.join(relations)!r} of its own in this graph. These are the nearest."
+
+
+def _better_asked(text: str, answers: Sequence[Tree]) -> list[str]:
+    """Points to `ask` for a word that negates, compares or counts, unless a name that was found has it."""
+    names = {
+        word for tree in answers[:1] for each in tree.entities for word in _WORD.findall(each.name.lower())
+    }
+    typed = _WORD.findall(re.sub('"[^"]*"', " ", text.lower()))
+    found = [
+        word for word in typed if word not in names and (word in ASKING or word.endswith(("n't", "<", ">")))
+    ]
+    return list(map(notes.better_asked, found[:1]))
 
 
 def _why_none(terms: Sequence[str], is_exact: bool) -> str:

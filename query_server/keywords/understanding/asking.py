@@ -4,11 +4,12 @@ from collections.abc import Collection, Sequence
 
 from gqbe_common.keyword_weights import POINTS
 from gqbe_common.probes.postings import IN_SCHEMA, SHARED_NAME, SHORT_TEXT, WHOLE_NAME, WHOLE_SCHEMA
-from query_server.keywords.understanding.english import NAMING, PREPOSITIONS, is_plural, looks_inflected
 from query_server.keywords.understanding.lexicon import SAME_STEM, LabelPart
 from query_server.keywords.understanding.relations import weigh_steps
 from query_server.keywords.understanding.sentence import Sentence
 from query_server.keywords.understanding.terms import Postings, Target
+from query_server.language.english import is_plural
+from query_server.language.word_classes import NAMING, PREPOSITIONS, looks_inflected
 
 Options = list[tuple[int, Target | None]]
 """The ways to read one term, each with its penalty. None leaves the term out."""

@@ -20,9 +20,9 @@ from gqbe_common.probes.postings import (
     WHOLE_VALUE,
 )
 from query_server.keywords.understanding.asking import Options, asks, ways_to_ask
-from query_server.keywords.understanding.english import PREPOSITIONS, is_ordinary, looks_inflected
 from query_server.keywords.understanding.sentence import Sentence
 from query_server.keywords.understanding.terms import FIRST_HOLDERS, Postings, Target
+from query_server.language.word_classes import PREPOSITIONS, is_ordinary, looks_inflected
 
 _NAME_PENALTIES = (0, 24 * POINTS, 40 * POINTS)
 """For reading names as whole names, also as whole values, and as any text."""

@@ -12,9 +12,11 @@ from gqbe_common.text.folding import name_from_id
 from gqbe_common.text.languages import ENGLISH, stem_words, stop_words
 from gqbe_common.text.tokens import split_identifier
 from query_server.cluster.reader import GraphReader
-from query_server.keywords.understanding.english import PREPOSITIONS, looks_inflected, root_of, synonyms_of
+from query_server.language.english import singular
+from query_server.language.word_classes import PREPOSITIONS, looks_inflected, root_of, synonyms_of
 
 _REMEMBERED_SNAPSHOTS = 16
+_SHORTEST_PART = 4
 
 # How near a typed word is to one of the schema.
 SAME_STEM, SAME_ROOT, SYNONYMOUS = range(3)
@@ -54,6 +56,19 @@ class Lexicon:
                 for root in part.stems:
                     by_root[root].append(part)
         return dict(by_root)
+
+    @cached_property
+    def _types_by_ending(self) -> dict[str, list[str]]:
+        by_ending = defaultdict(list)
+        for words in map(split_identifier, sorted(set(self._info.step_types))):
+            noun = singular(words[0]) if len(words) == 1 else ""
+            for start in range(_SHORTEST_PART, len(noun) - _SHORTEST_PART + 1):
+                by_ending[noun[start:]].append(words[0])
+        return dict(by_ending)
+
+    def types_ending_in(self, word: str) -> list[str]:
+        """Those whose names are compounds of a word, as `superhero` is of "heroes"."""
+        return self._types_by_ending.get(singular(word), [])
 
     def stem(self, word: str) -> str:
         return stem_words([word], self.language)[0]

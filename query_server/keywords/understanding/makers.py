@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from gqbe_common.kernels.arrays import int32s
 from gqbe_common.text.tokens import split_identifier
 from query_server.cluster.reader import GraphReader
-from query_server.keywords.understanding.english import MAKING, is_maker, looks_inflected
 from query_server.keywords.understanding.parsing import Token
 from query_server.keywords.understanding.sentence import Sentence
 from query_server.keywords.understanding.terms import Term
+from query_server.language.word_classes import MAKING, is_maker, looks_inflected
 from query_server.resolve.entities import fetch_entities
 
 _MOST_NAMESAKES = 64

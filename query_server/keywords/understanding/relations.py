@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from gqbe_common.keyword_weights import POINTS
-from query_server.keywords.understanding.english import looks_inflected
 from query_server.keywords.understanding.lexicon import LabelPart
 from query_server.keywords.understanding.parsing import Token
 from query_server.keywords.understanding.sentence import Sentence
+from query_server.language.word_classes import looks_inflected
 
 _BY_NEARNESS = (0, 150, 300)
 """For the same stem, the same root and a synonym."""

@@ -1,11 +1,12 @@
 """Makes terms of a query's tokens: it joins those that spell a name, and leaves out the small words."""
 
 from gqbe_common.probes.postings import FORM, SPELLING, SYNONYM, TYPED
-from query_server.keywords.understanding.english import ARTICLES, PREPOSITIONS, is_ordinary, synonyms_of
 from query_server.keywords.understanding.looking_up import LookedUp, Name
 from query_server.keywords.understanding.parsing import Phrase, Token
 from query_server.keywords.understanding.sentence import Sentence, Span
 from query_server.keywords.understanding.terms import MAX_TERM_WORDS, Term
+from query_server.language.english import plural
+from query_server.language.word_classes import ARTICLES, PREPOSITIONS, is_ordinary, synonyms_of
 
 _MOST_VARIANTS = 24
 
@@ -108,7 +109,9 @@ def _phrases(looked_up: LookedUp, token: Token, spelling: Phrase) -> tuple[tuple
             :_MOST_VARIANTS
         ]:
             kinds.setdefault((form,), FORM)
-        synonyms = [each + ending for each in synonyms_of(words[0]) for ending in ("", "s")]
-        for synonym in sorted({*synonyms, *lexicon.attribute_words(words[0])}):
+        synonyms = [form for each in synonyms_of(words[0]) for form in (each, plural(each))]
+        for synonym in sorted(
+            {*synonyms, *lexicon.attribute_words(words[0]), *lexicon.types_ending_in(words[0])}
+        ):
             kinds.setdefault((synonym,), SYNONYM)
     return tuple((kind, phrase) for phrase, kind in kinds.items())

@@ -1,8 +1,8 @@
 """What a query's capitals and word order say about its tokens."""
 
-from query_server.keywords.understanding.english import AUXILIARIES, NAMING, REQUESTS
 from query_server.keywords.understanding.lexicon import Lexicon
 from query_server.keywords.understanding.parsing import Token
+from query_server.language.word_classes import AUXILIARIES, NAMING, REQUESTS
 
 _IN_NAMES = ("and", "for", "of", "the")
 

@@ -7,11 +7,12 @@ import numpy as np
 from gqbe.errors import UnknownWordError
 from gqbe_common.probes.postings import SPELLING, TYPED, FindSimilarWords
 from gqbe_common.text.tokens import join_words
+from query_server import notes
 from query_server.cluster.reader import GraphReader
-from query_server.keywords.understanding.english import is_ordinary, looks_inflected
 from query_server.keywords.understanding.parsing import Phrase, Token
 from query_server.keywords.understanding.sentence import Sentence
 from query_server.keywords.understanding.terms import Term, find_postings
+from query_server.language.word_classes import ASKING, is_ordinary, looks_inflected, synonyms_of
 
 _MOST_SUGGESTED = 5
 _LONGEST_COMPOUND = 32
@@ -86,11 +87,17 @@ def refuse_names(reader: GraphReader, sentence: Sentence, unknown: Sequence[Toke
     }
     refused = [token for token in unknown if not _may_be_left_out(sentence, token, near.get(token, []))]
     complaints = [
-        _complaint(token, near.get(token, [])) for token in refused or (unknown if is_needed else [])
+        _complaint(token, _synonyms_held(reader, token) + near.get(token, []))
+        for token in refused or (unknown if is_needed else [])
     ]
     if complaints:
         message = " ".join(message for message, _, _ in complaints)
         raise UnknownWordError(message, text=complaints[0][1], suggestions=complaints[0][2])
+
+
+def _synonyms_held(reader: GraphReader, token: Token) -> list[str]:
+    replies = reader.ask_all([FindSimilarWords(each, 0) for each in synonyms_of(token.word)])
+    return [word for words, _, _ in replies for word in words]
 
 
 def _edits_allowed(word: str) -> int:
@@ -125,5 +132,7 @@ def _complaint(token: Token, near: list[str]) -> tuple[str, str, list[str]]:
         return f"Nothing has the date {token.text!r}.", token.text, []
     if len(token.words) > 1:
         return f"Nothing has the phrase {plain!r}. Try its words without quotes.", plain, [plain]
+    if plain in ASKING:
+        return notes.better_asked(plain), plain, []
     advice = f"Did you mean {' or '.join(map(repr, near))}?" if near else "Try without it."
     return f"The word {plain!r} is nowhere in the graph. {advice}", plain, near

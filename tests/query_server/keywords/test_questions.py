@@ -236,3 +236,50 @@ def test_words_are_stemmed_in_the_language_of_the_graph(open_graph):
 )
 def test_a_language_is_told_by_its_stop_words_or_script(text, language):
     assert detect_language(split_words(text)) == language
+
+
+HEROES = """
+    CREATE TABLE superhero (id INTEGER PRIMARY KEY, superhero_name TEXT);
+    CREATE TABLE superpower (id INTEGER PRIMARY KEY, power_name TEXT);
+    CREATE TABLE hero_power (hero_id REFERENCES superhero, power_id REFERENCES superpower);
+    INSERT INTO superhero VALUES (1, 'Owl'), (2, 'Comet'), (3, 'No Name');
+    INSERT INTO superpower VALUES (1, 'Flight'), (2, 'Stealth'), (3, 'Agility');
+    INSERT INTO hero_power VALUES (1, 2), (1, 3), (2, 1), (3, 3);"""
+
+
+@pytest.fixture(scope="module")
+def heroes(open_graph, tmp_path_factory):
+    return open_graph(database(tmp_path_factory, HEROES))
+
+
+def test_a_word_finds_the_table_whose_name_ends_in_it(heroes):
+    assert {tree.entities[0].name for tree in heroes.search("heroes").answers} == {"Owl", "Comet", "No Name"}
+
+
+@pytest.mark.parametrize(
+    ("query", "advice"), [("heroes who can fly", "mean 'flight'"), ("how many heroes", "Use ask")]
+)
+def test_a_word_that_the_graph_lacks_gets_advice(heroes, query, advice):
+    with pytest.raises(gqbe.UnknownWordError, match=advice):
+        heroes.search(query)
+
+
+@pytest.mark.parametrize("query", ["What powers does Owl have", "Owl's power"])
+def test_a_link_row_is_no_detour(heroes, query):
+    result = heroes.search(query)
+    assert {"Stealth", "Agility"} <= {each.name for tree in result.answers for each in tree.entities}
+    assert result.note == ""
+
+
+@pytest.mark.parametrize(
+    ("query", "word"),
+    [
+        ("heroes without Flight", "without"),
+        ("heroes with more powers than Owl", "more"),
+        ("No Name", ""),
+        ("Owl powers", ""),
+    ],
+)
+def test_a_negation_a_comparison_or_a_count_points_to_ask(heroes, query, word):
+    notes = [each for each in heroes.search(query).notes if "Use ask" in each]
+    assert [repr(word) in each for each in notes] == [True] * bool(word)

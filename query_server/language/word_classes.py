@@ -1,9 +1,10 @@
-"""The English in which people ask questions. Other languages get their stemmer and their stop words."""
+"""The kinds of English word that keyword search tells apart. Other languages get stems and stop words."""
 
 import re
 from functools import lru_cache
 
 from gqbe_common.text.languages import ENGLISH, stem_words
+from query_server.language.english import singular
 
 
 def _words(text: str) -> frozenset[str]:
@@ -35,7 +36,7 @@ _ORDINARY = (
     | REQUESTS
 )
 _MAKERS = _words(
-    """actor actress agent architect artist author band brand companies company composer creator customer
+    """actor actress agent architect artist author band brand company composer creator customer
     designer developer director employee ensemble group human maker manufacturer member musician orchestra
     organisation organization painter people performer person photographer producer publisher singer studio
     supplier team user vendor writer"""
@@ -44,6 +45,11 @@ MAKING = _words(
     """authored built composed created designed developed directed made painted performed played produced
     published recorded released sung written"""
 )
+ASKING = _words(
+    """average cheapest count except excluding fewer fewest highest least less lowest many more most never no
+    not over sum than top total under without"""
+)
+"""These negate, compare or count, which a search cannot."""
 _INFLECTED = re.compile(r"[a-z]{3,}(?:ed|ing)|[a-z]{4,}ly")
 _PAST_FORMS = _words("born bought built led made sang sold spoken sung taught won written wrote")
 _DERIVED = re.compile(r"(?<=...)(?:([bdglmnpt])\1er|i?er|or|ist|ion|e|i)$")
@@ -66,6 +72,7 @@ _SYNONYMS = [
     employee staff
     father parent
     film movie
+    flight fly
     job occupation profession
     language speak spoken
     live residence
@@ -82,21 +89,17 @@ _SYNONYMS = [
 
 def is_ordinary(word: str) -> bool:
     """Whether a folded word is so common in questions that it is seldom meant as a name."""
-    return word in _ORDINARY or word.removesuffix("s") in _ORDINARY
+    return word in _ORDINARY or singular(word) in _ORDINARY
 
 
 def is_maker(word: str) -> bool:
     """Whether a folded word names a type of those by whom things are made or done."""
-    return word in _MAKERS or word.removesuffix("s") in _MAKERS
+    return word in _MAKERS or singular(word) in _MAKERS
 
 
 def looks_inflected(word: str) -> bool:
     """Whether a folded word has the form of a participle or an adverb."""
     return word in _PAST_FORMS or bool(_INFLECTED.fullmatch(word))
-
-
-def is_plural(word: str) -> bool:
-    return word in ("children", "men", "people", "women") or (word[-1] == "s" and word[-2:-1] not in "isu")
 
 
 @lru_cache(1 << 14)
