@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import cached_property
 
 from gqbe.tables import column_letters
 from query_server.algebra import nodes
@@ -71,13 +72,28 @@ def titles_of(outline: Outline) -> list[str]:
 class _Titles:
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
-        subject, is_per_subject = subject_of(outline)
+
+    @cached_property
+    def _phrases(self) -> Phrases:
+        """Most titles need none."""
+        outline, (subject, is_per_subject) = self._outline, subject_of(self._outline)
         context = Context({}, {}, lambda inner, _: titles_of(inner)[0])
-        self._phrases, self._view = (
-            Phrases(context, Tree(outline, subject, outline.columns.values())),
-            View(subject),
-        )
-        self._phrases.is_per_subject = is_per_subject
+        phrases = Phrases(context, Tree(outline, subject, outline.columns.values()))
+        phrases.is_per_subject = is_per_subject
+        return phrases
+
+    @property
+    def _view(self) -> View:
+        return View(subject_of(self._outline)[0])
+
+    def _role(self, entity: Variable) -> str:
+        """Its type or, if it is a part of the first column's thing, as a capital is, that part."""
+        first, hops = next(iter(self._outline.columns.values())), self._outline.hops.get(entity)
+        if hops and first is not entity and getattr(first, "owner", None) is not entity:
+            role = hops[0].role
+            if role.is_noun and role.is_backwards:
+                return role.name
+        return entity.noun or self._phrases.role(entity)
 
     def long(self, term: Term) -> str:
         if type(term) is Variable and not term.field:
@@ -88,14 +104,14 @@ class _Titles:
         """It does not say whose a value is, nor what a total is over."""
         match term:
             case Variable(field=None):
-                return self._phrases.role(term)
+                return self._role(term)
             case Variable(field=field, owner=owner) if field:
                 # Beside the columns of other things, "name" would not say whose.
                 owners = {
                     each.owner or each for each in self._outline.columns.values() if type(each) is Variable
                 }
                 is_unclear = field.name == "name" and (len(owners) > 1 or self._outline.keys)
-                return self._phrases.role(owner) if is_unclear and owner and owner.noun else field.title
+                return self._role(owner) if is_unclear and owner and owner.noun else field.title
             case Subquery(inner, False):
                 return titles_of(
                     replace(inner, keys=[inner.outer]) if inner.outer and inner.keys == [] else inner
