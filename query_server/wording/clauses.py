@@ -110,6 +110,10 @@ class Phrases(NounPhrases):
         return f"where {subject} {predicate}"
 
     def _predicate(self, function: str, arguments: tuple[Term, ...], view: View, denied: bool) -> str:
+        match arguments:
+            case (Variable(field=own), Variable(field=theirs) as outer) if own and own is theirs:
+                if function == "=" and not self._tree.holder(outer):
+                    return f"is {'not ' * denied}the same"
         if function == "among":
             among = self._context.describe(arguments[1].outline, True)  # type: ignore[union-attr]
             return templates.PREDICATES[function][denied].format("", among)

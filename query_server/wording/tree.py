@@ -34,7 +34,7 @@ class Tree:
         """The ends of optional steps that must lead nowhere."""
         tested: list[Variable] = []
         for condition in outline.conditions:
-            if _goes_without_saying(condition, shown):
+            if _goes_without_saying(condition, shown) or _is_skipped_anyway(condition, outline):
                 continue
             mentioned = self.variables_in(condition)
             if mentioned and self._denies(condition, mentioned[0]):
@@ -132,6 +132,14 @@ def _goes_without_saying(condition: Term, shown: list[Term]) -> bool:
             return any(_goes_without_saying(each, shown) for each in choices)
         case Formula("not", (Formula("is_empty", (Variable(field=Field(is_lacked=False)) as value,)),)):
             return value in shown
+    return False
+
+
+def _is_skipped_anyway(condition: Term, outline: Outline) -> bool:
+    """That a value is not empty, where only totals of it are asked for."""
+    match condition:
+        case Formula("not", (Formula("is_empty", (value,)),)) if outline.keys == []:
+            return all(type(each) is Figure and each.of is value for each in outline.columns.values())
     return False
 
 
