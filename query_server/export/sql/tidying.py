@@ -23,6 +23,7 @@ _FIELD = {
     "mysql": "JSON_UNQUOTE(NULLIF(CONCAT(JSON_EXTRACT(IF(JSON_VALID({0}), {0}, NULL), {1})), 'null'))",
 }
 _CELL = "NULLIF(TRIM(CAST({0} AS TEXT), E' \\t\\n\\r' || CHR(160)), '')"
+_JSON_FILE = re.compile(r"(?i)\.(nd)?jsonl?\b")
 _TYPES = {"number": "DOUBLE", "date": "TIMESTAMP", "boolean": "BOOLEAN"}
 
 
@@ -83,6 +84,9 @@ class TidyTable:
         return f"\n  WHERE {syntax.negated(asides)}" * bool(self._origin.skipped_rows)
 
     def _bare(self, name: str) -> Sql:
+        """DuckDB loads the inner objects of a JSON file as structs."""
+        if "." in name and any(_JSON_FILE.search(part.file) for part in self._origin.parts):
+            return Sql(".".join(map(self._dialect.identifier, name.split("."))), nullable=True)
         return Sql(self._dialect.identifier(name), nullable=True, name=name)
 
     def _cell(self, column: Sql) -> Sql:

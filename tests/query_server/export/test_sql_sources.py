@@ -1,10 +1,12 @@
 """Exported SQL reads a source's cells as the build did, whatever the session or the loader makes of them."""
 
+import json
 import sqlite3
 from contextlib import closing
 
 import duckdb
 import pytest
+from openpyxl import Workbook
 
 from query_server.algebra.json_form import write_query
 from query_server.algebra.nodes import (
@@ -87,6 +89,27 @@ def test_the_first_line_names_the_columns_that_duckdb_would_spoil(open_graph, tm
             "CREATE TABLE posts AS FROM read_csv(?, types = {'sent': 'TEXT'})", [str(tmp_path / "posts.csv")]
         )
         check(graph, lambda sql: db.execute(sql).fetchall(), late)
+
+
+def test_a_pivot_table_and_a_file_of_json(open_graph, tmp_path):
+    rows = [("North", "Tea", 1), (None, "Jam ", 2), (None, "Oil", 3), ("North Total", None, 6)]
+    rows += [("South", "Tea", 4), (None, "Jam", 5), (None, "Oil", 7), ("South Total", None, 16)]
+    book = Workbook()
+    book.active.title = "sales"
+    for row in (("region", "product", "units"), *rows):
+        book.active.append(row)
+    book.save(tmp_path / "sales.xlsx")
+    people = [
+        {"name": "Ann", "town": " Ayr", "home": {"floor": 2}},
+        {"name": "Bo", "town": "", "home": {"floor": 11}},
+    ]
+    (tmp_path / "people.json").write_text(json.dumps(people))
+    with duckdb.connect() as db:
+        db.execute("CREATE TABLE people AS FROM read_json(?)", [str(tmp_path / "people.json")])
+        db.execute("CREATE TABLE sales (region TEXT, product TEXT, units DOUBLE)")
+        db.executemany("INSERT INTO sales VALUES (?, ?, ?)", rows)
+        uses = *uses_of("sales", "region", "product", "units"), *uses_of("people", "town", "home.floor")
+        check(open_graph(tmp_path), lambda sql: db.execute(sql).fetchall(), *uses)
 
 
 _DOCUMENTS = """
