@@ -36,11 +36,8 @@ def autocomplete(page):
 VIEWS = {
     "welcome": ("sample", "", None),
     "autocomplete": ("sample", "", autocomplete),
-    "table": (
-        "shop",
-        CHEAP_ALBUMS,
-        None,
-    ),
+    "question": ("shop", "#ask=average price of albums by artist", None),
+    "table": ("shop", CHEAP_ALBUMS, None),
     "ranked": ("sample", FOUNDERS, select_answer),
     "paper": ("sample", f"{FOUNDERS}&ranking=paper", select_answer),
     "error": ("sample", "#like=Cambridge", None),
@@ -66,6 +63,6 @@ if __name__ == "__main__":
         with serving() as sample, serving(Path(scratch, "index")) as shop, chromium() as browser:
             urls = {"sample": sample, "shop": shop}
             if len(sys.argv) == 1:
-                take(browser, urls, "table", README_IMAGE)
+                take(browser, urls, "question", README_IMAGE)
             for folder, view, size, scheme in product(sys.argv[1:], VIEWS, SIZES, ["light", "dark"]):
                 take(browser, urls, view, Path(folder, f"{view}-{size}-{scheme}.png"), size, scheme)
