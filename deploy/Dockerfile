@@ -1,6 +1,6 @@
 # From the repository's root:
-#   docker build --file deploy/Dockerfile --tag gqbe:0.1.0 .
-#   docker build --file deploy/Dockerfile --target builder --tag gqbe-builder:0.1.0 .
+#   docker build --file deploy/Dockerfile --tag gqbe:0.3.0 .
+#   docker build --file deploy/Dockerfile --target builder --tag gqbe-builder:0.3.0 .
 FROM python:3.11-slim AS base
 # Kernels compiled for the build machine's processor would be compiled again on any other.
 ENV PATH=/opt/gqbe/bin:$PATH XDG_CACHE_HOME=/opt/gqbe/cache NUMBA_CPU_NAME=generic

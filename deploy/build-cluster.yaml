@@ -42,7 +42,7 @@ items:
           containers:
             - <<: &container
                 name: gqbe
-                image: registry.example/gqbe-builder:0.1.0
+                image: registry.example/gqbe-builder:0.3.0
                 securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
                 volumeMounts: [{name: data, mountPath: /data}]
                 resources: {requests: {cpu: 1}, limits: {memory: 4G}}

@@ -9,7 +9,7 @@
 name: gqbe
 
 x-server: &server
-  image: gqbe:0.1.0
+  image: gqbe:0.3.0
   pull_policy: never
   read_only: true
   tmpfs: [/tmp]

@@ -4,7 +4,7 @@
 
   <groupId>dev.gqbe</groupId>
   <artifactId>gqbe-client</artifactId>
-  <version>0.1.0</version>
+  <version>0.3.0</version>
   <description>The Java client for a gqbe server: search a knowledge graph by example or by keyword.</description>
   <licenses>
     <license>

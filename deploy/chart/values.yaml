@@ -24,7 +24,7 @@ fetch:
 
 indexServer:
   replicas: 2
-  # Memory must hold the shard; docs/operations.md has the formula.
+  # Memory must hold the shard; docs/sizing.md has the formula.
   resources:
     requests: {cpu: "1", memory: 2Gi}
     limits: {memory: 4Gi}

@@ -18,7 +18,7 @@
     <dependency>
       <groupId>dev.gqbe</groupId>
       <artifactId>gqbe-client</artifactId>
-      <version>0.1.0</version>
+      <version>0.3.0</version>
     </dependency>
   </dependencies>
 
