@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 import pytest
 
 import gqbe
+from tests.query_server.editing.random_edits import random_edit, randomly_edited
 
 SCHEMA = """
 CREATE TABLE maker (id INTEGER PRIMARY KEY, name TEXT, country TEXT);
@@ -194,19 +195,6 @@ def test_a_wrong_edit_says_why(graph, edit, complaint):
         edited(graph, PRODUCTS, edit)
 
 
-def random_edit(chance, graph, result):
-    column, field = chance.randrange(len(result.columns)), chance.choice(result.fields)
-    letter, test = "ABCDEFGHIJKLMNOP"[column], chance.choice(field.tests)
-    cells = [row.cells[0] for row in graph.run(graph.edit(result.query, ("values", field.key)).query).rows]
-    values = [] if test.endswith("empty") else [chance.choice(cells or ["1"])]
-    edits = [("test", field.key, test, *values), ("sort", letter, "falling")]
-    edits += [("show", each.key) for each in chance.sample(result.fields, 1) if each.addable] * 3
-    edits += [("form", letter, form) for form in result.columns[column].forms]
-    edits += [("drop", each.key) for each in result.conditions]
-    edits += [("retest", each.key, each.test, *each.values) for each in result.conditions if each.test]
-    return chance.choice(edits + [("hide", letter)] * (len(result.columns) > 1))
-
-
 @pytest.mark.parametrize("start", STARTS)
 def test_whatever_is_offered_runs_and_agrees_with_its_sql(graph, select, start):
     chance = random.Random(start)
@@ -229,18 +217,12 @@ def test_whatever_is_offered_runs_and_agrees_with_its_sql(graph, select, start):
     "start", [("Film",), ("Person", "directed"), ("", "founded"), ("Country", "capital")]
 )
 def test_the_sql_that_is_offered_for_a_graph_gives_its_rows(start):
-    chance, offered = random.Random(str(start)), 0
     with gqbe.open() as graph:
-        for _ in range(4):
-            result = graph.edit(None, ("start", *start))
-            for _ in range(6):
-                with suppress(gqbe.InvalidRequestError, gqbe.AmbiguousNameError):
-                    result = graph.edit(result.query, random_edit(chance, graph, result))
-                if result.sql:
-                    again = graph.run(sql=result.sql).query
-                    assert sorted(rows_of(graph, again)) == sorted(rows_of(graph, result.query)), result.sql
-                    offered += 1
-    assert offered > 20
+        offered = [result for result in randomly_edited(graph, start, 4) if result.sql]
+        for result in offered:
+            again = graph.run(sql=result.sql).query
+            assert sorted(rows_of(graph, again)) == sorted(rows_of(graph, result.query)), result.sql
+    assert len(offered) > 20
 
 
 def test_the_sql_that_is_offered_for_a_file_needs_no_cleaning(open_graph, tmp_path):

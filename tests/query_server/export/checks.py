@@ -9,6 +9,7 @@ from query_server.algebra.json_form import write_query
 from query_server.algebra.scopes import is_ordered
 from tests.query_server.algebra.random_relations import RandomRelations, comparable
 from tests.query_server.algebra.test_random_relations import catalog_of
+from tests.query_server.editing.random_edits import randomly_edited
 from tests.query_server.export.random_queries import RandomQueries
 
 # Both languages change the case of all letters, and the rest they lack.
@@ -54,3 +55,17 @@ def check_random_relations(graph, index, format, run, shown, count, without=()):
             refusals.append(str(error))
     assert all(re.match("(SPARQL|Cypher) has no ", each) for each in refusals), refusals
     assert len(refusals) < count / 3
+
+
+def check_edited_tables(plain, format, run, shown):
+    """Some with a formula or a limit, and then whatever the page offers."""
+    prices = ("start", "Item", "unit price")
+    results = [
+        plain.edit(None, prices, ("test", "B", "is above", "1"), ("compute", "B / 4")),
+        plain.edit(None, prices, ("top", "3", "B"), ("sort", "B", "rising")),
+        plain.edit(None, prices, ("hide", "A"), ("form", "A", "sum")),
+    ]
+    for start in (("Item",), ("order", "placed"), ("", "likes`.'")):
+        results += randomly_edited(plain, start, 2)
+    for result in results:
+        check_export(plain, plain.run(result.query), format, run, shown)

@@ -3,7 +3,12 @@
 import pytest
 
 from tests.query_server.export import shop
-from tests.query_server.export.checks import check_export, check_random_queries, check_random_relations
+from tests.query_server.export.checks import (
+    check_edited_tables,
+    check_export,
+    check_random_queries,
+    check_random_relations,
+)
 from tests.query_server.export.engines import load_into_neo4j, neo4j_import
 from tests.query_server.export.written import where, written
 
@@ -48,4 +53,5 @@ def test_queries_in_neo4j(open_graph, plain, plain_index, tmp_path):
         check_random_queries(graph, "cypher", run, as_imported, 60)
         load_into_neo4j(run, shop.plain_graph())
         check_random_queries(plain, "cypher", run, lambda entity: entity.id, 20)
+        check_edited_tables(plain, "cypher", run, lambda entity: entity.id)
         check_random_relations(plain, plain_index, "cypher", run, lambda entity: entity.id, 60)
