@@ -21,8 +21,10 @@ class MatchBuilder:
         """The variable at the end of a route from the start. Earlier steps stay as they are."""
         if route not in self._variables:
             source, way = self.reach(route[:-1], optional), route[-1]
-            self._variables[route] = self.new_name(way.end)
-            self._steps.append(Step(source, way.link.id, self._variables[route], way.backwards, optional))
+            self._variables[route] = self.new_name(way.end or way.link.name)
+            self._steps.append(
+                Step(source, way.link.id, self._variables[route], way.backwards, optional, way.link.kind)
+            )
         return self._variables[route]
 
     def add(self, step: Step) -> None:

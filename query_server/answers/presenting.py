@@ -34,11 +34,20 @@ def query_record(relation: Relation) -> QueryGraph:
     return QueryGraph(len(names_of(relation)), (), (), json=write_query(relation))
 
 
-def present(catalog: Catalog, relation: Relation, request: RunRequest | TableRequest) -> TableResult:
-    """Its confidence is 1. Inference replaces that."""
-    reader, evaluator = catalog.reader, Evaluator(Labels(catalog))
-    reader.allow_last_step()
-    frame = evaluator.relation(relation)
+def present(
+    catalog: Catalog,
+    relation: Relation,
+    request: RunRequest | TableRequest,
+    worked_out: tuple[Evaluator, Frame] | None = None,
+) -> TableResult:
+    """Its confidence is 1. Inference replaces that, and may have `worked_out` the rows under other titles."""
+    catalog.reader.allow_last_step()
+    if worked_out:
+        evaluator, frame = worked_out
+        frame = frame.with_columns(dict(zip(names_of(relation), frame.columns.values(), strict=True)))
+    else:
+        evaluator = Evaluator(Labels(catalog))
+        frame = evaluator.relation(relation)
     frame = frame if is_ordered(relation) else in_order_of_cells(frame)
     return present_frame(catalog, relation, query_record(relation), frame, request, list(_caveats(evaluator)))
 

@@ -52,6 +52,7 @@ class Link(NamedTuple):
     target: str
     columns: tuple[tuple[str, str], ...] = ()
     """For a foreign key: the id of each of its columns, and of the column that it refers to."""
+    kind: LabelKind = "edge"
 
 
 @dataclass(slots=True)

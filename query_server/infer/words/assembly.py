@@ -1,0 +1,391 @@
+"""From a sketch to its queries. Where the words leave something open, each choice gives one."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from query_server.algebra import nodes
+from query_server.algebra.nodes import Expression, Name, Relation, all_of, call, number
+from query_server.infer.words import clauses
+from query_server.infer.words.context import Context
+from query_server.infer.words.parts import Part, Term
+from query_server.infer.words.rows import Rows, holds
+from query_server.infer.words.sketches import Sketch, is_after_each
+from query_server.infer.words.trees import Forest
+from query_server.infer.words.vocabulary import Field
+
+_MOST_VARIANTS = 6
+
+
+class Variant(NamedTuple):
+    relation: Relation
+    choices: tuple[int, ...]
+    features: list[str]
+    tables: tuple[str, ...]
+
+
+class _SenselessError(Exception):
+    """The parts make no query."""
+
+
+def variants(context: Context, forest: Forest, sketch: Sketch, has_columns: bool) -> Iterator[Variant]:
+    """Those that depart least from the usual choices come first."""
+    waiting: list[tuple[int, ...]] = [()]
+    for choices in waiting:
+        assembly = Assembly(context, forest, sketch, choices, has_columns)
+        with contextlib.suppress(_SenselessError):
+            yield Variant(assembly.relation(), choices, assembly.features, assembly.tree.tables)
+        for place, count in enumerate(assembly.options[len(choices) :], len(choices)):
+            waiting += [(*choices, *[0] * (place - len(choices)), option) for option in range(1, count)]
+        del waiting[_MOST_VARIANTS:]
+
+
+class Assembly:
+    def __init__(
+        self,
+        context: Context,
+        forest: Forest,
+        sketch: Sketch,
+        choices: Sequence[int],
+        has_columns: bool,
+        keeps_ties: bool = True,
+    ) -> None:
+        self._context, self._question, self._forest, self._choices = (
+            context,
+            context.question,
+            forest,
+            choices,
+        )
+        self._has_columns, self._keeps_ties = has_columns, keeps_ties
+        self.options: list[int] = []
+        self.features: list[str] = []
+        trees = forest.trees(sketch.tables)
+        self.tree = trees[
+            self._pick(
+                "tree",
+                [
+                    f"{bool(place)} {round(2 * (each.cost - trees[0].cost))}"
+                    for place, each in enumerate(trees)
+                ],
+            )
+        ]
+        self._shows = sketch.with_role("show")
+        self._terms = [part.term for part in self._shows]
+        self._order, self._relate = (next(iter(sketch.with_role(role)), None) for role in ("order", "relate"))
+        self._bounds = [part for part in sketch.with_role("filter") if part.term.total]
+        self._picking = [
+            part for part in sketch.parts if part.role in ("filter", "join") and not part.term.total
+        ]
+
+    def relation(self) -> Relation:
+        order, terms = self._order, self._terms
+        if (
+            order
+            and order.count
+            and order.term not in terms
+            and not self._has_columns
+            and not any(term.total for term in terms)
+        ) and self._choose("measure", ("hidden", "shown")) == "shown":
+            terms.append(order.term)
+        keys = [term for term in terms if not term.total]
+        hidden = [part.term for part in (*self._bounds, *filter(None, [order])) if part.term.total]
+        totals = list(dict.fromkeys([*(term for term in terms if term.total), *hidden]))
+        if not totals:
+            return self._listing(keys[0].field.table, totals)
+        if keys and not self._relate and (subject := self._subject(keys, totals)) is not None:
+            return self._listing(subject, totals)
+        if not keys and (hidden or (order and order.count)):
+            return self._total_of_some(hidden)
+        return self._grouping(keys, totals)
+
+    def _choose(self, name: str, options: Sequence[str]) -> str:
+        return options[self._pick(name, options)]
+
+    def _pick(self, name: str, options: Sequence[str]) -> int:
+        if len(options) < 2:
+            return 0
+        place = self._choices[len(self.options)] if len(self.options) < len(self._choices) else 0
+        self.options.append(len(options))
+        self.features += (f"{name}:{options[place]}", f"{name}:{options[place]} {bool(place)}")
+        return place
+
+    def _rows(self, root: str) -> Rows:
+        rows = Rows(self._forest, self.tree, root, set())
+        for part in [each for each in self._picking if each.against and each.against.total]:
+            later = [
+                each
+                for each in self._picking
+                if each.at > part.at and each.role == "filter" and not each.against
+            ]
+            is_plain = "against:rows" not in part.features
+            if not later and not is_plain:
+                raise _SenselessError
+            inside = (
+                later
+                if later and self._choose("later", ("inside", "outside")[: 1 + is_plain]) == "inside"
+                else []
+            )
+            self._picking = [each for each in self._picking if each not in inside]
+            others = rows.anew(part.term.field.table)
+            others.conditions = others.meeting(inside)
+            rows.inner[part] = _only(others, others.total(part.against or part.term))
+        return rows
+
+    def _pick_rows(self, rows: Rows, parts: Sequence[Part], keys: Sequence[Term] = ()) -> None:
+        first = (keys or self._terms)[0]
+        is_shared = (
+            first.field.kind == "column" and first.total in ("", "distinct") and not _identifies(first.field)
+        )
+        needs_more_rows = any(part.role == "filter" and not rows.branch(part.term.field) for part in parts)
+        is_by_value = (
+            needs_more_rows
+            and first.field.kind == "column"
+            and (is_shared or "is:unique" not in first.field.traits)
+        )
+        subject = first._replace(total="") if is_by_value and first.total in ("", "distinct") else None
+        rows.conditions += clauses.conditions(self._question, rows, parts, subject, self._choose)
+
+    def _subject(self, keys: Sequence[Term], totals: Sequence[Term]) -> str | None:
+        """The table whose rows have a total each, unless the totals are by the values that are shown."""
+        for key in sorted(keys, key=lambda each: not _identifies(each.field)):
+            rows = Rows(self._forest, self.tree, key.field.table, set())
+            if key.period or any(each.field.way or rows.branch(each.field) for each in keys):
+                continue
+            if all(rows.branch(each.field) for each in totals):
+                if key.field.kind != "column" or {"is:primary", "is:unique"} <= set(key.field.traits):
+                    return key.field.table
+                options = ("entity", "value") if _identifies(key.field) else ("value", "entity")
+                return (
+                    key.field.table if self._choose(f"by {bool(self._order)}", options) == "entity" else None
+                )
+        return None
+
+    def _related_totals(self, rows: Rows, totals: Sequence[Term]) -> dict[Term, Expression]:
+        """Each is taken over its own related rows. Conditions on those rows pick what it counts."""
+        branches = {term: rows.branch(term.field) for term in totals}
+        if not all(branches.values()):
+            raise _SenselessError
+        inside = [
+            part
+            for part in self._picking
+            if part.negation != "none" and rows.branch(part.term.field) in branches.values()
+        ]
+        self._pick_rows(rows, [part for part in self._picking if part not in inside])
+        found: dict[Term, Expression] = {}
+        for term, branch in branches.items():
+            related = rows.related(branch[:-1])
+            related.list_too([term.field])
+            own = [part for part in inside if rows.branch(part.term.field) == branch]
+            related.conditions = clauses.conditions(self._question, related, own, None, self._choose)
+            related.cell(term, optional=False)
+            found[term] = _only(
+                related, related.total(term._replace(total="count") if term.field.kind == "table" else term)
+            )
+        rows.conditions += self._bounded(found)
+        order = self._order
+        is_fewest = (
+            order and order.count and order.term.total in ("count", "distinct") and not order.descending
+        )
+        if order and is_fewest and self._choose("fewest", ("some", "none")) == "some":
+            rows.conditions.append(call(">", found[order.term], number(0)))
+        return found
+
+    def _bounded(self, totals: dict[Term, Expression]) -> list[Expression]:
+        common, alternatives, _ = clauses.split(self._question, self._bounds)
+        either = [all_of([holds(part, totals[part.term]) for part in own]) for own in alternatives]
+        return [holds(part, totals[part.term]) for part in common] + [nodes.any_of(either)] * bool(either)
+
+    def _listing(self, root: str, totals: Sequence[Term]) -> Relation:
+        rows, order = self._rows(root), self._order
+        plain = [term for term in (*self._terms, *([order.term] if order else ())) if not term.total]
+        rows.list_too(term.field for term in plain)
+        found = self._related_totals(rows, totals)
+        cells = {term: [found[term]] if term.total else rows.cells(term) for term in self._terms}
+        by = [found.get(order.term) or rows.cell(order.term)] if order else []
+        if order and not order.term.total and not order.term.field.is_ordered:
+            by = rows.cells(order.term)
+        # A record's own number or date tells that it is a record, so two equal ones are both listed.
+        are_records = any(
+            term.total or (term.field.is_ordered and not term.field.is_key and not term.period)
+            for term in self._terms
+        )
+        is_asked = "distinct" in self._context.tags
+        is_unique = len(rows.listed) == 1 and any(
+            {"is:primary", "is:unique"} <= set(term.field.traits) for term in plain
+        )
+        return self._finished(rows.relation(), cells, by, not is_unique and (is_asked or not are_records))
+
+    def _total_of_some(self, hidden: Sequence[Term]) -> Relation:
+        """Of the rows that a bound on a total picks, or that come first."""
+        order, first = self._order, self._terms[0]
+        if (
+            first in hidden
+            or self._relate
+            or any(term.field.table != first.field.table for term in self._terms)
+        ):
+            raise _SenselessError
+        if first.total == "distinct" and hidden:
+            self._terms = [first._replace(total="")]
+            return nodes.Project(
+                nodes.Aggregate(self._grouping(self._terms, hidden), (), (("count", nodes.Total("count")),)),
+                (("0", Name("count")),),
+            )
+        rows = self._rows(first.field.table)
+        found = self._related_totals(rows, hidden)
+        totals = tuple((str(place), rows.total(term)) for place, term in enumerate(self._terms))
+        by = [found.get(order.term) or rows.cell(order.term)] if order else []
+        return nodes.Project(
+            nodes.Aggregate(self._ordered(rows.relation(), by, [], []), (), totals),
+            tuple((name, Name(name)) for name, _ in totals),
+        )
+
+    def _grouping(self, keys: Sequence[Term], totals: Sequence[Term]) -> Relation:
+        order, first = self._order, min(totals, key=lambda term: term.total in ("count", "distinct"))
+        if order and not order.term.total and order.term not in keys:
+            raise _SenselessError
+        rows = self._rows(first.field.table)
+        own = [term for term in totals if term.field.table == rows.root]
+        rows.list_too(term.field for term in (*keys, *own))
+        picking, sides = self._sides(rows, totals)
+        if (
+            first.total == "count"
+            and any(rows.branch(part.term.field) and not part.negation for part in picking)
+            and self._choose("counted", ("once", "joined")) == "joined"
+        ):
+            rows.list_too(part.term.field for part in picking if not part.negation)
+        self._pick_rows(rows, picking, keys)
+        named: dict[str, Expression] = {}
+        cells: dict[Term, list[Expression]] = {}
+        for key in keys:
+            cells[key] = [
+                Name(name)
+                for cell in rows.cells(key)
+                for name in [f"key {len(named) + 1}"]
+                if named.setdefault(name, cell)
+            ]
+        taken = {f"total {place}": rows.total(term) for place, term in enumerate(own, 1)}
+        found: dict[Term, Expression] = dict(zip(own, map(Name, taken), strict=True))
+        found |= {term: self._beside(rows, term, picking, cells) for term in totals if term not in own}
+        for place, side in enumerate(sides, 1):
+            taken[f"part {place}"] = rows.total(first, side)
+        relation: Relation = nodes.Aggregate(rows.relation(), tuple(named.items()), tuple(taken.items()))
+        relation = nodes.filtered(relation, self._bounded(found))
+        if relate := self._relate:
+            if relate.test == "share" and not sides:
+                relation = nodes.Window(relation, (("all", nodes.Windowed("sum", found[first])),))
+            parts = [Name(f"part {place}") for place in range(1, len(sides) + 1)]
+            if relate.test == "share" or sides:
+                found[first] = _related(
+                    relate, *([*parts, found[first]] if parts else [found[first], Name("all")])[:2]
+                )
+                self._relate = None
+        cells |= {term: [found[term]] for term in totals}
+        return self._finished(relation, cells, cells[order.term] if order else [], False)
+
+    def _sides(self, rows: Rows, totals: Sequence[Term]) -> tuple[list[Part], list[Expression]]:
+        """The conditions on all rows; and those on the part of a share, or on the two sides of a ratio."""
+        relate, picking = self._relate, self._picking
+        if not relate or (relate.test != "share" and len(totals) > 1):
+            return picking, []
+        if relate.test != "share":
+            common, alternatives, _ = clauses.split(self._question, picking)
+            if len(alternatives) != 2:
+                raise _SenselessError
+            return common, [all_of(rows.meeting(own, optional=True)) for own in alternatives]
+        filters = [part for part in picking if part.role == "filter" or part.negation]
+        if (
+            len(totals) > 1
+            or totals[0].total not in ("count", "sum")
+            or (not filters and len(self._terms) < 2)
+        ):
+            raise _SenselessError
+        later = [part for part in filters if part.at > relate.at]
+        options = {"later": later, "last": filters[-1:], "first": later[:1], "none": []}
+        unlike = {tuple(own): name for name, own in reversed(options.items()) if own or len(self._terms) > 1}
+        part = options[self._choose("share of", [name for name in options if name in unlike.values()])]
+        condition = all_of(clauses.conditions(self._question, rows, part, None, self._choose, optional=True))
+        return [each for each in picking if each not in part and (each in filters or not part)], [
+            condition
+        ] * bool(part)
+
+    def _beside(
+        self, rows: Rows, term: Term, picking: Sequence[Part], keys: dict[Term, list[Expression]]
+    ) -> Expression:
+        """A total over another table, for the same keys. Joined to the first, its rows would repeat."""
+        others = rows.anew(term.field.table)
+        others.list_too(each.field for each in (term, *keys))
+        self._pick_rows(others, [part for part in picking if part.role == "filter"], list(keys))
+        others.conditions += [
+            call("=", *pair)
+            for key, names in keys.items()
+            for pair in zip(others.cells(key), names, strict=True)
+        ]
+        return _only(others, others.total(term))
+
+    def _finished(
+        self, relation: Relation, cells: dict[Term, list[Expression]], by: list[Expression], is_distinct: bool
+    ) -> Relation:
+        shown = [cell for term in self._terms for cell in cells[term]]
+        if self._relate:
+            pair = [cells[term][0] for term in self._terms if term.total or term.field.type == "number"][-2:]
+            if (
+                len(pair) < 2
+                or self._relate.test == "share"
+                or any(
+                    term.total in ("least", "greatest") and term.field.type == "date" for term in self._terms
+                )
+            ):
+                raise _SenselessError
+            worked = _related(self._relate, *(call("number", each) for each in pair))
+            shown = [*(cell for cell in shown if cell not in pair), worked]
+            by = [worked] if by and by[0] in pair else by
+        groups = [
+            cell
+            for part in self._shows
+            if not part.term.total and is_after_each(self._context, part)
+            for cell in cells[part.term]
+        ]
+        return self._ordered(relation, by, groups if len(groups) < len(shown) else [], shown, is_distinct)
+
+    def _ordered(
+        self,
+        relation: Relation,
+        by: list[Expression],
+        groups: list[Expression],
+        shown: list[Expression],
+        is_distinct: bool = False,
+    ) -> Relation:
+        """All that tie for the first place are the first."""
+        order = self._order
+        keys = tuple(nodes.Order(each, order.descending) for each in by) if order else ()
+        count = order.count if order else 0
+        if count and groups and self._choose("top", ("of each", "of all")) == "of all":
+            groups = []
+        if (
+            order
+            and count
+            and (groups or (count == 1 and not order.offset and (self._keeps_ties or not shown)))
+        ):
+            relation = nodes.Window(relation, (("place", nodes.Windowed("rank", None, tuple(groups), keys)),))
+            relation = nodes.Filter(relation, call("<=", Name("place"), number(count)))
+            keys, count = (*map(nodes.Order, groups), *keys) if groups else (), 0
+        relation = nodes.Sort(relation, keys) if keys else relation
+        if order and count:
+            relation, is_distinct = nodes.Limit(relation, count, order.offset), False
+        if shown:
+            relation = nodes.Project(relation, tuple((str(place), cell) for place, cell in enumerate(shown)))
+        return nodes.Distinct(relation) if is_distinct else relation
+
+
+def _identifies(field: Field) -> bool:
+    return field.kind != "column" or not {"is:name", "is:primary", "is:unique"}.isdisjoint(field.traits)
+
+
+def _only(rows: Rows, total: nodes.Total) -> Expression:
+    return nodes.Scalar(nodes.Aggregate(rows.relation(), (), (("total", total),)))
+
+
+def _related(relate: Part, one: Expression, other: Expression) -> Expression:
+    if relate.test == "difference":
+        return call("-", one, other)
+    return call("/", call("*", one, number(relate.count)) if relate.count > 1 else one, other)

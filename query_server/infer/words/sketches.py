@@ -1,0 +1,189 @@
+"""Sets of parts that go together. A *sketch* says what to show, keep and order, and leaves open how."""
+
+from collections import Counter
+from collections.abc import Sequence
+from heapq import nlargest
+from operator import itemgetter
+from typing import NamedTuple
+
+from query_server.infer.words.context import Context
+from query_server.infer.words.parts import Part
+from query_server.infer.words.trees import Forest
+from query_server.language import cues
+from query_server.language.question import positions
+
+_BEAM, _MOST_PARTS, _MOST_SKETCHES = 48, 44, 28
+_LEAST_LOGIT, _FARTHEST_BEHIND = -6.5, 9.0
+_FOR_A_VITAL_WORD, _FOR_A_WORD = 2.0, 0.25
+_OPTIONS_OF_A_COLUMN = 8
+
+_State = tuple[float, int, int, int, tuple[Part, ...]]
+"""A score; the words that are claimed and those that are covered; a bit for each meaning; the parts."""
+
+
+class Sketch(NamedTuple):
+    parts: tuple[Part, ...]
+    """Its columns come in order."""
+    covers: int
+    score: float
+
+    def with_role(self, role: str) -> list[Part]:
+        return [part for part in self.parts if part.role == role]
+
+    @property
+    def tables(self) -> list[str]:
+        """Those of its columns come first."""
+        terms = [
+            term for part in self.parts if part.role != "relate" for term in (part.term, part.against) if term
+        ]
+        fields = [field for term in terms for field in (term.field, term.times) if field]
+        return list(dict.fromkeys([field.table for field in fields]))
+
+
+def likeliest_sketches(
+    context: Context, parts: Sequence[Part], columns: Sequence[Sequence[Part]] = ()
+) -> list[Sketch]:
+    """A beam search that takes or leaves each part. `columns` has the options for each known column."""
+    meanings: dict[object, int] = {}
+    vital, telling = context.vital_words, context.telling_words
+
+    def taking(states: list[_State], part: Part) -> list[_State]:
+        meaning = meanings.setdefault(
+            part.role if part.role in ("order", "relate") else part.meaning, 1 << len(meanings)
+        )
+        return [
+            (
+                score
+                + part.logit
+                + _FOR_A_WORD * (new & telling).bit_count()
+                + _FOR_A_VITAL_WORD * bool(new & vital),
+                claims | part.claims,
+                covers | new,
+                meant | meaning,
+                (*chosen, part),
+            )
+            for score, claims, covers, meant, chosen in states
+            if not (claims & part.claims or meant & meaning)
+            for new in (part.covers & ~covers,)
+        ]
+
+    def best(states: list[_State]) -> list[_State]:
+        states.sort(key=itemgetter(0), reverse=True)
+        return [state for state in states[:_BEAM] if state[0] > states[0][0] - _FARTHEST_BEHIND]
+
+    states: list[_State] = [(0.0, 0, 0, 0, ())]
+    for options in columns:
+        likeliest = nlargest(_OPTIONS_OF_A_COLUMN, options, key=lambda part: part.logit)
+        states = best([state for part in likeliest for state in taking(states, part)])
+    free = sorted(
+        (part for part in parts if not (columns and part.role == "show")), key=lambda part: -part.logit
+    )
+    shows = [part for part in free if part.role == "show"]
+    for part in free[:_MOST_PARTS]:
+        if part.logit > _LEAST_LOGIT - _FOR_A_VITAL_WORD * bool(part.covers & vital):
+            states = best(states + taking(states, part))
+    # Every query shows something, however unlikely each column is by itself.
+    bare = [state for state in states if not any(part.role == "show" for part in state[4])]
+    states = best(
+        [state for state in states if state not in bare]
+        + [state for part in shows[:6] for state in taking(bare, part)]
+    )
+    sketches: dict[object, Sketch] = {}
+    for score, _, covers, _, chosen in states:
+        shown = [part for part in chosen if part.role == "show"]
+        others = sorted((part for part in chosen if part.role != "show"), key=lambda part: part.at)
+        ordered = (*(shown if columns else sorted(shown, key=lambda part: part.at)), *others)
+        used = {part.term.field.table for part in chosen if part.role not in ("join", "relate")}
+        key = [
+            part.meaning
+            for part in chosen
+            if part.role != "join"
+            or part.negation
+            or part.term.field.way
+            or part.term.field.table not in used
+        ]
+        sketches.setdefault(tuple(key) if columns else frozenset(key), Sketch(ordered, covers, score))
+    return list(sketches.values())[:_MOST_SKETCHES]
+
+
+def explained_words(context: Context, sketch: Sketch, tables: Sequence[str]) -> int:
+    """A table or a link is explained by being joined, and a field by being used."""
+    fields, covers = {part.term.field for part in sketch.parts if part.role != "relate"}, sketch.covers
+    for mention in context.fields:
+        field = mention.field
+        is_joined = field.table in tables and (
+            field.kind == "table"
+            or bool(field.way and field.way.end in tables and field.way.end != field.table)
+        )
+        if field in fields or is_joined:
+            covers |= mention.mask
+    return covers
+
+
+def sketch_features(context: Context, forest: Forest, sketch: Sketch, best_score: float) -> list[str]:
+    """Empty if no links join its tables."""
+    if not (trees := forest.trees(sketch.tables)):
+        return []
+    tree, parts, tags = trees[0], sketch.parts, context.tags
+    shows, logits = sketch.with_role("show"), sorted(part.logit for part in parts)
+    sorts = Counter([f"{part.head}{part.negation}" for part in parts])
+    features = [
+        *context.of_question,
+        *steps("behind", 2 * (best_score - sketch.score), 14),
+        *steps("weakest", 3 - logits[0], 10),
+    ]
+    features += [f"parts:{sort} {min(count, 3)}" for sort, count in sorts.items()]
+    features.append("sorts:" + " ".join(sorted(sorts.keys() - {"join"})))
+    features += [f"logit:{part.head} {round(max(-6, min(4, part.logit)) / 1.5)}" for part in parts]
+
+    for place in positions(context.telling_words & ~explained_words(context, sketch, tree.tables)):
+        features += (
+            f"unused:{tags[place]}",
+            f"unused word:{context.question[place]}",
+            f"unused after:{tags[place]} {context.tag(place - 1)}",
+        )
+        features += ["unused:vital"] * (context.vital_words >> place & 1) + [
+            "unused:capital"
+        ] * context.question.words[place].is_capital
+    for place, part in enumerate(parts):
+        for other in parts[:place]:
+            is_same, shares_words = part.term.field is other.term.field, bool(part.covers & other.covers)
+            if is_same or shares_words:
+                alike = f"{is_same} {shares_words} {part.term.field.table == other.term.field.table}"
+                features.append(f"pair:{other.head} {part.head} {part.test == '='} {alike}")
+        if part is not shows[0]:
+            kin = context.kinship(shows[0].term.field.table, part.term.field.table)
+            totals = f"{bool(part.term.total)} {bool(shows[0].term.total)}"
+            features.append(f"kin:{part.head}{part.negation} {totals} {kin}")
+    if any(part.term.total for part in parts):
+        features += [
+            f"key:{trait}"
+            for part in shows
+            if not part.term.total
+            for trait in part.term.field.traits
+            if trait[0] == "i"
+        ]
+    named = {each.field.table for each in context.tables}
+    features += [f"tree:{min(len(tree.tables), 5)}", f"tree cost:{round(min(tree.cost, 6))}"]
+    features += [
+        f"unnamed table:{table in sketch.tables} {table == shows[0].term.field.table}"
+        for table in tree.tables
+        if table not in named
+    ]
+    features += [
+        f"first table:{context.kinship(each.field.table, shows[0].term.field.table)}"
+        for each in context.named[:1]
+    ]
+    return features + [
+        f"by cells:{part.term.total} {part.term.field.is_key}" for part in shows if not part.covers
+    ]
+
+
+def steps(name: str, amount: float, most: int) -> list[str]:
+    """A feature for each whole step of an amount, so that near amounts share most of theirs."""
+    return [f"{name}:{step}" for step in range(int(min(max(amount, 0), most)))]
+
+
+def is_after_each(context: Context, part: Part) -> bool:
+    before = context.question.texts[max(0, part.at - 2) : part.at]
+    return not (cues.EACH - {"by"}).isdisjoint(before)
