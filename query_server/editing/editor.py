@@ -55,6 +55,8 @@ class Editor:
             shown = {each.name: Attribute(each.id, variable) for each in table.columns if each.is_single}
             first = {} if table.names else {variable: Name(variable)}
             draft.columns = list((first | shown).items())[:MAX_WIDE_COLUMNS]
+            if first:  # Captions would put row 103 before row 12.
+                draft.order = tuple(Order(Attribute(each.id, variable)) for each in table.key)
 
     def where(self, text: str) -> None:
         self.draft = draft_of(with_where(self._catalog, self.draft.relation(), [text]))

@@ -82,7 +82,7 @@ function drawBody() {
   const drawn = shown.map((row, offset) => drawRow(row, first + offset));
   redraw(body, spacer(first), drawn, spacer(rows.count - first - shown.length));
   if (wanted > rows.loaded.length && !rows.isWhole && !byId("table-loading").hasChildNodes())
-    withAllRows(drawBody);
+    withRows(wanted, drawBody);
 }
 
 function spacer(rowCount) {
@@ -115,17 +115,16 @@ function drawRow({ cells }, position) {
   return html("tr", attributes, cells.map(drawCell), html("td", { class: "marks" }, mark));
 }
 
-/** Fetches the rest of the table, and then acts. */
-async function withAllRows(action) {
+/** Fetches the table's first `count` rows, and then acts. */
+async function withRows(count, action) {
   const [own, status] = [grid, byId("table-loading")];
-  if (!own.rows.isWhole)
-    redraw(status, html("p", { class: "quiet" }, `Fetching all ${counted(own.rows.count, "row")}…`));
-  const failure = await own.rows.whole().then(
+  if (!own.rows.isWhole) redraw(status, html("p", { class: "quiet" }, `Fetching ${counted(count, "row")}…`));
+  const failure = await own.rows.load(count).then(
     () => null,
     (error) => error,
   );
   if (grid !== own) return;
-  redraw(status, failure && problemCard(failure, [], () => withAllRows(action)));
+  redraw(status, failure && problemCard(failure, [], () => withRows(count, action)));
   if (!failure) action();
 }
 
@@ -150,4 +149,4 @@ function download() {
 }
 
 scroller.addEventListener("scroll", () => grid.first === firstDrawn() || drawBody());
-byId("table-download").addEventListener("click", () => withAllRows(download));
+byId("table-download").addEventListener("click", () => withRows(grid.rows.count, download));

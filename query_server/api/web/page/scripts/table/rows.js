@@ -2,7 +2,7 @@
 
 import { call } from "../common/api.js";
 
-const PAGE = 50_000;
+const MOST_IN_PAGE = 50_000;
 
 export class TableRows {
   #query;
@@ -22,9 +22,10 @@ export class TableRows {
     return !this.#pageToken;
   }
 
-  /** All of them, in the server's order. After a failure, another call goes on where this one stopped. */
-  whole() {
-    return (this.#loading ??= this.#load().finally(() => (this.#loading = null)));
+  /** Loads the first `count`. After a failure, another call goes on where this one stopped. */
+  async load(count) {
+    while (!this.isWhole && this.loaded.length < count)
+      await (this.#loading ??= this.#loadPage(count).finally(() => (this.#loading = null)));
   }
 
   /** Whether another entity in the table is spelt as this cell's is. */
@@ -39,13 +40,12 @@ export class TableRows {
         this.#idsByName.set(text, (this.#idsByName.get(text) ?? new Set()).add(entity.id));
   }
 
-  async #load() {
-    while (!this.isWhole) {
-      const page = await call("run", { query: this.#query, pageSize: PAGE, pageToken: this.#pageToken });
-      this.#add(page.rows);
-      this.#pageToken = page.nextPageToken;
-    }
-    return this.loaded;
+  /** Each page runs the query again, so it is as long as all that is wanted. */
+  async #loadPage(count) {
+    const pageSize = Math.min(count, MOST_IN_PAGE);
+    const page = await call("run", { query: this.#query, pageSize, pageToken: this.#pageToken });
+    this.#add(page.rows);
+    this.#pageToken = page.nextPageToken;
   }
 }
 
