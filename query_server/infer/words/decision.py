@@ -104,7 +104,8 @@ def telling_row(found: Sequence[Offer]) -> TableRow | None:
     """The row whose yes or no would settle most among the tables that have the first one's columns."""
     shape = [each.type for each in found[0].reading.frame.columns.values()]
     alike = [each for each in found if [cells.type for cells in each.reading.frame.columns.values()] == shape]
-    if len(alike) < 2:
+    # Whoever asks for a single row does not know it.
+    if len(alike) < 2 or found[0].reading.frame.size == 1:
         return None
     keys = [row_keys(each.reading.frame) for each in alike]
     total = sum(each.probability for each in alike)

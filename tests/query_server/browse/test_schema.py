@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import gqbe
-from query_server.browse import census, schema
+from query_server.schema import census, summary
 
 FORMAT_1 = Path(__file__).parents[2] / "index_server/build/released/version-1"
 
@@ -83,7 +83,7 @@ def test_a_type_too_small_for_any_sample_keeps_its_attributes(open_graph, tmp_pa
 
 
 def test_only_the_largest_of_many_types_are_listed(open_graph, tmp_path, monkeypatch):
-    monkeypatch.setattr(schema, "MOST_TYPES", 2)
+    monkeypatch.setattr(summary, "MOST_TYPES", 2)
     types, edges, ages = random_graph(1, 1)
     result = open_graph(sources(tmp_path, types, edges, ages)).schema()
     listed = {each.name for each in result.types}
