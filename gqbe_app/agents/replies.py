@@ -91,7 +91,6 @@ def of_table(result: TableResult) -> Reply:
 
 def of_doubts(result: TableResult) -> Reply:
     lines = [f"Confidence that exactly these rows were meant: {result.confidence:.2f}"]
-    lines += [f"Words not used: {_row(result.unused)}"] * bool(result.unused)
     lines += [
         f"Or perhaps ({each.probability:.2f}, {each.count} rows): {_quoted(each.text)}"
         for each in result.alternatives

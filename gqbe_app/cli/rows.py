@@ -13,7 +13,7 @@ from gqbe_app.cli.terminal import counted
 def print_table(result: TableResult, *, inferred: bool) -> None:
     terminal.heading("Understood" if inferred else "Query")
     terminal.say(*(f"  {line}" for line in result.understood))
-    terminal.say(summary(result, inferred=inferred), *caveats(result), "")
+    terminal.say(summary(result, inferred=inferred), *result.notes, "")
     header, rows = [column.title for column in result.columns], _texts(result.rows)
     numbers = [position for position, column in enumerate(result.columns) if column.type == "number"]
     if result.query.limit:
@@ -39,11 +39,6 @@ def print_table(result: TableResult, *, inferred: bool) -> None:
 def summary(result: TableResult, *, inferred: bool) -> str:
     size = result.columns[0].title if _is_one_number(result) else counted(result.count, "row")
     return f"{size}, confidence {percent(result.confidence)}" if inferred else size
-
-
-def caveats(result: TableResult) -> list[str]:
-    unused = f"Not used: {', '.join(map(repr, result.unused))}."
-    return [*[unused] * bool(result.unused), *result.notes]
 
 
 def percent(probability: float) -> str:

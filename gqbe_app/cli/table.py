@@ -199,7 +199,7 @@ def _deliver(session: Session, result: TableResult, export: ExportFormat | None,
     exported = exporting.exported(session, result, export)
     if session.style == "json":
         json_output.write_table_json(result, exported)
-        terminal.warn(*rows.caveats(result))
+        terminal.warn(*result.notes)
     elif session.style == "text" and not export:
         rows.print_table(result, inferred=inferred)
     else:
@@ -210,4 +210,4 @@ def _deliver(session: Session, result: TableResult, export: ExportFormat | None,
             csv_output.write_table_csv(result)
         # A guess must not reach a file without its doubt being heard.
         understood = [*result.understood, rows.summary(result, inferred=True)] if inferred else []
-        terminal.warn(*understood, *rows.caveats(result))
+        terminal.warn(*understood, *result.notes)

@@ -56,11 +56,7 @@ def suggest_questions(info: GraphInfo) -> list[str]:
         ),
         (f"top 5 {each.things} by {each.name}" for each in measures if each.things in named or not named),
         (f"number of {each.things} by {each.name}" for each in categories),
-        (
-            f"number of {each.things} by year of {each.name}"
-            for each in attributes
-            if each.type == ValueType.DATE
-        ),
+        (f"number of {each.things} per year" for each in attributes if each.type == ValueType.DATE),
         (f"which {singular(owners)} has the most {things}" for things, owners in references),
         (f"how many {each.things} are there" for each in attributes),
     )

@@ -8,7 +8,9 @@ import pytest
 
 import gqbe
 from gqbe.arguments import split_row
+from gqbe_app.cli import questions
 from query_server.cluster.reader import Budget
+from tests.index_server.sources.relational.sheets import save_xlsx
 
 PRICES = {f"Item {number}": f"{number}.50" for number in range(1, 61)}
 AWKWARD = {"=1+1": "-3e-5", 'Pipe, "Town"': "70", "Two\nlines": "71", "Wipe\x1b[2J": "72"}
@@ -147,25 +149,67 @@ def test_asking_ends_with_the_input(command, typing):
     assert csv_rows(outcome) == csv_rows(command("table", *ROWS, "--csv"))
 
 
+def guess(command, *arguments):
+    document = json.loads(command("table", *arguments, "--json").out)
+    return document["rows"], document["query"]
+
+
 @pytest.mark.parametrize(
-    "text",
+    ("text", "header"),
     [
-        "Item 2,2.50\nItem 5,5.50\nItem 7,7.50\n",
-        "\ufeffProduct;Cost\r\nItem 2;2.50\r\n\r\nitem 5;5.50\r\nItem 7;7.50\r\n;\r\n",
-        "Cheap things\t\t\n\nName\tprice\tRemarks\nItem 2\t2.50\t\nItem 5\t5.50\t\nItem 7\t7.50\t\n",
-        ",name,price\n0,Item 2,2.50\n1,Item 5,5.50\n2,Item 7,7.50\n",
-        "| name | price |\n|---|--:|\n| Item 2 | 2.50 |\n| Item 5 | 5.50 |\n| Item 7 | 7.50 |\n",
-        "\n".join(ROWS),
+        ("Item 2,2.50\nItem 5,5.50\nItem 7,7.50\n", ""),
+        ("\ufeffProduct;Cost\r\nItem 2;2.50\r\n\r\nitem 5;5.50\r\nItem 7;7.50\r\n;\r\n", "Product|Cost"),
+        ("Cheap\t\t\n\nName\tprice\tRemarks\nItem 2\t2.50\t\nItem 5\t5.50\t\nItem 7\t7.50\t\n", "Name|price"),
+        (",name,price\n0,Item 2,2.50\n1,Item 5,5.50\n2,Item 7,7.50\n", "name|price"),
+        (
+            "| name | price |\n|---|--:|\n| Item 2 | 2.50 |\n| Item 5 | 5.50 |\n| Item 7 | 7.50 |\n",
+            "name|price",
+        ),
+        ("\n".join([*ROWS, "Grand Total | 15.50"]), ""),
     ],
 )
-def test_rows_are_read_as_people_save_them(command, tmp_path, typing, text):
-    def guess(*arguments):
-        document = json.loads(command("table", *arguments, "--json").out)
-        return document["rows"], document["confidence"]
-
+def test_rows_are_read_as_people_save_them(command, tmp_path, typing, text, header):
     (tmp_path / "rows.csv").write_bytes(text.encode())
     typing(text)
-    assert guess("--from", tmp_path / "rows.csv") == guess("--from", "-") == guess(*ROWS)
+    typed = guess(command, *ROWS, "--header", header)
+    assert guess(command, "--from", tmp_path / "rows.csv") == guess(command, "--from", "-") == typed
+
+
+def test_a_workbooks_report_gives_its_query(command, tmp_path):
+    rows = [[None, f"Item {n}", (n + 0.5, "$#,##0.00")] for n in (60, 59, 58)]
+    report = [
+        ["Dearest items"],
+        [],
+        [None, "Row Labels", "Sum of price"],
+        *rows,
+        [None, "Grand Total", 178.5],
+    ]
+    book = save_xlsx(tmp_path / "report.xlsx", {"Notes": [["None yet"]], "Pivot": report})
+    assert "--sheet: Notes, Pivot" in command("table", "--from", book).err
+    outcome = command("table", "--from", book, "--sheet", "pivot", "--whole", "--csv")
+    assert sorted(name for name, _ in csv_rows(outcome)[1:]) == ["Item 58", "Item 59", "Item 60"]
+    assert "'Grand Total' is left out" in outcome.err
+
+
+def test_a_select_runs_and_one_number_stands_alone(command, typing):
+    assert command("run", "--sql", "SELECT count(*) FROM Product").out.splitlines()[-2:] == ["", "64"]
+    typing("SELECT name FROM Product WHERE price = 70;\n")
+    assert csv_rows(command("run", "--sql", "-", "--csv"))[1:] == [['Pipe, "Town"']]
+
+
+def test_words_are_answered_and_those_not_used_are_named(command):
+    outcome = command("ask", "splendid", "products with a price above 70", "--row", "Two\nlines", "--csv")
+    assert len(csv_rows(outcome)) == 3
+    assert outcome.err.count("splendid") == 1
+
+
+def test_a_reading_is_picked_where_no_row_settles_it(command, typing, monkeypatch):
+    monkeypatch.setattr(questions, "SURE", 1.1)
+    typing("9\n2\n")
+    second = json.loads(command("ask", "highest price", "--json").out)["alternatives"][0]
+    outcome = command("ask", "highest price", "--ask", "--json")
+    assert outcome.err.count("Which do you mean?") == 2
+    assert json.loads(outcome.out)["query"] == second["query"]
 
 
 def test_a_misspelt_first_row_is_no_header(command, typing):
@@ -191,7 +235,7 @@ def test_schema_lists_types_attributes_and_labels(command):
     ("arguments", "complaint"),
     [
         (("table",), "Give a few rows"),
-        (("table", "Item 2, 2.50"), "put a bar"),
+        (("table", "Item 2, cheap"), "put a bar"),
         (("table", *ROWS, "--where", "A.prize < 1"), "price"),
         (("table", *ROWS, "--csv", "--export", "sql"), "not both"),
         (("table", *ROWS, "--save", "rows.csv"), "use --csv"),
@@ -199,6 +243,10 @@ def test_schema_lists_types_attributes_and_labels(command):
         (("table", "--from", "-", "--ask"), "Put the rows in a file"),
         (("table", "--from", "-"), "no rows"),
         (("run", "absent.json"), "No such file"),
+        (("run",), "--sql"),
+        (("run", "mine.sql"), "--sql - < mine.sql"),
+        (("ask", "word " * 250), "the limit is 1,000"),
+        (("table", *ROWS, "--header", "name"), "The header has 1 cell"),
         (("run", "-"), "no saved query"),
     ],
 )

@@ -66,6 +66,11 @@ def shown_table(page):
     return [tuple(row) for row in table_rows(page).evaluate_all(cells)]
 
 
+def in_any_order(rows):
+    """A question fixes the order of neither rows nor columns."""
+    return sorted(sorted(map(str, row)) for row in rows)
+
+
 def copied(page, language):
     press(page, language)
     press(page, "Copy")

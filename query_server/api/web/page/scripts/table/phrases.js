@@ -2,7 +2,7 @@
 
 import { byId, html, redraw } from "../common/dom.js";
 import { alike } from "../common/entities.js";
-import { isolated, rowText } from "../common/wording.js";
+import { isolated } from "../common/wording.js";
 
 export function drawPhrases(words, result) {
   const { phrases = [], unused = [] } = result ?? {};
@@ -23,7 +23,6 @@ export function drawPhrases(words, result) {
     done = end;
   }
   redraw(byId("phrases"), pieces, between(done));
-  redraw(byId("unused"), unused.length > 0 && ["Not used: ", rowText(unused), "."]);
 }
 
 const bare = (word) => word.replace(/^\P{L}+(?=\p{L})|[?!.,;:"']+$/gu, "");

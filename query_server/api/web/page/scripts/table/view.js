@@ -19,6 +19,8 @@ import { drawQuestion } from "./question.js";
 import { TableRows } from "./rows.js";
 
 const FIRST_PAGE = 1000;
+/** Below this confidence, the words may be bare names that ask for no table. */
+const DOUBTFUL = 0.3;
 const ask = asker({
   place: byId("table-problem"),
   area: byId("table-area"),
@@ -53,13 +55,14 @@ async function send({ source, edits }, signal) {
   if (!same(source, unedited.source))
     unedited = { source, table: source && (await fetchTable(source, signal)) };
   const { table } = unedited;
-  if (table?.trees) return table;
+  if (table && !table.query) return table;
   // A table is spelt as its examples are. Picked entities go out as ids, but they were picked by name.
   const naming = source?.examples?.length && !source.whole ? [["name"]] : [];
   const outline = await callEdit(table?.query, [...naming, ...edits], signal);
   const isSame = outline.query.json === table?.query.json;
   const result = isSame ? table : await call("run", { query: outline.query, pageSize: FIRST_PAGE }, signal);
-  return { result, outline, inferred: source?.examples && table };
+  const { trees, treeNotes } = isSame ? table : {};
+  return { result, outline, inferred: source?.examples && table, trees, treeNotes };
 }
 
 async function fetchTable({ query, sql, ...asked }, signal) {
@@ -71,18 +74,20 @@ async function fetchTable({ query, sql, ...asked }, signal) {
     confirmed: asRows(confirmed),
     counterExamples: asRows(counterExamples),
   };
+  const isBare = asked.words && !examples.length && !asked.header.length && !asked.where.length;
+  const search = () => isBare && call("search", { text: asked.words }, signal).catch(() => null);
+  const withTrees = ({ answers, notes }, lead) => ({ trees: answers, treeNotes: [lead, ...notes] });
+  let table;
   try {
-    return await call("ask", { ...asked, ...rows, pageSize: FIRST_PAGE }, signal);
+    table = await call("ask", { ...asked, ...rows, pageSize: FIRST_PAGE }, signal);
   } catch (error) {
-    const isBare = asked.words && !examples.length && !asked.header.length && !asked.where.length;
-    const found =
-      isBare && !error.isPassing && (await call("search", { text: asked.words }, signal).catch(() => null));
+    const found = !error.isPassing && (await search());
     if (!found?.answers?.length) throw error;
-    return {
-      trees: found.answers,
-      notes: [`${error.message} Here is what connects these words.`, ...found.notes],
-    };
+    return withTrees(found, `${error.message} Here is what connects these words.`);
   }
+  const found = table.confidence < DOUBTFUL && (await search());
+  const isNames = found?.answers?.length && !found.leftOut.length && !found.notes.length;
+  return isNames ? { ...table, ...withTrees(found, "Or here is what connects these words.") } : table;
 }
 
 function parseQuery(text) {
@@ -97,7 +102,7 @@ function parseQuery(text) {
 
 function draw(answer, request) {
   for (const id of ["table", "table-query"]) byId(id).hidden = !answer?.result;
-  redraw(byId("tree-notes"), noteList(answer?.trees ? answer.notes : []));
+  redraw(byId("tree-notes"), noteList(answer?.treeNotes ?? []));
   drawTrees(answer?.trees ?? []);
   if (answer?.result) drawTable(answer, request);
 }
