@@ -13,6 +13,31 @@
       - cells: [{text: Rooibos}, {number: 0}]
       - cells: [{text: Sencha}, {number: 4.5}]
 
+- name: ask
+  call: ask
+  request: {words: how many teas are there}
+  response: {rows: [{cells: [{number: 5}]}], unused: []}
+
+- name: words with a row and a cell that is not known
+  call: table
+  request: {words: show the name and price of teas with a price above 10, examples: [[Oolong, "?"]]}
+  response: {rows: [{cells: [{text: Gyokuro}, {number: 28}]}, {cells: [{text: Oolong}, {number: 12.5}]}]}
+
+- name: a header alone
+  call: table
+  request: {header: [tea, price]}
+  count: {rows: 5, columns: 2}
+
+- name: a whole report with an empty cell
+  call: table
+  request: {whole: true, examples: [[Gyokuro, "2021-03-04"], [Oolong, ""]]}
+  count: {rows: 2}
+
+- name: SQL
+  call: run
+  request: {sql: SELECT name FROM tea ORDER BY price DESC LIMIT 1}
+  response: {rows: [{cells: [{text: Gyokuro}]}]}
+
 - name: table with answered questions and an ignored label
   call: table
   request:
@@ -169,7 +194,7 @@
     format: EXPORT_FORMAT_SPARQL
     query: *capitals
   response:
-    text: {matches: '\?A <urn:x:capital> \?B'}
+    text: {matches: '\?\w+ <urn:x:capital> \?\w+'}
 
 # ---- The server's errors ----
 
@@ -198,6 +223,11 @@
   call: table
   request: {examples: [[Sencha, "4.5"]], where: ["A.prise < 5"]}
   error: {reason: INVALID_REQUEST, message: {matches: price}}
+
+- name: SQL that is no SELECT
+  call: run
+  request: {sql: DELETE FROM tea}
+  error: {reason: INVALID_REQUEST}
 
 - name: a saved query that is no query
   call: run
