@@ -30,8 +30,9 @@ def outcome(request):
         result = answer(request, open_shards(None), Call(), Budget(seconds=600))
     except Error as error:
         return repr(error)
+    # The cost of a request depends on what earlier ones have cached.
     stats = getattr(result, "stats", None)
-    return repr(result).replace(repr(stats.stages), "") if stats else repr(result)
+    return repr(result).replace(repr(stats), "") if stats else repr(result)
 
 
 @pytest.mark.parametrize("asked", REQUESTS, ids=lambda each: type(each).__name__)

@@ -99,11 +99,11 @@ def test_values_are_ordered_and_found_by_what_they_mean(items):
 
 def test_a_text_among_numbers_is_kept_but_is_in_no_range_and_no_sum(open_graph, tmp_path):
     rows = "".join(
-        f"{id},item,x,{size}\n" for id, size in zip("abcde", ["1", "1.0", "2", "30", "n.a."], strict=True)
+        f"{id},item,x,{size}\n" for id, size in zip("abcde", ["1", "1.0", "2", "30", "huge"], strict=True)
     )
     (tmp_path / "items.csv").write_text(f"id,category,shelf,size\n{rows}")
     graph = open_graph([EDGES, tmp_path / "items.csv"])
-    assert column(graph, "size") == [1, 2, 30, "n.a."]
+    assert column(graph, "size") == [1, 2, 30, "huge"]
     assert column(graph, "size", in_range="> 1") == [2, 30]
     total = values_of("shelf", "size") | {"columns": [{"variable": "A"}, {"variable": "B", "shows": "sum"}]}
     assert graph.run(total).rows[0].cells[1].value == 34

@@ -80,6 +80,7 @@ def test_duckdb_has_schemas_collations_and_types_of_its_own(duckdb_files):
     assert staged.edges == {(f"towns/{town}", "towns.land_code", "hr.lands/1")}
     assert values_of(staged, f"towns/{town}") == {
         "id": town,
+        "land_code": "fr",  # The edge alone would give FR.
         "tags": "[a]",
         "seen": "2024-01-02 02:00:00+00",
         "big": "true",
