@@ -36,7 +36,6 @@ class GraphInfo(NamedTuple):
     """Facts about a whole snapshot. Their size follows the number of labels, not of edges."""
 
     snapshot_id: str
-    format_version: int
     shard_count: int
     entity_count: int
     named_count: int
@@ -74,6 +73,8 @@ class GraphInfo(NamedTuple):
     """For each step, the type of every entity that has it. Empty where they have none or differ."""
     origins: str
     """`Origins` as JSON, which only exports read."""
+    columns: str
+    """The `ColumnLayout` as JSON. Empty where no table is large."""
 
     def steps_through(self, kind: Kind) -> int:
         """How many steps are of this kind or an earlier one."""

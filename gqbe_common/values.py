@@ -4,9 +4,13 @@ A *code* is one float. A number is its own code, a date has its seconds since 19
 wall, and a boolean has 0 or 1. Any other text has a hash of its folded form.
 """
 
+from collections.abc import Iterable
 from enum import IntEnum
 
+import numpy as np
 from xxhash import xxh3_64_intdigest
+
+from gqbe_common.kernels.arrays import Floats
 
 
 class ValueType(IntEnum):
@@ -27,4 +31,8 @@ TIME_ZONE = r" ?(?:Z|UTC|[-+][0-9]{2}(?::?[0-9]{2})?)"
 
 
 def text_code(folded: str) -> float:
-    return float(xxh3_64_intdigest(folded.encode("utf-8", "surrogatepass")) >> 11)
+    return float(text_codes([folded.encode("utf-8", "surrogatepass")])[0])
+
+
+def text_codes(folded: Iterable[bytes]) -> Floats:
+    return (np.fromiter(map(xxh3_64_intdigest, folded), np.uint64) >> 11).astype(np.float64)

@@ -152,12 +152,12 @@ def verify(
     json: Json = False,
 ) -> None:
     """Check every byte of an index against its checksums."""
-    from index_server.store.snapshot.open import open_shard, open_snapshot
+    from index_server.store.snapshot.open import open_shards
 
     path = folder or index
     if path is None:
         raise InvalidRequestError("Name the index to check: gqbe verify --index DIR")
-    shards = open_snapshot(path) if shard is None else [open_shard(path, shard)]
+    shards = open_shards(path, shard, as_stored=True)
     for each in shards:
         each.load()
     info = shards[0].info

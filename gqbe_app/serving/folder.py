@@ -18,6 +18,10 @@ _POLL_SECONDS = 1.0
 def loaded(shard: Shard) -> Shard:
     """The shard, read into memory and verified."""
     shard.load()
+    if shard.info.columns:
+        from gqbe_app.serving.warm_up import warm_up_columns  # It loads numba.
+
+        warm_up_columns(shard)
     log.info("shard loaded", snapshot=shard.info.snapshot_id, shard=shard.number, shards=shard.count)
     return shard
 

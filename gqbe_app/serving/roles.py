@@ -44,7 +44,7 @@ def run_index_server(index: Path, number: int, options: ServerOptions) -> None:
     process = ServerProcess("gqbe-index-server", index_service.SERVICE_NAME, options)
     shard = loaded(open_shard(index, number))
     log.info("warming up", note=_FIRST_START)
-    _warm_up_here(unneeded="query_server")
+    _warm_up_here()
 
     async def main(trace: Trace) -> None:
         service = index_service.IndexService(
@@ -136,10 +136,10 @@ def _warm_workers(work: Perform[Job], options: ServerOptions) -> Workers[Job]:
     return Processes(work, _worker_count(options), options.queue, [_WARM_FORK_SERVER])
 
 
-def _warm_up_here(unneeded: str = "") -> None:
+def _warm_up_here() -> None:
     from gqbe_app.serving.warm_up import warm_up  # It loads numba.
 
-    warm_up(unneeded)
+    warm_up()
 
 
 def _query_server(

@@ -19,7 +19,7 @@ import structlog
 from filelock import FileLock
 from xxhash import xxh3_64_hexdigest
 
-from gqbe.errors import BuildError, InvalidRequestError, UnknownNameError, UnknownWordError
+from gqbe.errors import BuildError, UnknownNameError, UnknownWordError
 from gqbe.messages import from_message, to_message
 from gqbe.requests import (
     EditRequest,
@@ -37,17 +37,20 @@ from gqbe.requests import (
 from gqbe.results import Edit
 from gqbe_app.sample import sample_index
 from gqbe_app.serving.compilers import compile_on_all_cores, help_to_compile
+from gqbe_common.columns import read_layout
 from gqbe_common.kernels.arrays import Ragged, int32s
 from gqbe_common.kernels.cache import cache_folder
 from gqbe_common.probes import wire
-from gqbe_common.probes.adjacency import HasEdge, SemiJoin
+from gqbe_common.probes.adjacency import HasEdge, Scan, SemiJoin
+from gqbe_common.probes.columns import ZERO, ReadColumn, ScanColumns
 from gqbe_common.probes.features import Sample
 from gqbe_common.probes.keywords import RankPostings
-from gqbe_common.probes.postings import ANY_FIT, TERM, TYPED, DescribeText, HoldTerms
+from gqbe_common.probes.postings import ANY_FIT, TERM, TYPED, DescribeText, FindPostings, HoldTerms
 from gqbe_common.probes.protocol import Call, Probe, ShardSet
 from gqbe_common.probes.values import FindTexts, LocateValues
 from gqbe_common.text.tokens import hash_word
 from index_server.service import answer_batch, probe_types
+from index_server.store.probing import answer_probe
 from index_server.store.snapshot.open import open_shard
 from index_server.store.snapshot.shard import Shard
 from query_server.cluster.fan_out import fan_out
@@ -100,6 +103,7 @@ _KEYS, _STEPS = int32s(range(8)), int32s([0, 1] * 4)
 _TERMS = Ragged(
     np.array([0, 3, 5], np.int64), np.array([TERM, ANY_FIT, -1, TYPED, hash_word("film")], np.int64)
 )
+_NO_TABLES: list[Ragged[Any]] = [Ragged(np.zeros(1, np.int64), np.empty(0, each)) for each in ("u4", "f8")]
 _RARE_PROBES: tuple[Probe[Any], ...] = (
     Sample(step=0, size=8),
     FindTexts(np.zeros(1)),
@@ -107,49 +111,47 @@ _RARE_PROBES: tuple[Probe[Any], ...] = (
     HasEdge(_KEYS, _STEPS, targets=_KEYS),
     SemiJoin(_KEYS, targets=int32s(range(200)), step_end=20),
     DescribeText(),
+    ReadColumn("", 0),
+    ScanColumns("", int32s([ZERO, 0, 0, 0]), _NO_TABLES[0], _NO_TABLES[1], 1, int32s([]), 0),
     HoldTerms(_KEYS, _TERMS),
     RankPostings(_TERMS, np.array([0.5]), np.array([0.01]), term=0, limit=8),
 )
-_FORMAT_1_SAMPLE = Path(__file__).with_name("format_1_sample")
-"""Every release opens a released format, so this never needs to be built again."""
 _TURN_SECONDS = 300
 _PATIENT = Budget(seconds=600.0)
 
 
-def warm_up(unneeded: str = "") -> None:
-    """The kernels of the package `unneeded` are not compiled."""
+def warm_up() -> None:
     with _turn_to_compile():
-        index = _index_to_rehearse_on()
-        compile_on_all_cores(partial(_rehearse_on, index), [__spec__.name, str(index)], unneeded)
+        try:
+            index = sample_index()
+        except (
+            BuildError,
+            OSError,
+        ) as error:  # Such a host still serves. Each kernel waits for its first use.
+            log.warning("no warm-up", why=str(error))
+            return
+        compile_on_all_cores(partial(_rehearse_on, index), [__spec__.name, str(index)])
     gc.collect()
     gc.freeze()  # Later collections then skip numba's many objects, and leave a fork's pages shared.
+
+
+def warm_up_columns(shard: Shard) -> None:
+    """The kernels that only large tables reach, of which the sample has none."""
+    keys, step = int32s([shard.number]), read_layout(shard.info.columns).steps[0].step
+    for probe in (Scan(step, limit=1), HoldTerms(keys, _TERMS), FindPostings(_TERMS, 1)):
+        answer_probe(shard, probe)
 
 
 def _rehearse_on(index: Path, start: float) -> None:
     rehearse(_ClusterInProcess(open_shard(index, 0)), start)
 
 
-def _index_to_rehearse_on() -> Path:
-    """A host that cannot build still serves, with all the kernels that a format 1 snapshot reaches."""
-    try:
-        return sample_index()
-    except (BuildError, OSError) as error:
-        log.warning("warming up on format 1", why=str(error))
-        return _FORMAT_1_SAMPLE
-
-
 def rehearse(shards: ShardSet, start: float = 0) -> None:
     """Send all the requests, from this share of the way through them."""
-    # Suggestions for a mistake have kernels too, and format 1 refuses what needs typed values.
-    refusals = [
-        UnknownNameError,
-        UnknownWordError,
-        *[InvalidRequestError] * (shards.info.format_version == 1),
-    ]
     first = int(start * len(REQUESTS))
     for request in REQUESTS[first:] + REQUESTS[:first]:
         try:
-            with suppress(*refusals):
+            with suppress(UnknownNameError, UnknownWordError):  # Suggestions have kernels too.
                 to_message(answer(from_message(to_message(request)), shards, Call(), _PATIENT))
         except Exception:  # A fault in one sort of request must not keep a server from the others.
             log.exception("warm-up failed", request=repr(request))

@@ -26,13 +26,12 @@ _ZERO, _NINE = b"09"
 
 # Where the scripts that write compounds without spaces start and end. Each of their characters is a word,
 # so that any run of them can be found as a phrase.
-_HANGUL = range(0xAC00, 0xD7A4)
 _UNSPACED_BOUNDS = (
     *(0x0E00, 0x10A0),  # Thai, Lao, Tibetan, Myanmar
     *(0x1780, 0x1800),  # Khmer
     *(0x2E80, 0x3130),  # Radicals, kana, Bopomofo
     *(0x31F0, 0xA4D0),  # Han, Yi
-    *(_HANGUL.start, _HANGUL.stop),
+    *(0xAC00, 0xD7A4),  # Hangul
     *(0xF900, 0xFB00),  # Han
     *(0x20000, 0x40000),  # Han
 )
@@ -48,13 +47,13 @@ class Words(NamedTuple):
     hashes: Int64s
 
 
-def split_words(text: str, format_version: int = 2) -> list[str]:
-    """The words of a text, folded, as a snapshot of this format holds them."""
+def split_words(text: str) -> list[str]:
+    """The words of a text, folded."""
     folded = fold(text)
     if folded.isascii() and folded.replace(" ", "").isalnum():
         return folded.split()
     encoded = folded.encode()
-    words = find_words(np.array([0, len(encoded)]), np.frombuffer(encoded, np.uint8), format_version)
+    words = find_words(np.array([0, len(encoded)]), np.frombuffer(encoded, np.uint8))
     ends = iter(words.spans.tolist())
     return [encoded[start:end].decode() for start, end in zip(ends, ends, strict=True)]
 
@@ -69,11 +68,14 @@ def part_identifier(name: str) -> str:
     return _CAMEL_CASE.sub(" ", name)
 
 
-def find_words(starts: Int64s, text: Bytes, format_version: int = 2) -> Words:
-    """The words of folded texts, whose UTF-8 bytes lie end to end.
+def spell_out(name: str) -> str:
+    """A name such as InvoiceLine is found both as it is and by its parts."""
+    parts = part_identifier(name)
+    return name if name == parts else f"{name} {parts}"
 
-    Format 1 knew neither signs, nor the parts of a Korean word, nor where a timestamp's date ends.
-    """
+
+def find_words(starts: Int64s, text: Bytes) -> Words:
+    """The words of folded texts, whose UTF-8 bytes lie end to end."""
     kinds = np.frombuffer(bytearray(text).translate(_BYTE_KINDS), np.uint8)
     beyond_ascii = text[text >= 0x80]
     if len(beyond_ascii):
@@ -81,12 +83,10 @@ def find_words(starts: Int64s, text: Bytes, format_version: int = 2) -> Words:
         table = np.bincount(codes)
         present = np.flatnonzero(table)
         table[present] = [character_kind(chr(code)) for code in present.tolist()]
-        if format_version == 1:
-            table[_HANGUL.start : _HANGUL.stop] = LETTER
         kinds[text >= 0xC0] = table[codes]
     text = text.view()
     text.flags.writeable = False  # The kernel would be compiled again for a writable one.
-    return Words(*_find_words(starts, text, kinds, format_version > 1))
+    return Words(*_find_words(starts, text, kinds))
 
 
 def character_kind(character: str) -> int:
@@ -126,7 +126,7 @@ def is_digit(byte: int) -> bool:
 
 
 @kernel
-def _find_words(starts: Int64s, text: Bytes, kinds: Bytes, has_signs: bool) -> tuple[Int64s, Int64s, Int64s]:
+def _find_words(starts: Int64s, text: Bytes, kinds: Bytes) -> tuple[Int64s, Int64s, Int64s]:
     word_starts = np.zeros(len(starts), np.int64)
     spans, hashes = np.empty(2 * len(text), np.int64), np.empty(len(text), np.int64)
     count = 0
@@ -140,7 +140,7 @@ def _find_words(starts: Int64s, text: Bytes, kinds: Bytes, has_signs: bool) -> t
             if kind == GAP:
                 continue
             last = place
-            if has_signs and kind == LETTER:
+            if kind == LETTER:
                 if _is_day_and_hour(text, starts[i], first, place, end):
                     last, place = first + 2, first + 3
                 else:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from gqbe.errors import BuildError
 from index_server.sources.sink import Sink, sql_text
+from index_server.sources.staging import FACT_TABLES, WAITING_TABLES
 from index_server.sources.tabular.kgtk import KgtkGraph
 from index_server.sources.tabular.layout import SINGLE_LABEL
 from index_server.sources.tabular.neo4j.checks import Neo4jImport
@@ -52,6 +53,12 @@ def note_leaving_rows(sink: Sink) -> None:
     found.has_unusual_ids = has_unusual_ids(sink)
 
 
+def has_rows(sink: Sink) -> bool:
+    """Whether any reader has staged something, or may yet do so."""
+    found = " OR ".join(f"EXISTS (FROM {table})" for table in (*FACT_TABLES, *WAITING_TABLES))
+    return _may_change_rows(sink) or bool(sink.column(f"SELECT {found}")[0])
+
+
 def _may_change_rows(sink: Sink) -> bool:
     return (
         sink.staging.has_rdf
@@ -67,4 +74,6 @@ def _labels(sink: Sink) -> set[str]:
 
 
 def _has_entities(sink: Sink) -> bool:
-    return bool(sink.column("SELECT EXISTS (FROM edges) OR EXISTS (FROM declared)")[0])
+    return bool(
+        sink.staging.columns.tables or sink.column("SELECT EXISTS (FROM edges) OR EXISTS (FROM declared)")[0]
+    )

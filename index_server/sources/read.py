@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gqbe.errors import BuildError
-from index_server.sources.conclusions import conclude
+from index_server.sources.conclusions import conclude, has_rows
 from index_server.sources.dispatch import OnProgress, read_files, split_off_related
 from index_server.sources.files import is_index, list_files
 from index_server.sources.findings import Findings
@@ -91,14 +91,19 @@ def read_sources(
     sink = Sink(staging, sources.options)
     staging.warnings[:0] = sources.warnings
     for index in sources.indexes:
-        read_snapshot(index, sink)
+        read_snapshot(
+            index,
+            sink,
+            len(sources.places) == 1 and not (sources.servers or sources.objects or sources.files.files),
+        )
     for source in sources.objects:
         _read_object(source, sink)
     with Databases(sink) as databases:
         databases.add_related(sources.related)
         read_files(sources.files, sink, on_progress, databases.add_file)
         servers = list(map(databases.add_server, sources.servers))
-        databases.read()
+        # Only the staging tables can join what several sources say of one entity.
+        databases.read(is_alone=not (load_pieces or sources.indexes or sources.objects or has_rows(sink)))
     conclude(sink, ", ".join([*servers, *sources.paths][:5]) or "the source", load_pieces)
 
 

@@ -2,6 +2,7 @@
 
 import duckdb
 
+from index_server.sources.columns import StagedColumns
 from index_server.sources.findings import Findings
 
 SCHEMA = """
@@ -35,7 +36,7 @@ CREATE TABLE with_blanks (file INTEGER, position BIGINT,
     subject VARCHAR, predicate VARCHAR, object VARCHAR, language VARCHAR, datatype VARCHAR);
 
 -- Unicode's NFC. DuckDB's own function drops what follows a NUL.
-CREATE MACRO composed(text) AS CASE WHEN contains(text, chr(0))
+CREATE MACRO composed(text) AS CASE WHEN strlen(text) = length(text) THEN text WHEN contains(text, chr(0))
     THEN array_to_string([nfc_normalize(part) FOR part IN string_split(text, chr(0))], chr(0))
     ELSE nfc_normalize(text) END;
 """
@@ -50,7 +51,10 @@ class Staging(Findings):
     def __init__(self, db: duckdb.DuckDBPyConnection) -> None:
         super().__init__()
         self.db = db
+        self.columns = StagedColumns()
 
     def findings(self) -> Findings:
         """Without the database, so that they can go to another process."""
-        return Findings(**{name: value for name, value in vars(self).items() if name != "db"})
+        return Findings(
+            **{name: value for name, value in vars(self).items() if name not in ("db", "columns")}
+        )

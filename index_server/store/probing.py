@@ -14,6 +14,7 @@ HANDLER_MODULES = {
     "gqbe_common.probes.adjacency": "index_server.store.adjacency.joins",
     "gqbe_common.probes.features": "index_server.store.adjacency.features",
     "gqbe_common.probes.branches": "index_server.store.adjacency.branches",
+    "gqbe_common.probes.columns": "index_server.store.scanning",
     "gqbe_common.probes.seeds": "index_server.store.seeds",
     "gqbe_common.probes.values": "index_server.store.values.handlers",
     "gqbe_common.probes.names": "index_server.store.names.handlers",

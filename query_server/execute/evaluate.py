@@ -1,20 +1,24 @@
 """Runs a relation: one method for each operator. Conditions go down to where their names first exist."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from gqbe_common.graph import Kind
 from gqbe_common.kernels.arrays import Int32s, Int64s
+from gqbe_common.probes.protocol import MAX_REPLY_VALUES
 from query_server.algebra import nodes
 from query_server.algebra.nodes import Expression, Relation, conjuncts
 from query_server.algebra.scopes import free_names, names_of
 from query_server.execute.expressions import Expressions
 from query_server.execute.frames import Frame, one_row_each
 from query_server.execute.labels import NO_NODE, Labels
-from query_server.execute.starts import Hop, best_start, hops_from, hops_of
+from query_server.execute.scans.program import Program, UnsupportedError
+from query_server.execute.scans.star import Star, as_star
+from query_server.execute.scans.totals import ShardTotals
+from query_server.execute.starts import FEW_ROWS, Hop, Start, best_start, hops_from, hops_of
 from query_server.execute.vectors import (
-    ENTITY,
     Picks,
     Stored,
     concatenate,
@@ -22,11 +26,15 @@ from query_server.execute.vectors import (
     group_numbers,
     places_in_groups,
     shared_ranks,
+    stored,
     take_or_empty,
 )
 from query_server.schema.catalog import Catalog
 
 Conditions = Sequence[Expression]
+
+_LEAST_SCANNED_SHARE = 1 / 64
+"""A row that is probed costs about as much as so many that are scanned."""
 
 
 def evaluate(catalog: Catalog, relation: Relation) -> Frame:
@@ -51,6 +59,15 @@ class Evaluator(Expressions):
                 sides = self.relation(left, outer), self.relation(right, outer)
                 self.labels.allow(sides[0].size + sides[1].size, len(sides[0].columns))
                 frame = _combine(operator, *sides)
+            case nodes.Aggregate() if (
+                outer is None and self.labels.info.columns and (totals := self._total_on_shards(relation))
+            ):
+                frame = totals
+            case nodes.Limit(nodes.Project(nodes.Sort() as sort, columns), count, offset):
+                frame = self.relation(nodes.Project(nodes.Limit(sort, count, offset), columns), outer)
+            case nodes.Limit(nodes.Sort(input, order) as sort, count, offset) if outer is None:
+                frame = self._contenders(self.relation(input), order, count + offset)
+                frame = self._operator(relation, self._operator(sort, frame))
             case nodes.OneRow():
                 frame = one_row_each(outer)
             case nodes.Rank():
@@ -80,6 +97,13 @@ class Evaluator(Expressions):
                 return frame.take(np.flatnonzero((places >= offset) & (places < offset + count)))
         return frame.take(first_rows(*_row_numbers(frame)))
 
+    def _contenders(self, frame: Frame, order: Sequence[nodes.Order], count: int) -> Frame:
+        """The rows that the first key alone does not keep from the first `count` places."""
+        if not order or frame.size < FEW_ROWS + count:
+            return frame
+        (keys,) = self.sort_keys(order[:1], frame)
+        return frame.take(np.flatnonzero(keys <= np.partition(keys, count)[count]))
+
     def _filter(self, frame: Frame, conditions: Conditions) -> Frame:
         for condition in conditions:
             frame = frame.take(self.are_true(condition, frame).nonzero()[0])
@@ -107,10 +131,12 @@ class Evaluator(Expressions):
             frame = one_row_each(outer)
             frame.columns[match.start] = frame.column(match.start)
         else:
-            variable, _, read, are_members = best_start(labels, match, hops, conditions)
+            scanned = self._filter_on_shards(match, conditions) if labels.info.columns else None
+            start, conditions = scanned or (best_start(labels, match, hops, conditions), conditions)
+            variable, _, read, are_members, _ = start
             arrival = next((hop.step for hop in hops if hop.target == variable), None)
             hops, first = hops_from(variable, hops), read()
-            frame = Frame(len(first), {variable: self._stored(first, arrival)})
+            frame = Frame(len(first), {variable: stored(labels, first, arrival)})
             is_typed = is_typed or are_members
         waiting = [(each, free_names(each) & names if hops else frozenset()) for each in conditions]
         for hop in (None, *hops):
@@ -122,26 +148,50 @@ class Evaluator(Expressions):
                 waiting = [(each, used) for each, used in waiting if not used <= frame.columns.keys()]
         return frame.with_columns({name: frame.columns[name] for name in names_of(match)})
 
-    def _stored(self, found: Int32s, step: int | None, sources: Int32s | None = None) -> Stored:
-        info = self.labels.info
-        if step is None or not info.leads_to_value(step):
-            return Stored("entity", found, ENTITY, self.labels)
-        label = step >> 1
-        return Stored(
-            self.labels.catalog.value_type(label),
-            found,
-            label,
-            self.labels,
-            sources if info.names_entities[label] else None,
+    def _star(self, match: nodes.Match, conditions: Conditions) -> Star | None:
+        """The match as a star, if a scan finds its rows sooner than probes do."""
+        hops = hops_of(self.labels, match)
+        star = None if match.related else as_star(self.labels, match, hops)
+        return (
+            star
+            if star and best_start(self.labels, match, hops, conditions).share > _LEAST_SCANNED_SHARE
+            else None
         )
+
+    def _total_on_shards(self, aggregate: nodes.Aggregate) -> Frame | None:
+        match, conditions = aggregate.input, list[Expression]()
+        while isinstance(match, nodes.Filter):
+            conditions[:0] = conjuncts(match.condition)
+            match = match.input
+        if isinstance(match, nodes.Match) and (star := self._star(match, conditions)):
+            with suppress(UnsupportedError):
+                program = Program(self, star)
+                if not program.keep([*conditions, *star.joins()]):
+                    return ShardTotals(self, program).run(aggregate)
+        return None
+
+    def _filter_on_shards(
+        self, match: nodes.Match, conditions: Conditions
+    ) -> tuple[Start, Conditions] | None:
+        """The rows of a large table that pass some of the conditions, and the other conditions."""
+        if not conditions or not (star := self._star(match, conditions)):
+            return None
+        program = Program(self, star)
+        with suppress(UnsupportedError):
+            if len(left := program.keep(conditions)) < len(conditions):
+                rows, _ = self.labels.reader.ask(program.probe(limit=MAX_REPLY_VALUES))
+                self.labels.allow(len(rows))
+                if len(rows) < MAX_REPLY_VALUES:
+                    return Start(star.root.name, len(rows), lambda: rows, is_typed=True), left
+        return None
 
     def _follow(self, frame: Frame, hop: Hop) -> Frame:
         labels, source = self.labels, frame.columns[hop.source]
         sources = source.nodes if isinstance(source, Stored) else np.full(frame.size, NO_NODE, np.int32)
         if labels.info.label_edges.item(hop.step >> 1) == labels.info.step_keys.item(hop.step):
             labels.allow(frame.size, len(frame.columns) + 1)
-            frame.columns[hop.target] = self._stored(
-                found := labels.neighbour(sources, hop.step), hop.step, sources
+            frame.columns[hop.target] = stored(
+                labels, found := labels.neighbour(sources, hop.step), hop.step, sources
             )
             return (
                 frame if hop.optional or found.min(initial=0) >= 0 else frame.take((found >= 0).nonzero()[0])
@@ -152,7 +202,7 @@ class Evaluator(Expressions):
             counts = np.maximum(counts, 1)
         picks = np.arange(frame.size).repeat(counts)
         frame = frame.take(picks)
-        frame.columns[hop.target] = self._stored(found, hop.step, sources.take(picks))
+        frame.columns[hop.target] = stored(labels, found, hop.step, sources.take(picks))
         return frame
 
     def _of_type(self, frame: Frame, match: nodes.Match) -> Frame:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from itertools import islice, repeat
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
@@ -16,6 +16,7 @@ import numpy as np
 
 from gqbe.results import ValueType
 from gqbe_common.kernels.arrays import Floats, Int64s
+from gqbe_common.operators import LARGEST, calculate
 from gqbe_common.values import TIME_ZONE, WALL_CLOCK
 from query_server.algebra.functions import NUMERAL
 from query_server.execute.labels import BudgetError
@@ -60,36 +61,32 @@ def _size(vectors: Sequence[Vector]) -> int:
     return next((len(each) for each in vectors if len(each) != 1), 1)
 
 
-def _comparison(compare: Callable[[Any, Any], Any]) -> Function:
-    is_equality = compare in (operator.eq, operator.ne)
+def _comparison(name: str) -> Function:
+    is_equality = name in ("=", "<>")
 
     def compared(left: Vector, right: Vector) -> Vector:
         has_texts = {left.type, right.type} & {"text", "entity"}
         if has_texts or (is_equality and (may_have_strays(left) or may_have_strays(right))):
-            ours, theirs = shared_ranks(left, right)
-            return truths(compare(ours, theirs), (ours < 0) | (theirs < 0))
-        one, other = left.numbers(), right.numbers()
-        return truths(compare(one, other), np.isnan(one) | np.isnan(other))
+            one, other = (np.where(ranks < 0, np.nan, ranks) for ranks in shared_ranks(left, right))
+        else:
+            one, other = left.numbers(), right.numbers()
+        return Numbers("boolean", calculate(name, one, other))
 
     return compared
 
 
 def _is_in(value: Vector, *options: Vector) -> Vector:
     if any(len(each) != 1 for each in options):
-        return _or(*[_comparison(operator.eq)(value, each) for each in options])
+        return _operator("or", "boolean")(*[_comparison("=")(value, each) for each in options])
     ours, theirs = shared_ranks(value, concatenate(options))
     found = np.isin(ours, theirs)
     return truths(found, (ours < 0) | (~found & (theirs.min() < 0)))
 
 
-def _and(*conditions: Vector) -> Vector:
-    codes = [each.numbers() for each in conditions]
-    return Numbers("boolean", np.where(reduce(np.fmin, codes) == 0, 0.0, reduce(np.minimum, codes)))
-
-
-def _or(*conditions: Vector) -> Vector:
-    codes = [each.numbers() for each in conditions]
-    return Numbers("boolean", np.where(reduce(np.fmax, codes) == 1, 1.0, reduce(np.maximum, codes)))
+def _operator(name: str, result: ValueType) -> Function:
+    return lambda *vectors: Numbers(
+        result, reduce(partial(calculate, name), [each.numbers() for each in vectors])
+    )
 
 
 def _if(condition: Vector, then: Vector, otherwise: Vector) -> Vector:
@@ -106,7 +103,7 @@ def coalesce(*vectors: Vector) -> Vector:
 
 def _numeric(result: ValueType, work: Callable[..., Any]) -> Function:
     """What is no finite number, or no date of the years 1 to 9999, is empty."""
-    low, high = (_FIRST_CODE, _LAST_CODE) if result == "date" else (-1.7e308, 1.7e308)
+    low, high = (_FIRST_CODE, _LAST_CODE) if result == "date" else (-LARGEST, LARGEST)
 
     def worked(*vectors: Vector) -> Vector:
         given = [each.numbers() for each in vectors]
@@ -260,23 +257,14 @@ def _field(position: int) -> Function:
 
 
 FUNCTIONS: dict[str, Function] = {
-    "=": _comparison(operator.eq),
-    "<>": _comparison(operator.ne),
-    "<": _comparison(operator.lt),
-    "<=": _comparison(operator.le),
-    ">": _comparison(operator.gt),
-    ">=": _comparison(operator.ge),
+    **{name: _comparison(name) for name in ("=", "<>", "<", "<=", ">", ">=")},
     "in": _is_in,
     "is_empty": lambda vector: truths(vector.are_empty()),
-    "and": _and,
-    "or": _or,
+    **{name: _operator(name, "boolean") for name in ("and", "or")},
     "not": lambda condition: Numbers("boolean", 1 - condition.numbers()),
     "if": _if,
     "coalesce": coalesce,
-    "+": _numeric("number", np.add),
-    "-": _numeric("number", np.subtract),
-    "*": _numeric("number", np.multiply),
-    "/": _numeric("number", np.divide),
+    **{name: _operator(name, "number") for name in "+-*/"},
     "%": _numeric("number", np.fmod),
     "power": _numeric("number", np.power),
     "abs": _numeric("number", np.abs),

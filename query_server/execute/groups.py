@@ -7,6 +7,7 @@ import numpy as np
 from gqbe.errors import InvalidRequestError
 from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s
 from gqbe_common.kernels.compiling import kernel
+from gqbe_common.operators import add_exactly
 from query_server.execute.vectors import (
     Numbers,
     Picks,
@@ -140,11 +141,9 @@ def _fold_ranges(combine: np.ufunc, numbers: Floats, starts: Picks, ends: Picks,
 
 @kernel
 def add_up(numbers: Floats, groups: Int32s, count: int) -> Floats:
-    """Neumaier's compensated sums, so that the order of the numbers hardly matters."""
+    """For each group, with what rounding took from it."""
     sums, lost = np.zeros(count), np.zeros(count)
     for i, group in enumerate(groups):
-        before, number = sums[group], numbers[i]
-        sums[group] += number
-        larger, smaller = (before, number) if abs(before) >= abs(number) else (number, before)
-        lost[group] += larger - sums[group] + smaller
+        sums[group], part = add_exactly(sums[group], numbers[i])
+        lost[group] += part
     return sums + lost

@@ -42,6 +42,8 @@ class Start(NamedTuple):
     """They are distinct."""
     is_typed: bool = False
     """They are known to have the match's type."""
+    share: float = 1
+    """Of the match's rows, the part that they are likely to lead to."""
 
 
 def hops_of(labels: Labels, match: Match) -> list[Hop]:
@@ -90,7 +92,8 @@ def best_start(labels: Labels, match: Match, hops: Sequence[Hop], conditions: Se
     def share(start: Start) -> float:
         return start.size / max(1, populations[start.variable])
 
-    return min((each for each in starts if share(each) < _MOST_SHARE), key=share, default=whole)
+    best = min((each for each in starts if share(each) < _MOST_SHARE), key=share, default=None)
+    return best._replace(share=share(best)) if best else whole
 
 
 def _starts(labels: Labels, condition: Expression, ends: dict[str, int]) -> Iterator[Start]:

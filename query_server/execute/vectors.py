@@ -162,6 +162,15 @@ NOTHING = Numbers("number", np.array([np.nan]))
 """An empty cell, which fits any type."""
 
 
+def stored(labels: Labels, found: Int32s, step: int | None, sources: Int32s | None = None) -> Stored:
+    """The nodes that a step led to from the sources, or else entities."""
+    if step is None or not labels.info.leads_to_value(step):
+        return Stored("entity", found, ENTITY, labels)
+    label = step >> 1
+    owners = sources if labels.info.names_entities[label] else None
+    return Stored(labels.catalog.value_type(label), found, label, labels, owners)
+
+
 def truths(flags: Flags, are_unknown: Flags | None = None) -> Numbers:
     return Numbers(
         "boolean", flags.astype(np.float64) if are_unknown is None else np.where(are_unknown, np.nan, flags)

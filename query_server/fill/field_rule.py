@@ -1,6 +1,6 @@
 """Fills a column with texts that are stored with an entity, and that no query reaches.
 
-Those are its id, name, description and aliases and, in a snapshot of format 1, its attributes.
+Those are its id, name, description and aliases.
 """
 
 from collections import defaultdict
@@ -56,12 +56,12 @@ def learn_field_rules(
     info: GraphInfo, examples: Examples, pairs: Collection[tuple[int, int]], ignored: Collection[int]
 ) -> Rounds[list[FieldRule]]:
     """The best one for each source and target column that have any. It takes a round only where one may."""
-    pairs = [pair for pair in pairs if info.format_version == 1 or _may_be_field(examples, *pair)]
+    pairs = [pair for pair in pairs if _may_be_field(examples, *pair)]
     namesakes = {
         source: [list(row[source].fits)[:_MOST_NAMESAKES] for row in examples.rows] for source, _ in pairs
     }
     nodes = {node for column in namesakes.values() for cell in column for node in cell}
-    fields = yield from _read_fields(nodes, ["alias", "value"] if info.format_version == 1 else ["alias"], [])
+    fields = yield from _read_fields(nodes, ["alias"], [])
     unusable = {info.label_names[label] for label in ignored}
     by_text: dict[tuple[int, str | Decimal], list[Field]] = defaultdict(list)
     for node, own in fields.items():

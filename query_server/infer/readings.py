@@ -108,7 +108,6 @@ def read_cells(
 
 
 def _attributes(info: GraphInfo, ignored_labels: Collection[int]) -> Int32s:
-    """Format 1 holds only some of an attribute's values, so its cells are never read as those."""
     first, end = info.kind_starts[Kind.VALUE : Kind.VALUE + 2].tolist()
-    labels = np.arange(first, end if info.format_version > 1 else first, dtype=np.int32)
+    labels = np.arange(first, end, dtype=np.int32)
     return labels[~np.isin(labels, list(ignored_labels))] if ignored_labels else labels

@@ -49,7 +49,7 @@ def best_answers(
         for term, holder in enumerate(holders)
         if fields[term] != ON_EDGE
     }
-    matching = find_matched_texts(info, lexicon, nodes, entities.copy(), terms, holdings)
+    matching = find_matched_texts(lexicon, nodes, entities.copy(), terms, holdings)
     texts, entities = yield from together([matching, telling_rounds(info, nodes.tolist(), entities)])
     parts = zip(*(part[best].tolist() for part in (scores.total, scores.text, scores.structure)), strict=True)
 

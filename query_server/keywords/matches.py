@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 
 from gqbe.results import Entity
-from gqbe_common.graph import GraphInfo
 from gqbe_common.kernels.arrays import Int32s, int32s
 from gqbe_common.keyword_weights import STRUCTURE, TITLE
 from gqbe_common.probes.names import WHOLE_DESCRIPTION, ReadFacts
@@ -20,7 +19,6 @@ _KINDS = ["alias", "value", "name", "description", WHOLE_DESCRIPTION]
 
 
 def find_matched_texts(
-    info: GraphInfo,
     lexicon: Lexicon,
     nodes: Int32s,
     entities: Sequence[Entity],
@@ -28,7 +26,6 @@ def find_matched_texts(
     holdings: Collection[Holding],
 ) -> Rounds[dict[Holding, tuple[str, str]]]:
     """The attribute and the value for each holding. It takes a round unless names and types hold them all."""
-    version = info.format_version
     names = [_SchemaNames(term) for term in terms]
     columns = [columns_of(lexicon, term) for term in terms]
     found: dict[Holding, tuple[str, str]] = {}
@@ -39,9 +36,7 @@ def find_matched_texts(
                 if names[holding[1]][name] == 2:
                     found[holding] = "", name
         elif (
-            field == TITLE
-            and not columns[holding[1]]
-            and (not term.phrases or holds_term(entity.name, term, version))
+            field == TITLE and not columns[holding[1]] and (not term.phrases or holds_term(entity.name, term))
         ):
             found[holding] = "", entity.name
     if others := [holding for holding in holdings if holding not in found]:
@@ -51,7 +46,7 @@ def find_matched_texts(
             if holding[2] == STRUCTURE:
                 found[holding] = _named(entity, term, facts, names[holding[1]])
             else:
-                found[holding] = _holding(entity, term, facts, columns[holding[1]], version)
+                found[holding] = _holding(entity, term, facts, columns[holding[1]])
     return found
 
 
@@ -75,13 +70,11 @@ def _named(entity: Entity, term: Term, facts: list[Fact], names: _SchemaNames) -
     return "", types[0] if types else ""
 
 
-def _holding(
-    entity: Entity, term: Term, facts: list[Fact], columns: list[str], version: int
-) -> tuple[str, str]:
+def _holding(entity: Entity, term: Term, facts: list[Fact], columns: list[str]) -> tuple[str, str]:
     """The shortest text that holds a term, in a hinted column if there is one."""
     texts = [(name or ("alias" if kind == "alias" else "description"), text) for kind, name, text in facts]
     texts += ("", entity.name), ("description", entity.description)
     for name, text in sorted(texts, key=lambda each: (each[0] not in columns, len(each[1]))):
-        if holds_term(text, term, version):
+        if holds_term(text, term):
             return name, excerpt(text, term)
     return "", ""

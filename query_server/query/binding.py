@@ -15,7 +15,6 @@ from query_server.query.patterns import Draft, bind_pattern, bind_total_tests
 from query_server.query.saving import is_format_1
 from query_server.query.validation import check_query_graph, expect
 from query_server.resolve.labels import find_label
-from query_server.resolve.values import demand_all_values
 
 LONGEST_PATH_BETWEEN = 2
 """A condition between two variables is tested from both of its ends, in one round."""
@@ -96,8 +95,6 @@ def _bind_columns(info: GraphInfo, graph: QueryGraph, core: Core) -> tuple[Colum
             expect(label != ENTITY and info.value_types[label] == ValueType.NUMBER, f"{name} is no number")
         expect(shows not in ("least", "greatest") or label != ENTITY, f"{name} is no value")
         expect(shows not in ("id", "description") or label == ENTITY, f"{name} is no entity")
-    if any(label != ENTITY for label in core.labels):
-        demand_all_values(info, "a column of values")
     return columns
 
 

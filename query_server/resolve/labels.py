@@ -67,8 +67,7 @@ def find_attributes(info: GraphInfo, texts: Iterable[str]) -> set[int]:
             for each in attributes
             if fold(text) in map(fold, (info.label_ids[each], info.label_names[each]))
         ]
-        # Format 1 has no label for an attribute whose values never repeat.
-        if not labels and info.format_version > 1:
+        if not labels:
             raise unknown_label(
                 text, [info.label_names[each] for each in attributes], "The graph has no attribute"
             )

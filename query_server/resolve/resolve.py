@@ -100,12 +100,6 @@ def _is_best_fit(node: int, candidates: Fits) -> bool:
 
 def unknown_cell(reader: GraphReader, text: str) -> UnknownNameError:
     """For a text that may be a value as well as a name."""
-    if reader.info.format_version == 1:
-        error = unknown_name(reader, text)
-        advice = " If it is a value, rebuild this index: its format 1 lacks typed values."
-        return UnknownNameError(
-            f"{error}{advice}", text=text, candidates=error.candidates, suggestions=error.suggestions
-        )
     has_values = reader.info.steps_of(Kind.VALUE)
     return unknown_name(reader, text, "No entity or value is" if has_values else "No entity is called")
 

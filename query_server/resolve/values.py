@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gqbe.errors import InvalidRequestError
 from gqbe_common.graph import GraphInfo
 from gqbe_common.kernels.arrays import Int32s, int32s
 from gqbe_common.probes.values import NODE_BITS, FindTexts, LocateValues
@@ -61,12 +60,3 @@ def find_values(info: GraphInfo, texts: Sequence[str], labels: Int32s) -> Rounds
         if label in wanted:
             found[position].setdefault(label, Found([])).exact.append(node)
     return found
-
-
-def demand_all_values(info: GraphInfo, purpose: str) -> None:
-    """Refuse what needs every value of an attribute, where the snapshot holds only the repeated ones."""
-    if info.format_version == 1:
-        raise InvalidRequestError(
-            f"This index has format 1, which lacks the typed values that {purpose} needs. "
-            "Rebuild it from its sources, or from itself: gqbe build INDEX --out INDEX."
-        )

@@ -6,14 +6,13 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from gqbe.requests import SchemaRequest
-from gqbe.results import AttributeSummary, Label, LabelSummary, SchemaResult, TypeSummary, ValueType
+from gqbe.results import AttributeSummary, LabelSummary, SchemaResult, TypeSummary, ValueType
 from gqbe_common.graph import GraphInfo, Kind
 from gqbe_common.kernels.arrays import Int32s, int32s
 from gqbe_common.probes.adjacency import Join
-from gqbe_common.probes.names import ReadFacts
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import together
-from query_server.resolve.entities import fetch_entities, read_facts
+from query_server.resolve.entities import fetch_entities
 from query_server.resolve.labels import describe_label
 from query_server.resolve.naming import name_nodes
 from query_server.schema.census import UNTYPED, Census, Held
@@ -45,10 +44,7 @@ def schema(reader: GraphReader, request: SchemaRequest) -> SchemaResult:
     counted = reader.run(together([census.edges(label) for label in labels]))
     joinings = np.concatenate([np.empty((0, 4), np.int64), *counted])
     commonest = joinings[np.argsort(-joinings[:, -1], kind="stable")[:MOST_LABELS]].tolist()
-    if info.format_version == 1:
-        held, attribute_count = _attributes_from_facts(reader, census, types), 0
-    else:
-        held, attribute_count = _attributes(reader, census, attributes, types)
+    held, attribute_count = _attributes(reader, census, attributes, types)
     entities = reader.run(name_nodes(node for each in types.values() for node in each.best_known))
     summaries = [
         TypeSummary(
@@ -129,27 +125,6 @@ def _attributes(
             )
         )
     return summaries, len(held)
-
-
-def _attributes_from_facts(
-    reader: GraphReader, census: Census, types: dict[int, _Type]
-) -> dict[int, list[AttributeSummary]]:
-    """Format 1 has nodes only for the values that repeat, so its entities' own texts are read."""
-    best_known = [node for each in types.values() for node in each.best_known]
-    entities = int32s(np.union1d(_spread_entities(reader.info), best_known))
-    census.estimated |= len(entities) < reader.info.entity_count
-    members, facts = reader.run(census.members(entities)), reader.ask(ReadFacts(entities, ["value"], []))
-    summaries = defaultdict(list)
-    for node, has in zip(members.types.tolist(), members.has.T, strict=True):
-        texts = defaultdict(list)
-        for position in np.flatnonzero(has).tolist():
-            for name, text in {each.attribute: each.text for each in read_facts(facts, position)}.items():
-                texts[name].append(text)
-        for name, found in sorted(texts.items(), key=lambda each: -len(each[1])):
-            count = round(len(found) * types[node].entities / int(has.sum()))
-            samples = tuple(map(_shortened, list(dict.fromkeys(found))[:_SAMPLES]))
-            summaries[node].append(AttributeSummary(Label(name, name, "value"), "text", count, samples))
-    return summaries
 
 
 def _shortened(text: str) -> str:

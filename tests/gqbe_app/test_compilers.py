@@ -10,21 +10,18 @@ from gqbe_common.machine import usable_cores
 from tests.servers.processes import environment
 
 PROGRAM = """
-    import sys, time
+    import sys
     from gqbe_app.serving.compilers import compile_on_all_cores, help_to_compile
-    from gqbe_common.kernels.cache import cache_folder
     from loops import double, halve
 
     def rehearse(start):
         assert double(4) == 8
-        while not start and not list(cache_folder().glob("loops.halve/*/*/checksum")):
-            time.sleep(0.05)  # Only a helper can have compiled it.
         assert halve(4) == 2
 
     if sys.argv[1:]:
         help_to_compile(rehearse, *sys.argv[1:])
-    compile_on_all_cores(rehearse, ["program"], unneeded="")
-    print(bool(double.compiled), sum(halve.compiled.stats.cache_hits.values()))
+    compile_on_all_cores(rehearse, ["program"])
+    print(*(sum(each.compiled.stats.cache_hits.values()) for each in (double, halve)))
 """
 LOOPS = """
     from gqbe_common.kernels.compiling import kernel
@@ -46,7 +43,5 @@ def test_a_process_loads_what_its_helpers_compiled(tmp_path):
         (tmp_path / f"{name}.py").write_text(dedent(source))
     (tmp_path / "cache").mkdir()
     variables = environment(PYTHONPATH=str(tmp_path), NUMBA_CACHE_DIR=str(tmp_path / "cache"))
-    assert (
-        subprocess.check_output([sys.executable, "-m", "program"], env=variables, timeout=120) == b"True 1\n"
-    )
+    assert subprocess.check_output([sys.executable, "-m", "program"], env=variables, timeout=120) == b"1 1\n"
     assert sorted(each.name for each in (tmp_path / "cache").iterdir()) == ["loops.double", "loops.halve"]

@@ -42,8 +42,7 @@ def test_no_table_needs_a_kernel_that_the_warm_up_missed():
     assert child.stdout == "True []\n", child.stderr
 
 
-@pytest.mark.parametrize("index", [None, warm_up._FORMAT_1_SAMPLE])
-def test_no_request_of_the_warm_up_fails(index):
+def test_no_request_of_the_warm_up_fails():
     with capture_logs() as logged:
-        warm_up.rehearse(open_shards(index))
+        warm_up.rehearse(open_shards(None))
     assert logged == []

@@ -44,7 +44,7 @@ def test_a_prebuilt_index_is_served_without_the_builds_code(index, tmp_path):
             assert graph.query([("Jerry Yang", "Yahoo!")]).answers
         with query_server([shard.address], env=env) as front:
             front.wait_for("index server found")
-        assert both.events("warming up on format 1")
+        assert both.events("no warm-up")
 
 
 def test_servers_answer_without_the_libraries_that_the_image_leaves_out(tmp_path):
@@ -65,7 +65,7 @@ def test_servers_answer_without_the_libraries_that_the_image_leaves_out(tmp_path
             for language in ("sql", "sparql", "cypher"):
                 assert graph.export(graph.table(rows), language)
         assert not [server for server in (shard, front) if server.events("warm-up failed")]
-        assert not front.events("warming up on format 1")
+        assert not front.events("no warm-up")
     build = subprocess.run(
         [*GQBE, "build", "-", "--out", tmp_path], env=environment(**env), capture_output=True
     )

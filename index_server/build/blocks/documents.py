@@ -11,7 +11,7 @@ from gqbe_common.kernels.arrays import Int32s, Int64s, sum_by, take_lists
 from gqbe_common.text.folding import OPAQUE_PREFIXES
 from gqbe_common.text.tokens import find_words
 from index_server.build.blocks.compounds import find_compounds
-from index_server.build.blocks.lexicon import Lexicon, spell_out
+from index_server.build.blocks.lexicon import Lexicon, spell_all
 from index_server.build.blocks.runs import Runs
 from index_server.build.bulk_folding import as_binary, as_ragged, first_uses, fold_all, names_from_ids
 from index_server.build.graph.degrees import sort_distinct
@@ -117,7 +117,7 @@ def _classes(task: Task, runs: Runs, step: int) -> _Section:
     )
     names = known["name"].take(pc.index_in(classes.dictionary, known["number"])).to_pylist()
     return _Section(
-        _picks(runs.nodes[has_step].repeat(runs.lengths[has_step]), classes.indices), spell_out(names)
+        _picks(runs.nodes[has_step].repeat(runs.lengths[has_step]), classes.indices), spell_all(names)
     )
 
 

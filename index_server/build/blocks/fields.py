@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 
 from gqbe_common.kernels.arrays import Int32s, UInt32s
 from gqbe_common.probes.names import END, WHOLE_DESCRIPTION
-from gqbe_common.values import text_code
-from index_server.build.bulk_folding import as_frozen, fold_all, names_from_ids
+from gqbe_common.values import text_codes
+from index_server.build.bulk_folding import as_frozen, as_ragged, fold_all, names_from_ids
 from index_server.build.graph.partitioning import Block
 from index_server.build.graph.texts import TextKind, shown
 from index_server.build.tasks.exchange import whole
@@ -34,7 +34,7 @@ ORDER BY ALL
 def index_entities(
     task: Task, block: Block, entities: pa.Table, texts: pa.Table, shard_count: int
 ) -> pa.Table:
-    """Returns the entities that have no name."""
+    """Returns the entities that have no name, but for large tables' rows, whose ids are not searched."""
     facts = task.query(_FACTS, texts=texts)
     owners, fields = facts["number"].to_numpy(), facts["field"].to_numpy()
     task.scatter(
@@ -48,15 +48,16 @@ def index_entities(
         shown(texts, kind, len(ids), block.first) for kind in (TextKind.NAME, TextKind.DESCRIPTION)
     )
     names = given.cast(pa.large_string())
-    if given.null_count:
-        names = pc.coalesce(names, names_from_ids(ids))
+    is_unnamed = pc.and_(given.is_null(), entities["table"].to_numpy() < 0)
+    if is_unnamed.true_count:
+        names = pc.if_else(is_unnamed, names_from_ids(ids), names)
     _send_keys(task, "names", numbers, names, shard_count)
     titles = pc.coalesce(given.cast(names.type), whole(entities["caption"]).cast(names.type), names)
     records = join(ids, titles, _shortened(descriptions.fill_null("")))
     fact_counts = np.bincount(owners - block.first, minlength=len(ids))
     table = pa.table({"record": records, "id_hash": _hashes(records), "facts": fact_counts})
     task.scatter("entity fields", table, numbers % shard_count, shard_count)
-    return entities.select(["number", "id"]).filter(given.is_null())
+    return entities.select(["number", "id"]).filter(is_unnamed)
 
 
 def index_values(task: Task, block: Block, shard_count: int) -> None:
@@ -64,7 +65,9 @@ def index_values(task: Task, block: Block, shard_count: int) -> None:
     assert block.value_range is not None
     nodes = task.exchange.read("value nodes", block.value_range)
     codes, is_text = nodes["code"].to_numpy().copy(), nodes["code"].is_null().to_numpy()
-    codes[is_text] = list(map(text_code, fold_all(nodes["text"].filter(is_text)).to_pylist()))
+    codes[is_text] = text_codes(
+        as_ragged(join(fold_all(nodes["text"].filter(is_text)))).values.tobytes().split(bytes([END]))[:-1]
+    )
     nothing, numbers = pa.repeat("", len(nodes)), np.arange(block.first, block.end, dtype=np.int32)
     shards = numbers % shard_count
     task.scatter(

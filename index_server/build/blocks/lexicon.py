@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from gqbe_common.graph import Kind
 from gqbe_common.kernels.arrays import Int32s, int32s
-from gqbe_common.text.tokens import part_identifier
+from gqbe_common.text.tokens import spell_out
 from index_server.build.graph.labels import strings
 from index_server.build.graph.partitioning import Graph, type_labels
 
@@ -29,6 +29,8 @@ class Lexicon(NamedTuple):
     type_names: Int32s
     attribute_names: Int32s
     """For each type and each rank of an attribute, its place in `schema_names`."""
+    table_types: Int32s
+    """For each of `Graph.tables`, its place in `types`."""
 
     @classmethod
     def of(cls, graph: Graph) -> "Lexicon":
@@ -49,19 +51,17 @@ class Lexicon(NamedTuple):
             name: place for place, name in enumerate(sorted({*types, *(name for name, _ in attributes)}))
         }
         return cls(
-            spell_out(roles),
+            spell_all(roles),
             step_roles,
             sorted({*told} & {*type_labels(graph.naming)}),
             strings(graph.types),
             int32s(sorted(range(len(attributes)), key=lambda rank: attributes[rank][1])),
-            spell_out(list(places)),
+            spell_all(list(places)),
             int32s([places[name] for name in graph.types]),
             int32s([places[name] for name, _ in attributes]),
+            int32s([graph.types.index(name) for name in graph.tables]),
         )
 
 
-def spell_out(names: list[str]) -> pa.Array:
-    """A name such as InvoiceLine is found both as it is and by its parts."""
-    parted = map(part_identifier, names)
-    both = [name if name == parts else f"{name} {parts}" for name, parts in zip(names, parted, strict=True)]
-    return pa.array(both, pa.large_string())
+def spell_all(names: list[str]) -> pa.Array:
+    return pa.array(map(spell_out, names), pa.large_string())

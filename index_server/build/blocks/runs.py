@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from gqbe_common.kernels.arrays import Int32s, Int64s
 from index_server.build.graph.degrees import sort_distinct
 from index_server.build.graph.partitioning import Block
-from index_server.build.graph.texts import TextKind, of_kind
 from index_server.build.tasks.exchange import arrays
 from index_server.build.tasks.task import Task
 
@@ -66,14 +64,9 @@ def sort_into_runs(task: Task, shard_count: int) -> Runs:
     return runs
 
 
-def count_steps(runs: Runs, block: Block, texts: pa.Table | None, types: pa.Array) -> StepCounts:
-    """An entity's rarest type is the one that says most about it."""
-    rarest = np.full(block.end - block.first, len(types))
-    if texts is not None:
-        typed = of_kind(texts, TextKind.TYPE)
-        ranks = pc.index_in(typed["text"], types).to_numpy().astype(np.int64)
-        np.minimum.at(rarest, typed["number"].to_numpy() - block.first, ranks)
-    own = rarest[runs.nodes - block.first]
+def count_steps(runs: Runs, block: Block, types: Int64s) -> StepCounts:
+    """`types` has that of each of the block's nodes."""
+    own = types[runs.nodes - block.first]
     each = StepCounts(runs.steps.astype(np.int64), np.ones_like(own), runs.lengths, runs.lengths**2, own, own)
     total = StepCounts.total([each], int(runs.steps.max(initial=0)) + 1)
     return StepCounts._make(column[total.keys > 0] for column in total)

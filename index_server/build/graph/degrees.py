@@ -96,7 +96,7 @@ def sort_distinct(first: Int32s, second: Int32s, third: Int32s) -> Triples:
 
 
 def _send_edges(task: Task, _: int, labels: list[Label], starts: Int64s) -> None:
-    numbers = ranges.answered_numbers(task, "provisional", starts)
+    numbers = ranges.answered_numbers(task, "provisional", starts, task.number)
     label_numbers = {label: number for number, label in enumerate(labels)}
     own_labels = zip(*task.kept("local labels").to_pydict().values(), strict=True)
     own_numbers = np.array([label_numbers[label] for label in own_labels], np.int32)
@@ -122,6 +122,8 @@ def _count(task: Task, partition: int, starts: Int64s, first_link: int) -> _Hist
     ends = _count_ends(objects, labels, starts[partition : partition + 2], first_link)
     degrees, links = ends + arrays(task.kept("outgoing"), "edges", "links")
     weights = task.kept("weights")["weight"].to_numpy() + ranges.END_WEIGHT * (degrees + links)
+    rows, in_columns = arrays(task.kept("rows"), "number", "degree")
+    degrees[rows] += in_columns
     negated, counts = np.unique(-degrees, return_counts=True)
     task.keep("degrees", pa.table({"degree": degrees}))
     task.keep("degree counts", pa.table({"count": counts}))

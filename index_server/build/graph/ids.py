@@ -25,6 +25,17 @@ from index_server.build.tasks.exchange import whole
 from index_server.build.tasks.stages import Stages
 from index_server.build.tasks.task import Task
 
+_NO_ROWS = pa.schema(
+    {
+        "id": "string",
+        "caption": "string",
+        "table": "int32",
+        "is_large": "bool",
+        "row": "int32",
+        "degree": "int32",
+    }
+).empty_table()
+
 
 class Partition(NamedTuple):
     """What the whole build must know of one range of ids."""
@@ -52,23 +63,27 @@ class Entities(NamedTuple):
 
 
 def find_entities(stages: Stages, staged: Staged) -> Entities:
-    weight = sum(each.weight for each in staged.slices)
+    weight = sum(each.weight for each in staged.slices) + staged.large.size
     size = stages.partition_bytes(weight)
     stages.expect(weight)
     cuts = ranges.cuts_from(staged.sampled_ids, SAMPLE_SPACING, size) if weight > size else []
-    edge_groups, text_groups = (
-        list(_in_groups([each for each in staged.slices if each.holds_edges == holds_edges], size))
-        for holds_edges in (True, False)
+    edge_groups, text_groups, row_groups = (
+        list(_in_groups([each for each in staged.slices if each.holds == holds], size))
+        for holds in ("edges", "texts", "rows")
     )
-    found = stages.run("Sorting ids", partial(_send_ids, cuts=cuts), [*edge_groups, *text_groups])
+    found = stages.run(
+        "Sorting ids", partial(_send_ids, cuts=cuts), [*edge_groups, *text_groups, *row_groups]
+    )
     stages.exchange.discard("piece", "staged")
-    labels = sorted({label for each in found for label in each})
+    labels = sorted(
+        {label for each in found for label in each} | {each.label for each in staged.large.labels}
+    )
     check_labels(sum(kind <= Kind.LINK for kind, _ in labels))
 
     to_name = strings({id for _, id in (*labels, TYPE_LABEL, WORD_LABEL)})
     work = partial(_collect, to_name=to_name, spacing=max(1, size // ranges.SAMPLES_PER_RANGE))
     partitions = stages.run("Collecting entities", work, range(len(cuts) + 1))
-    stages.exchange.discard("mentions", "staged texts")
+    stages.exchange.discard("mentions", "staged texts", "staged rows")
     starts = ranges.starts_of([each.entity_count for each in partitions])
     check_nodes(int(starts[-1]))
     labels = [label for label in labels if label[0] <= Kind.LINK]
@@ -76,22 +91,23 @@ def find_entities(stages: Stages, staged: Staged) -> Entities:
 
 
 def _in_groups(slices: Sequence[Slice], size: int) -> Iterator[list[Slice]]:
-    group, weight = [slices[0]], slices[0].weight
-    for each in slices[1:]:
-        if weight + each.weight > size:
+    group, weight = list[Slice](), 0
+    for each in slices:
+        if group and weight + each.weight > size:
             yield group
             group, weight = [], 0
         group.append(each)
         weight += each.weight
-    yield group
+    if group:
+        yield group
 
 
 def _send_ids(task: Task, slices: list[Slice], cuts: list[str]) -> list[Label]:
     """Returns the labels of the edges, or the attributes of the texts."""
     rows = pa.concat_tables(each.read() for each in slices)
-    if not slices[0].holds_edges:
-        task.scatter("staged texts", rows, ranges.range_of_keys(rows["id"], cuts), len(cuts) + 1)
-        return [(Kind.VALUE, attribute) for attribute in rows["attribute"].unique().to_pylist()]
+    if (holds := slices[0].holds) != "edges":
+        task.scatter(f"staged {holds}", rows, ranges.range_of_keys(rows["id"], cuts), len(cuts) + 1)
+        return [(Kind.VALUE, id) for id in rows["attribute"].unique().to_pylist()] if holds == "texts" else []
 
     ends = pa.chunked_array(rows["subject"].chunks + rows["object"].chunks, pa.string())
     ids = whole(ends.dictionary_encode())
@@ -110,13 +126,18 @@ def _send_ids(task: Task, slices: list[Slice], cuts: list[str]) -> list[Label]:
 
 def _collect(task: Task, _: int, to_name: pa.Array, spacing: int) -> Partition:
     mentions, texts = list(task.pieces("mentions")), task.gather("staged texts")
-    columns = [*(each["id"] for each in mentions), texts["id"]]
+    rows = pa.concat_tables([_NO_ROWS, *task.pieces("staged rows")])
+    columns = [*(each["id"] for each in mentions), rows["id"], texts["id"]]
     ids, ranks = ranges.rank(
         task, pa.chunked_array([chunk for each in columns for chunk in each.chunks], pa.string())
     )
-    mentioned, described = np.split(ranks, [len(ranks) - len(texts)])
+    mentioned, listed, described = np.split(
+        ranks, [len(ranks) - len(texts) - len(rows), len(ranks) - len(texts)]
+    )
     is_entity = np.zeros(len(ids), bool)
-    is_entity[mentioned] = is_entity[described[texts["kind"].to_numpy() == TextKind.DECLARED]] = True
+    is_entity[mentioned] = is_entity[listed] = is_entity[
+        described[texts["kind"].to_numpy() == TextKind.DECLARED]
+    ] = True
     numbers, count = is_entity.cumsum(dtype=np.int32) - 1, int(is_entity.sum())
     ranges.answer_writers(
         task, "provisional", numbers[mentioned], mentions, task.exchange.writers("mentions")
@@ -126,11 +147,28 @@ def _collect(task: Task, _: int, to_name: pa.Array, spacing: int) -> Partition:
     given_kinds = kinds_in(texts)
     is_used = is_entity[described] & (texts["kind"].to_numpy() <= TextKind.CAPTION)
     texts = texts.set_column(0, "number", pa.array(numbers[described])).filter(is_used)
-    used_kinds, captions = kinds_in(texts), by_entity(of_kind(texts, TextKind.CAPTION), count)
+    rows = rows.set_column(0, "number", pa.array(numbers[listed]))
+    task.keep("rows", rows.select(["number", "table", "row", "degree"]))
+    rows, tables = rows.filter(rows["is_large"]), np.full(count, -1, np.int32)
+    tables[rows["number"]] = rows["table"]
+    captioned = (
+        of_kind(texts, TextKind.CAPTION).select(["number", "text"]),
+        rows.select([0, 1]).rename_columns(["number", "text"]),
+    )
+    used_kinds, captions = kinds_in(texts), by_entity(pa.concat_tables(captioned), count)
     texts, ids = attach_texts(task, texts), ids.filter(is_entity)
     weights = sum_by(texts["number"].to_numpy(), ranges.text_weights(texts["text"]), count)
-    task.keep("entities", pa.table({"id": ids, "caption": captions}))
-    task.keep("weights", pa.table({"weight": weights + ranges.text_weights(ids)}))
+    task.keep("entities", pa.table({"id": ids, "caption": captions, "table": tables}))
+    task.keep(
+        "weights",
+        pa.table(
+            {
+                "weight": weights
+                + ranges.text_weights(ids)
+                + 2 * pc.binary_length(captions).fill_null(0).to_numpy()
+            }
+        ),
+    )
     task.keep(
         "texts",
         texts.filter(pc.not_equal(texts["kind"], TextKind.KEY)) if TextKind.KEY in used_kinds else texts,

@@ -21,7 +21,8 @@ from index_server.build.graph import ranges, values
 from index_server.build.graph.degrees import EDGE_COLUMNS, Degrees, final_numbers
 from index_server.build.graph.ids import Entities
 from index_server.build.graph.labels import WORD_LABEL, Naming, name_labels, strings
-from index_server.build.graph.spellings import add_up
+from index_server.build.graph.large_tables import LargeTables
+from index_server.build.graph.spellings import add_up, collect_cells
 from index_server.build.graph.texts import TextKind, shown
 from index_server.build.limits import check_nodes
 from index_server.build.tasks.exchange import arrays
@@ -46,11 +47,26 @@ class Graph(NamedTuple):
     label_values: values.LabelValues
     types: list[str]
     """The names of all types, rarest first."""
+    tables: list[str]
+    """As in `LargeTables`."""
+    partition_count: int
+    value_starts: Int64s
+    """The first node of each range of values."""
 
 
-def partition_graph(stages: Stages, entities: Entities, degrees: Degrees, origins: Origins) -> Graph:
+def partition_graph(
+    stages: Stages, entities: Entities, degrees: Degrees, origins: Origins, large: LargeTables
+) -> Graph:
     partitions, entity_count = entities.partitions, int(entities.starts[-1])
     spelt = [each.spelt for each in partitions]
+    pieces = large.value_pieces
+    if pieces:
+        spelt += stages.run(
+            "Collecting cells",
+            partial(collect_cells, spacing=spelt[0].spacing),
+            pieces,
+            first=len(partitions),
+        )
     attributes = add_up(spelt, origins)
     given = {id: name for each in partitions for id, name in each.names.items()}
     attribute_ids = {attribute for each in partitions for attribute in each.attributes}
@@ -69,9 +85,15 @@ def partition_graph(stages: Stages, entities: Entities, degrees: Degrees, origin
         attributes=strings(sorted(attribute_ids | {""})),
         value_labels=value_labels,
         value_cuts=value_cuts,
+        table_count=len(large.tables),
     )
     stages.run("Numbering entities", renumber, degrees.firsts)
-    stages.exchange.discard("entities", "texts", "spellings", "degrees", "degree counts", "edges by object")
+    if pieces:
+        send_values = partial(values.send_values, labels=value_labels, cuts=value_cuts)
+        stages.run("Sending values", send_values, pieces, first=len(partitions))
+    stages.exchange.discard(
+        "rows", "entities", "texts", "spellings", "degrees", "degree counts", "edges by object"
+    )
     found = stages.run("Numbering values", values.number_values, range(len(value_cuts) + 1))
     stages.exchange.discard("values by key")
     value_starts = entity_count + ranges.starts_of([each.size for each in found])
@@ -85,14 +107,24 @@ def partition_graph(stages: Stages, entities: Entities, degrees: Degrees, origin
     block_starts = ranges.starts_of([block.end - block.first for block in blocks])
     send = partial(_send_ends, value_starts=value_starts, block_starts=block_starts)
     stages.run("Sending edges to blocks", send, entities.starts[:-1].tolist())
-    stages.exchange.discard("numbers", "renumbered edges", "sent values", "value numbers", "value edges")
+    stages.exchange.discard("numbers", "renumbered edges", "value edges")
 
-    types = Counter[str]()
+    types = Counter(large.large)
     for each in partitions:
         types.update(each.type_counts)
     label_values = values.describe_labels(naming.labels, attributes, found)
     rarest_first = sorted(types, key=lambda name: (types[name], name))
-    return Graph(blocks, entity_count, int(value_starts[-1]), naming, label_values, rarest_first)
+    return Graph(
+        blocks,
+        entity_count,
+        int(value_starts[-1]),
+        naming,
+        label_values,
+        rarest_first,
+        large.tables,
+        len(partitions),
+        value_starts,
+    )
 
 
 def type_labels(naming: Naming) -> list[int]:
@@ -117,11 +149,15 @@ def _renumber(
     attributes: pa.Array,
     value_labels: pa.Table,
     value_cuts: list[bytes],
+    table_count: int,
 ) -> None:
     """Sends entities and texts to their blocks, and incoming edges back to their subjects."""
-    values.send_values(task, value_labels, value_cuts)
+    values.send_values(task, None, value_labels, value_cuts)
     numbers, entities, texts = final_numbers(task, firsts), task.kept("entities"), task.kept("texts")
     task.keep("numbers", pa.table({"number": numbers}))
+    if table_count:
+        own, tables, rows = arrays(task.kept("rows"), "number", "table", "row")
+        task.scatter("row numbers", pa.table({"row": rows, "number": numbers[own]}), tables, table_count)
     subjects, labels, objects = arrays(task.gather("edges by object"), *EDGE_COLUMNS)
     objects = objects - np.int32(starts[task.number])
     edges = pa.table([subjects, labels, numbers[objects]], EDGE_COLUMNS)

@@ -76,12 +76,12 @@ def answer_writers(
     task.scatter(name, pa.table({"number": answers}), parts, writers[-1] + 1)
 
 
-def answered_numbers(task: Task, name: str, firsts: Int64s) -> Int32s:
-    """The numbers of the keys that this task sent out, range by range, given the first number of each range.
+def answered_numbers(task: Task, name: str, firsts: Int64s, writer: int) -> Int32s:
+    """The numbers of the keys that a task sent out, range by range, given the first number of each range.
 
     A negative one stays so.
     """
-    answers = (piece["number"].to_numpy() for piece in task.pieces(name))
+    answers = (piece["number"].to_numpy() for piece in task.exchange.pieces(name, writer))
     return np.concatenate(
         [np.where(own < 0, own, own + np.int32(first)) for own, first in zip(answers, firsts, strict=False)]
     )

@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gqbe_common.graph import Kind
+from index_server.build.graph.large_tables import LargeTables, unload_labels
 from index_server.build.graph.ranges import END_WEIGHT, SAMPLES_PER_RANGE, sample, text_weights
 from index_server.build.graph.texts import TextKind
 from index_server.build.tasks.exchange import read_part, write_parts
@@ -46,11 +47,11 @@ INSERT INTO declared SELECT id FROM slice WHERE kind = {TextKind.DECLARED}"""
 
 
 class Slice(NamedTuple):
-    """Some thousands of rows of edges, or of texts."""
+    """Some thousands of rows of edges, of texts, or of the ids of a large table."""
 
     path: Path
     part: int
-    holds_edges: bool
+    holds: Literal["edges", "texts", "rows"]
     weight: int
 
     def read(self) -> pa.Table:
@@ -61,6 +62,7 @@ class Staged(NamedTuple):
     findings: Findings
     slices: list[Slice]
     sampled_ids: list[str]
+    large: LargeTables
 
 
 def read_all(stages: Stages, sources: Sources) -> Staged:
@@ -83,6 +85,7 @@ def read_all(stages: Stages, sources: Sources) -> Staged:
         rest_staged.findings,
         [each for staged in kept for each in staged.slices],
         [id for staged in kept for id in staged.sampled_ids],
+        rest_staged.large,
     )
 
 
@@ -123,7 +126,7 @@ def _read_rest(task: Task, sources: Sources, apart: Sequence[Staged]) -> tuple[S
         nonlocal has_loaded
         has_loaded = True
         for each in chain.from_iterable(piece.slices for piece in apart):
-            task.execute(_LOAD_EDGES if each.holds_edges else _LOAD_TEXTS, slice=each.read())
+            task.execute(_LOAD_EDGES if each.holds == "edges" else _LOAD_TEXTS, slice=each.read())
 
     read_sources(staging, sources, partial(_report, task), load_pieces if apart else None)
     unloader = Unloader(task, "staged")
@@ -145,22 +148,45 @@ class Unloader:
         self._sampled_ids: list[str] = []
 
     def staged(self, staging: Staging) -> Staged:
-        return Staged(staging.findings(), self._slices, self._sampled_ids)
+        """The large tables leave here."""
+        large, degrees = unload_labels(self._task, staging.columns)
+        for number, name in enumerate(large.tables):
+            is_large, _, query = staging.columns.tables[name]
+            fields = f"id, caption, {number} AS table, {is_large} AS is_large, row::INTEGER AS row"
+            query = f"SELECT {fields} FROM ({query})"
+            self._write(
+                "rows",
+                (
+                    rows.append_column("degree", [degrees[name][rows["row"]]])
+                    for rows in self._task.stream(query)
+                ),
+            )
+        for table in staging.columns.scratch:
+            staging.db.execute(f"DROP TABLE {table}")
+        return Staged(staging.findings(), self._slices, self._sampled_ids, large)
 
     def unload(self) -> None:
-        for query in (_EDGES, _TEXTS):
-            path = self._task.new_path(self._name)
-            write_parts(path, self._slices_of(query, path))
+        self._write("edges", self._task.stream(_EDGES))
+        self._write("texts", self._task.stream(_TEXTS))
 
-    def _slices_of(self, query: str, path: Path) -> Iterator[pa.Table]:
-        for part, rows in enumerate(self._task.stream(query)):
+    def _write(self, holds: Literal["edges", "texts", "rows"], parts: Iterator[pa.Table]) -> None:
+        path = self._task.new_path(self._name)
+
+        def noted(part: int, rows: pa.Table) -> pa.Table:
             weight = 0
-            for column in ("subject", "object") if query is _EDGES else ("id",):
+            for column in ("subject", "object") if holds == "edges" else ("id",):
                 weights = pc.binary_length(rows[column]).to_numpy().astype(np.int64) * 2
-                weights += END_WEIGHT if query is _EDGES else text_weights(rows["text"])
+                if holds == "edges":
+                    weights += END_WEIGHT
+                else:
+                    weights += text_weights(
+                        rows["text"] if holds == "texts" else rows["caption"].fill_null("")
+                    )
                 self._sampled_ids += (
                     rows[column].take(sample(weights, SAMPLE_SPACING, self._random)).to_pylist()
                 )
                 weight += int(weights.sum())
-            self._slices.append(Slice(path, part, query is _EDGES, weight))
-            yield rows
+            self._slices.append(Slice(path, part, holds, weight))
+            return rows
+
+        write_parts(path, starmap(noted, enumerate(parts)))

@@ -16,6 +16,7 @@ from gqbe_common.values import LONG_NUMBER, NUMBER, PADDED_NUMBER, TIME_ZONE, WA
 from index_server.build.bulk_folding import split_all
 from index_server.build.graph import ranges
 from index_server.build.graph.labels import TYPE_LABEL, WORD_LABEL, Label, strings
+from index_server.build.graph.large_tables import Piece
 from index_server.build.graph.texts import TextKind
 from index_server.build.tasks.exchange import whole
 from index_server.build.tasks.task import Task
@@ -44,7 +45,7 @@ SELECT * EXCLUDE (type, code), if(isfinite(code), type, {ValueType.TEXT}) AS typ
         WHEN {ValueType.DATE} THEN epoch(try_cast(regexp_extract(text, '{WALL_CLOCK}') AS TIMESTAMP))
         WHEN {ValueType.BOOLEAN} THEN (lower(text) = 'true')::DOUBLE END AS code
     FROM (SELECT *, CASE
-        WHEN kind != {Kind.VALUE} THEN NULL
+        WHEN kind != {Kind.VALUE} OR text > ':' AND strlen(text) > 6 THEN NULL
         WHEN text SIMILAR TO '{NUMBER}' THEN {ValueType.NUMBER}
         WHEN text SIMILAR TO '{WALL_CLOCK}(?:{TIME_ZONE})?' THEN {ValueType.DATE}
         WHEN text SIMILAR TO '(?i)true|false' THEN {ValueType.BOOLEAN}
@@ -112,11 +113,30 @@ def collect_spellings(task: Task, texts: pa.Table, spacing: int) -> Spelt:
     uses = np.bincount(picks, minlength=count)
     spellings = edges.select(["kind", "label", "text"]).take(rows).append_column("uses", pa.array(uses))
     as_name = np.bincount(picks[edges["is_name"].to_numpy()], minlength=count)
-    spellings = task.query(
-        _READ_SPELLINGS, spellings=spellings.append_column("uses_as_name", pa.array(as_name))
+    return _keep_spellings(
+        task, spellings.append_column("uses_as_name", pa.array(as_name)), spacing, ranges.END_WEIGHT
     )
+
+
+def collect_cells(task: Task, item: tuple[Label, Piece], spacing: int) -> Spelt:
+    """Keeps the distinct "spellings" of a piece of a column, and for its "cells" one of those or -1."""
+    (kind, label), coded = item[0], whole(item[1].read()["text"].dictionary_encode())
+    picks, count = coded.indices.fill_null(-1), len(coded.dictionary)
+    task.keep("cells", pa.table({"spelling": picks}))
+    spellings = {
+        "kind": np.full(count, kind, np.int32),
+        "label": pa.repeat(label, count),
+        "text": coded.dictionary,
+        "uses": np.bincount(picks.to_numpy() + 1, minlength=count + 1)[1:],
+        "uses_as_name": np.zeros(count, np.int64),
+    }
+    return _keep_spellings(task, pa.table(spellings), spacing, edge_weight=0)
+
+
+def _keep_spellings(task: Task, spellings: pa.Table, spacing: int, edge_weight: int) -> Spelt:
+    spellings = task.query(_READ_SPELLINGS, spellings=spellings)
     task.keep("spellings", spellings.drop_columns("uses_as_name"))
-    weights = ranges.text_weights(spellings["text"]) + ranges.END_WEIGHT * uses
+    weights = ranges.text_weights(spellings["text"]) + edge_weight * spellings["uses"].to_numpy()
     samples = spellings.take(ranges.sample(weights, spacing, np.random.default_rng(task.number)))
     return Spelt(task.query(_TALLY, spellings=spellings).to_pylist(), samples, spacing)
 

@@ -96,7 +96,7 @@ def cut_values(stages: Stages, found: Sequence[Spelt], labels: pa.Table, size: i
     return ranges.cuts_from(keys, spacing, size)
 
 
-def send_values(task: Task, labels: pa.Table, cuts: Sequence[bytes]) -> None:
+def send_values(task: Task, _: object, labels: pa.Table, cuts: Sequence[bytes]) -> None:
     spellings = _with_keys(task, task.kept("spellings"), labels)
     parts = ranges.range_of_keys(spellings["key"], cuts)
     task.keep("sent values", pa.table({"label": spellings["label"], "place": ranges.places_as_sent(parts)}))
@@ -120,7 +120,7 @@ def number_values(task: Task, _: int) -> ValueRange:
         task, "value numbers", numbers[ranks], asked, task.exchange.writers("values by key")
     )
     nodes = nodes.append_column("uses", pa.array(uses)).filter(is_kept)
-    task.keep("value nodes", nodes.select(["code", "text"]))
+    task.keep("value nodes", nodes.select(["code", "text", "uses"]))
 
     labels, codes, uses = arrays(nodes.filter(nodes["code"].is_valid()), "label", "code", "uses")
     fractions, exponents = np.frexp(codes)
@@ -133,10 +133,18 @@ def number_values(task: Task, _: int) -> ValueRange:
 def value_edges(task: Task, starts: Int64s) -> tuple[Int32s, Int32s, Int32s]:
     """From this partition's entities, by their places in it. `starts` has the first node of each range."""
     labels, places = arrays(task.kept("sent values"), "label", "place")
-    nodes = ranges.answered_numbers(task, "value numbers", starts)[places]
+    nodes = ranges.answered_numbers(task, "value numbers", starts, task.number)[places]
     entities, spellings = arrays(task.kept("value edges"), "number", "spelling")
     is_kept = nodes[spellings] >= 0
     return entities[is_kept], labels[spellings[is_kept]], nodes[spellings[is_kept]]
+
+
+def cell_nodes(task: Task, starts: Int64s, writer: int) -> Int32s:
+    """For each cell in the piece of a column that the task `writer` sent, its value or -1."""
+    places = task.exchange.read("sent values", writer)["place"].to_numpy()
+    nodes = np.append(ranges.answered_numbers(task, "value numbers", starts, writer)[places], np.int32(-1))
+    cells: Int32s = nodes.take(task.exchange.read("cells", writer)["spelling"].to_numpy())
+    return cells
 
 
 def describe_labels(

@@ -12,6 +12,7 @@ from index_server.build.bulk_folding import as_ragged
 from index_server.build.tasks.exchange import whole
 from index_server.build.tasks.task import Task
 from index_server.build.writer import PartWriter
+from index_server.store.pages import PAGE
 
 PIECE_ROWS = 1 << 18
 """How many numbers a pass handles at a time: few enough for the processor's cache."""
@@ -48,6 +49,33 @@ class Starts(Spool):
         super().__init__(task, dtype)
         self.total = 0
         self.append([0])
+
+    def narrow(self) -> np.dtype[Any]:
+        return np.dtype(np.int32 if self.total < 1 << 31 else np.int64)
+
+    def move_narrowed_to(self, writer: PartWriter, group: type[Any], field: str) -> None:
+        writer.write_pieces(group, field, self.narrow(), self.pieces())
+        self._file.truncate(0)
+
+    def move_paged_to(
+        self, writer: PartWriter, group: type[Any], name: str, dtype: DTypeLike, may_drop: bool = True
+    ) -> None:
+        """Writes the fields `name_starts` and `name_pages`."""
+        firsts = np.concatenate([piece[::PAGE].copy() for piece in self.pieces()])
+        is_kept = np.append(np.diff(firsts) > 0, True) | (not may_drop)
+        is_kept |= np.count_nonzero(~is_kept) < 2  # The page of zeros would take as much.
+
+        def pieces() -> Iterator[NDArray[Any]]:
+            for number, piece in enumerate(self.pieces()):
+                own = is_kept[number * PIECE_ROWS // PAGE :][: PIECE_ROWS // PAGE]
+                yield piece[own.repeat(PAGE)[: len(piece)]]
+            yield np.zeros(0 if is_kept.all() else PAGE + 1)
+
+        zeros = self.length - PAGE * np.count_nonzero(~is_kept)
+        pages = np.where(is_kept, (is_kept.cumsum() - 1) * PAGE, zeros).astype(np.int32)
+        writer.write_pieces(group, f"{name}_starts", dtype, pieces())
+        writer.write(group, **{f"{name}_pages": pages})
+        self._file.truncate(0)
 
     def add_lengths(self, lengths: NDArray[Any]) -> None:
         self.append(self.total + lengths.cumsum(dtype=np.int64))

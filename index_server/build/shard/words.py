@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 
 from gqbe.errors import BuildError
 from gqbe_common.kernels.arrays import Bytes, Int32s, Int64s
-from gqbe_common.kernels.compiling import kernel
 from gqbe_common.text.languages import detect_language
 from index_server.build.blocks.documents import LANGUAGE_SAMPLE
 from index_server.build.bulk_folding import as_binary, as_ragged, split_all
@@ -17,14 +16,22 @@ from index_server.build.shard.vocabulary import number_words
 from index_server.build.tasks.exchange import whole
 from index_server.build.tasks.task import Task
 from index_server.build.writer import PartWriter
-from index_server.store.postings.layout import NO_WORD, WORD_SHIFT, Spellings, TextIndex, Variants, word_home
+from index_server.store.postings.layout import (
+    NO_WORD,
+    WORD_SHIFT,
+    Spellings,
+    TextIndex,
+    Variants,
+    insert_words,
+    word_home,
+)
 from index_server.store.postings.variants import hash_texts, make_variants
 
 _MAX_WORDS = 1 << (31 - WORD_SHIFT)
 _MAX_TOKENS = 1 << 32
 
 
-def write_text_index(task: Task, writer: PartWriter, nodes: range) -> None:
+def write_text_index(task: Task, writer: PartWriter, nodes: range, has_columns: bool) -> None:
     hashes, spellings, numbers = number_words(task)
     if hashes.length >= _MAX_WORDS:
         raise _too_much_text()
@@ -33,10 +40,10 @@ def write_text_index(task: Task, writer: PartWriter, nodes: range) -> None:
 
     starts, tokens = Starts(task, np.uint32), Spool(task, np.int32)
     posting_starts, postings = invert(task, _postings(task, numbers, starts, tokens), hashes.length, np.int32)
-    starts.close(len(nodes))
+    starts.add_lengths(np.zeros(1))  # For the values.
     posting_starts.move_to(writer, TextIndex, "posting_starts")
     postings.move_to(writer, TextIndex, "postings")
-    starts.move_to(writer, TextIndex, "document_starts")
+    starts.move_paged_to(writer, TextIndex, "document", np.uint32, has_columns)
     tokens.move_to(writer, TextIndex, "tokens")
 
     language = _language(task)
@@ -48,7 +55,7 @@ def write_text_index(task: Task, writer: PartWriter, nodes: range) -> None:
             first = spelling_starts.length
             text.append(spelling_starts.add_records(rows["spelling"]))
             # Only letters have stems, and looking at each word in Python costs far more than this.
-            lettered = rows["spelling"].filter(_may_be_letters(rows["spelling"].cast(pa.large_string())))
+            lettered = rows["spelling"].filter(may_be_letters(rows["spelling"].cast(pa.large_string())))
             keys, word_starts, words, _ = make_variants(Spellings(*_copy(lettered)), language, [])
             yield _variants(keys, False, first + np.arange(len(keys)), as_binary(word_starts, words))
         for rows in task.pieces("compounds"):
@@ -85,17 +92,9 @@ def _postings(task: Task, numbers: Iterator[Int32s], starts: Starts, all_tokens:
 def _word_slots(hashes: Spool) -> Int32s:
     slots, done = np.full(2 << hashes.length.bit_length(), NO_WORD, np.int32), 0
     for piece in hashes.pieces():
-        _insert_words(slots, word_home.py_func(piece) & len(slots) - 1, done)  # type: ignore[attr-defined]
+        insert_words(slots, word_home.py_func(piece) & len(slots) - 1, done)  # type: ignore[attr-defined]
         done += len(piece)
     return slots
-
-
-@kernel
-def _insert_words(slots: Int32s, homes: Int64s, first: int) -> None:
-    for i, slot in enumerate(homes):
-        while slots[slot] != NO_WORD:
-            slot = (slot + 1) & (len(slots) - 1)
-        slots[slot] = first + i
 
 
 def _language(task: Task) -> str:
@@ -104,7 +103,7 @@ def _language(task: Task) -> str:
     return detect_language(split_all(sample["start"]).flatten().to_pylist())
 
 
-def _may_be_letters(words: pa.ChunkedArray) -> pa.ChunkedArray:
+def may_be_letters(words: pa.ChunkedArray) -> pa.ChunkedArray:
     """Arrow and Python may know different versions of Unicode."""
     return pc.or_(pc.ascii_is_alpha(words), pc.invert(pc.string_is_ascii(words)))
 

@@ -9,7 +9,7 @@ import numpy as np
 from index_server.build.graph.partitioning import Graph
 from index_server.build.shard.adjacency import write_tables
 from index_server.build.shard.names import write_names
-from index_server.build.shard.spool import Spool, query_rows
+from index_server.build.shard.spool import query_rows
 from index_server.build.shard.words import write_text_index
 from index_server.build.tasks.stages import Stages
 from index_server.build.tasks.task import Task
@@ -27,7 +27,7 @@ class _Section(NamedTuple):
     """The names of what it reads."""
 
 
-def write_shards(stages: Stages, graph: Graph, shard_count: int) -> list[Draft]:
+def write_shards(stages: Stages, graph: Graph, shard_count: int, write_columns: Write | None) -> list[Draft]:
     sections = [
         _Section(
             "Writing names",
@@ -39,8 +39,14 @@ def write_shards(stages: Stages, graph: Graph, shard_count: int) -> list[Draft]:
             partial(_write_edges, step_count=2 * len(graph.naming.labels)),
             ("runs", "neighbours", "codes"),
         ),
-        _Section("Writing words", write_text_index, ("words", "compounds", "tokens", "documents")),
+        _Section(
+            "Writing words",
+            partial(write_text_index, has_columns=bool(write_columns)),
+            ("words", "compounds", "tokens", "documents"),
+        ),
     ]
+    if write_columns:
+        sections.insert(1, _Section("Writing columns", write_columns, ("packed 0", "packed 1")))
     shards = [range(shard, graph.node_count, shard_count) for shard in range(shard_count)]
     return (_side_by_side if shard_count < stages.slots else _in_turn)(stages, sections, shards)
 
@@ -88,11 +94,5 @@ def _write_edges(task: Task, writer: PartWriter, nodes: range, step_count: int) 
     writer.write_pieces(
         Values, "codes", np.float64, (each["code"].to_numpy() for each in task.pieces("codes"))
     )
-    codes, owners = Spool(task, np.float64), Spool(task, np.int32)
-    for rows in query_rows(
-        task, "SELECT code, node FROM rows WHERE is_text ORDER BY ALL", task.pieces("codes")
-    ):
-        codes.append(rows["code"].to_numpy())
-        owners.append(rows["node"].to_numpy())
-    codes.move_to(writer, Values, "text_codes")
-    owners.move_to(writer, Values, "text_nodes")
+    texts = query_rows(task, "SELECT node FROM rows WHERE is_text ORDER BY code, node", task.pieces("codes"))
+    writer.write_pieces(Values, "text_nodes", np.int32, (rows["node"].to_numpy() for rows in texts))

@@ -99,8 +99,12 @@ def write_parts(path: Path, parts: Iterable[pa.Table]) -> None:
 
 
 def read_part(path: Path, part: int) -> pa.Table:
+    return read_parts(path, [part])
+
+
+def read_parts(path: Path, parts: Iterable[int]) -> pa.Table:
     with pa.OSFile(str(path)) as file:
-        return pa.Table.from_batches([pa.ipc.open_file(file).get_batch(part)])
+        return pa.Table.from_batches(map(pa.ipc.open_file(file).get_batch, parts))
 
 
 def in_parts(table: pa.Table, parts: NDArray[Any], count: int) -> Iterator[pa.Table]:

@@ -31,7 +31,7 @@ class LocalPool:
         self._is_stopped = False
 
     def run(self, title: str, jobs: Sequence[Job], report: Callable[[float], None]) -> list[Outcome]:
-        shares = [0.0] * len(jobs)
+        shares = {job.number: 0.0 for job in jobs}
 
         def run_job(job: Job) -> Outcome:
             def advance(share: float) -> None:
@@ -39,7 +39,7 @@ class LocalPool:
                     raise CancelledError
                 if share != shares[job.number]:
                     shares[job.number] = share
-                    report(sum(shares) / len(shares))
+                    report(sum(shares.values()) / len(shares))
 
             outcome = Task(job, self._cursor, advance).run()
             advance(1)

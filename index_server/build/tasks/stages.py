@@ -41,16 +41,27 @@ class Stages:
             self.exchange.held = {}
 
     def run(
-        self, title: str, work: Callable[[Task, Item], Result], items: Iterable[Item], *, here: bool = False
+        self,
+        title: str,
+        work: Callable[[Task, Item], Result],
+        items: Iterable[Item],
+        *,
+        here: bool = False,
+        first: int = 0,
     ) -> list[Result]:
-        """With `here`, the tasks run in this process even if the others run on a cluster."""
+        """With `here`, the tasks run in this process even if the others run on a cluster.
+
+        They are numbered from `first`, so that they can add to what an earlier stage wrote.
+        """
         workers = self._here if here else self._workers
-        jobs = [Job(work, item, number, self.exchange, workers.memory) for number, item in enumerate(items)]
+        jobs = [
+            Job(work, item, number, self.exchange, workers.memory) for number, item in enumerate(items, first)
+        ]
         self._progress(title, 0)
         outcomes = workers.run(title, jobs, lambda share: self._progress(title, share))
         self._progress(title, 1)
         results: list[Any] = []
-        for number, (result, attempt, written) in enumerate(outcomes):
+        for number, (result, attempt, written) in enumerate(outcomes, first):
             for name in written:
                 self.exchange.attempts.setdefault(name, {})[number] = attempt
             results.append(result)

@@ -26,16 +26,23 @@ def stage_captions(table: Table, namings: dict[Table, Naming], copies: Copies, s
     joins = [_join(key, namings[key.parent], copies, f"parent{place}") for place, key in enumerate(keys)]
     parts = [f"parent{place}.name" for place in range(len(keys))]
     parts += _own_parts(table, copies)[: max(_LEAST_PARTS - len(keys), not namings[table].is_link)]
+    fields = [
+        f"child.rowid AS row, {copies.row_id(table)} AS id, {is_nameless} AS is_nameless",
+        f"{_heading(table, copies, 'child', is_alone=not parts)} AS heading",
+        *(f"{part} AS part{place}" for place, part in enumerate(parts)),
+    ]
+    rows = f"(SELECT {', '.join(fields)} FROM {copies.table(table)} {' '.join(joins)})"
     cut = (
         f"if(length({part}) > {_LONGEST_PART}, left({part}, {_LONGEST_PART - 1}) || '…', {part})"
-        for part in parts
+        for part in map("part{}".format, range(len(parts)))
     )
     details = f"nullif(concat_ws({', '.join([sql_text(', '), 'NULL', *cut])}), '')"
-    heading = _heading(table, copies, "child", is_alone=not parts)
-    sink.execute(f"""
-        INSERT INTO captions
-        SELECT {copies.row_id(table)}, composed(concat_ws(': ', {heading}, {details}))
-        FROM {copies.table(table)} {" ".join(joins)} WHERE {is_nameless}""")
+    rows = f"(SELECT row, id, if(is_nameless, concat_ws(': ', heading, {details}), NULL) AS text FROM {rows})"
+    if (staged := sink.staging.columns).is_large(table.name):
+        query = f"SELECT row, id, composed(text) AS caption FROM {rows}"
+        staged.tables[table.name] = staged.tables[table.name]._replace(query=query)
+    else:
+        sink.execute(f"INSERT INTO captions SELECT id, composed(text) FROM {rows} WHERE text IS NOT NULL")
 
 
 def _heading(table: Table, copies: Copies, row: str, *, is_alone: bool) -> str:
@@ -79,5 +86,5 @@ def _part(column: Column, values: list[str], copies: Copies) -> tuple[int, str]:
     if _DATE.match(values[0]):
         return 0, f"left({text}, 10)"
     if column.storage != "boolean" and holds_words([value[:_LONGEST_PART] for value in values]):
-        return 1, rf"regexp_replace({text}, '\s+', ' ', 'g')"
+        return 1, rf"regexp_replace({text}, '\s\s+|[^\S ]', ' ', 'g')"
     return 2, f"{sql_text(f'{column.name} ')} || {text}"

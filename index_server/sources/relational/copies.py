@@ -3,7 +3,8 @@
 The source is read once, and everything else is asked of the copies. So all kinds of database give one graph.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
@@ -62,7 +63,8 @@ class Copies:
         declared = ", ".join(f"{cell} VARCHAR" for cell in cells.values())
         self._sink.execute(f"CREATE TABLE {name} (position BIGINT, {declared})")
         names = ["position", *(cells[column] for column in columns)]
-        for batch in self.catalogues[table].rows(table, columns):
+        batches = self.catalogues[table].rows(table, columns)
+        for batch in _read_ahead(batches) if self.catalogues[table].is_files else batches:
             if has_long_value(batch):
                 raise BuildError(
                     f"{self.catalogues[table].name}, table {table.name}: a value is {TOO_LONG}. "
@@ -87,8 +89,8 @@ class Copies:
         rows = f"SELECT *, {sql} AS {cell} FROM {self.table(table)}"
         self._sink.execute(f"CREATE OR REPLACE TABLE {self._tables[table]} AS {rows}")
 
-    def drop(self, table: Table) -> None:
-        self._sink.execute(f"DROP TABLE {self._tables[table]}")
+    def name(self, table: Table) -> str:
+        return self._tables[table]
 
     def ask(self, query: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
         return self._sink.staging.db.execute(query, parameters).fetchall()
@@ -108,7 +110,9 @@ class Copies:
         if column.storage in ("number", "date") and not self.catalogues[self._owners[column]].is_files:
             short = f"rtrim(rtrim({cell}, '0'), '.')"
             return f"if(contains({cell}, '.') AND NOT regexp_matches({cell}, '[e+]'), {short}, {cell})"
-        return f"nullif(trim({cell}, e' \\t\\n\\r'), '')"
+        # Trimming is slow, and few cells need it.
+        ends = " OR ".join(f"suffix({cell}, chr({code}))" for code in b" \t\n\r")
+        return f"if({cell} < '!' OR {ends}, nullif(trim({cell}, e' \\t\\n\\r'), ''), {cell})"
 
     def row_id(self, table: Table, row: str = "child") -> str:
         """`table/key1/key2`."""
@@ -198,14 +202,16 @@ class Copies:
 
     def paddings(self, table: Table, columns: Sequence[Column]) -> dict[Column, str]:
         """For each column that has empty or padded values, the characters that pad them."""
-        pads = [
-            f"""string_agg(DISTINCT regexp_replace({self.cell(column)}, '{_UNPADDED}', ''), '')
-            FILTER ({self.cell(column)} IS DISTINCT FROM {self.text(column)})"""
-            for column in columns
-        ]
-        (found,) = self.ask(f"SELECT {', '.join([*pads, 'count(*)'])} FROM {self.table(table)}")
-        pairs = zip(columns, found, strict=False)
-        return {column: "".join(sorted(set(pad), reverse=True)) for column, pad in pairs if pad is not None}
+        found = {}
+        for column in columns:
+            cell = self.cell(column)
+            ((pad,),) = self.ask(
+                f"""SELECT string_agg(DISTINCT regexp_replace({cell}, '{_UNPADDED}', ''), '')
+                FROM {self.table(table)} WHERE {cell} IS DISTINCT FROM {self.text(column)}"""
+            )
+            if pad is not None:
+                found[column] = "".join(sorted(set(pad), reverse=True))
+        return found
 
     def held(self, column: Column, values: list[str]) -> set[str]:
         """Those of the values that the column has."""
@@ -215,6 +221,15 @@ class Copies:
     def count_between(self, column: Column, low: int, high: int) -> int:
         test = f"try_cast({self.cell(column)} AS BIGINT) BETWEEN {low} AND {high}"
         return int(self.ask(f"SELECT count(*) FROM {self.table(self._owners[column])} WHERE {test}")[0][0])
+
+
+def _read_ahead(batches: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Another thread makes each batch while the one before is copied. A database's cursor could not move."""
+    with ThreadPoolExecutor(1, "gqbe-build") as thread:
+        coming = thread.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = thread.submit(next, batches, None)
+            yield batch
 
 
 def _folded(cell: str, target: Column) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gqbe.errors import BuildError
+from index_server.sources import columns
 from index_server.sources.relational.captions import stage_captions
 from index_server.sources.relational.choices import Choices
 from index_server.sources.relational.copies import Copies
@@ -47,13 +48,15 @@ class Database:
             if table in given_keys and table.id_columns and not self._copies.is_unique(*table.id_columns):
                 raise BuildError(f"--key {table.describe(table.primary_key)} does not tell all rows apart.")
 
-    def stage(self) -> None:
+    def stage(self, may_pack: bool) -> None:
         self._find_keys()
         self._screen.finish(self._copies)
         for table in self._tables:
             add_json_fields(table, self._copies, self._choices, self._screen)
         self._screen.report(self._warn)
         namings = {table: choose_naming(table, self._copies) for table in self._tables}
+        if may_pack:
+            self._choose_large_tables()
         for table, naming in namings.items():
             for key in table.foreign_keys:
                 stage_references(table, key, self._copies, self._sink, self._warn)
@@ -61,8 +64,25 @@ class Database:
             stage_captions(table, namings, self._copies, self._sink)
             if naming.is_link:
                 stage_links(table, self._sink)
+        staged = self._sink.staging.columns
         for table in self._tables:
-            self._copies.drop(table)
+            if table.name in staged.tables:
+                staged.scratch.append(self._copies.name(table))
+            else:
+                self._sink.execute(f"DROP TABLE {self._copies.name(table)}")
+
+    def _choose_large_tables(self) -> None:
+        """Tables that share a name are one type, whose ids must be checked against each other."""
+        copies, staged = self._copies, self._sink.staging.columns
+        if len({table.name for table in self._tables}) < len(self._tables):
+            return
+        large = [table for table in self._tables if copies.row_counts[table] >= columns.LARGE_TABLE]
+        parents = [key.parent for table in large for key in table.foreign_keys]
+        for table in (*large, *parents):
+            if count := copies.row_counts[table]:
+                fields = f"rowid AS row, {copies.row_id(table)} AS id, NULL::VARCHAR AS caption"
+                query = f"SELECT {fields} FROM {copies.table(table)}"
+                staged.tables[table.name] = columns.StagedRows(table in large, count, query)
 
     def _bar_keys(self, table: Table) -> None:
         for column in table.columns:

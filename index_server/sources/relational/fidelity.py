@@ -28,12 +28,12 @@ def dangling_columns(table: Table, copies: Copies, origins: Origins) -> list[Col
         orphans = f"{copies.table(table)} ANTI JOIN {copies.table(key.parent, 'parent')} ON {exact}"
         return not copies.ask(f"SELECT 1 FROM {orphans} WHERE {copies.text(column)} <> '' LIMIT 1")
 
-    own = table.own_columns()
+    own, narrowest_first = table.own_columns(), sorted(table.foreign_keys, key=lambda key: len(key.columns))
     return [
         column
         for column in table.columns
         if table.is_reference(column) and column not in own and not column.is_hidden
-        if not any(gives(key, column) for key in table.foreign_keys if column in key.columns)
+        if not any(gives(key, column) for key in narrowest_first if column in key.columns)
     ]
 
 

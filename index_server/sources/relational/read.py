@@ -67,14 +67,15 @@ class Databases:
     def add_related(self, paths: Sequence[Path]) -> None:
         self._parts += [part for path in paths for part in flat_parts(path, self._sink)]
 
-    def read(self) -> None:
+    def read(self, is_alone: bool) -> None:
+        """`is_alone` tells that the build has no other sources."""
         if self._parts:
             self._catalogues.append(Files(self._parts, self._choices, self._sink))
         if self._catalogues:
             database = Database(self._catalogues, self._choices, self._sink)
             database.copy()
             self._open.close()
-            database.stage()
+            database.stage(is_alone)
         self._choices.check_all_used()
 
     def _asks_for_sheet(self, name: str) -> bool:

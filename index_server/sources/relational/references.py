@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from itertools import combinations
 
+from gqbe_common.graph import Kind
 from gqbe_common.origins import LinkOrigin, ReferenceOrigin
+from index_server.sources.columns import StagedLabel
 from index_server.sources.relational.copies import Copies
 from index_server.sources.relational.schema import Column, ForeignKey, Table
 from index_server.sources.sink import Sink
@@ -20,15 +22,21 @@ def stage_references(
     """
     label, parents = key.label(table), copies.table(key.parent, "parent")
     exact, equal = (copies.matches(key.columns, key.parent_columns, exactly=each) for each in (True, False))
+    staged, parameters = sink.staging.columns, [label]
     edges = f"INSERT INTO edges SELECT {copies.row_id(table)}, ?, {copies.row_id(key.parent, 'parent')}"
-    sink.execute(f"{edges} FROM {copies.table(table)} JOIN {parents} ON {exact}", [label])
+    if staged.is_large(table.name):
+        sink.execute(f"CREATE TABLE {(pairs := staged.new_table())} (row INTEGER, target INTEGER)")
+        staged.labels.append(StagedLabel(Kind.EDGE, label, table.name, f"FROM {pairs}", key.parent.name))
+        edges, parameters = f"INSERT INTO {pairs} SELECT child.rowid, parent.rowid", []
+    (found,) = sink.column(f"{edges} FROM {copies.table(table)} JOIN {parents} ON {exact}", parameters)
 
-    rest = f"""(SELECT child.* FROM {copies.table(table)} ANTI JOIN {parents} ON {exact}
+    rest = f"""(SELECT child.*, child.rowid AS rowid FROM {copies.table(table)} ANTI JOIN {parents} ON {exact}
         WHERE {copies.is_set(key.columns)}) AS child"""
-    ((dangling,),) = copies.ask(f"SELECT count(*) FROM {rest}")
+    is_whole = found == copies.row_counts[table] and copies.is_unique(*key.parent_columns)
+    dangling = 0 if is_whole else copies.ask(f"SELECT count(*) FROM {rest}")[0][0]
     inexact = dangling
     if dangling and equal != exact:
-        sink.execute(f"{edges} FROM {rest} JOIN {parents} ON {equal}", [label])
+        sink.execute(f"{edges} FROM {rest} JOIN {parents} ON {equal}", parameters)
         ((dangling,),) = copies.ask(f"SELECT count(*) FROM {rest} ANTI JOIN {parents} ON {equal}")
     if dangling:
         astray = f"FROM {rest} ANTI JOIN {parents} ON {equal} WHERE NOT {copies.says_none(key.columns)}"
@@ -60,7 +68,14 @@ def stage_links(table: Table, sink: Sink) -> None:
         label, name = table.name, " ".join(split_words(table.own_name)) or table.name
         if len(keys) > 2:
             label, name = f"{label}.{first.role}.{second.role}", f"{name} ({first.name}, {second.name})"
-        sink.execute(statement, [label, first.label(table), second.label(table)])
+        if (staged := sink.staging.columns).is_large(table.name):
+            pairs = {each.id: each.query for each in staged.labels if each.kind == Kind.EDGE}
+            query = f"""SELECT first.target AS row, second.target AS target
+                FROM ({pairs[first.label(table)]}) AS first
+                JOIN ({pairs[second.label(table)]}) AS second USING (row)"""
+            staged.labels.append(StagedLabel(Kind.LINK, label, first.parent.name, query, second.parent.name))
+        else:
+            sink.execute(statement, [label, first.label(table), second.label(table)])
         _name_label(sink, label, name)
         sink.staging.origins.links[label] = LinkOrigin(first.label(table), second.label(table))
 

@@ -3,27 +3,39 @@
 from dataclasses import replace
 
 from gqbe.errors import BuildError
+from gqbe_common.graph import Kind
 from gqbe_common.origins import ColumnOrigin, TableOrigin
+from index_server.sources.columns import StagedLabel
 from index_server.sources.relational.copies import Copies
 from index_server.sources.relational.fidelity import dangling_columns, describe_cells
 from index_server.sources.relational.naming import Naming
 from index_server.sources.relational.schema import Catalogue, Table
 from index_server.sources.relational.value_types import value_type
-from index_server.sources.sink import Sink
+from index_server.sources.sink import Sink, sql_text
 
 
 def stage_rows(catalogue: Catalogue, table: Table, naming: Naming, copies: Copies, sink: Sink) -> None:
     """Its references have been staged."""
-    row_id, rows = copies.row_id(table), copies.table(table)
-    sink.execute(f"INSERT INTO declared SELECT {row_id} FROM {rows}")
+    row_id, rows, staged = copies.row_id(table), copies.table(table), sink.staging.columns
+    if is_large := staged.is_large(table.name):
+        staged.labels.append(
+            StagedLabel(Kind.TYPE, "type", table.name, f"SELECT {sql_text(table.name)} AS text FROM {rows}")
+        )
+    else:
+        sink.execute(f"INSERT INTO declared SELECT {row_id} FROM {rows}")
+        sink.execute(f"INSERT INTO texts SELECT {row_id}, 'type', '', ?, 0 FROM {rows}", [table.name])
     _check_ids(catalogue, table, copies, sink)
-    sink.execute(f"INSERT INTO texts SELECT {row_id}, 'type', '', ?, 0 FROM {rows}", [table.name])
 
     def stage_texts(text: str, kind: str, attribute: str) -> None:
         # A database tells a letter from the same with a separate accent, and so must its table.
-        spelt = f"composed({text})" if catalogue.is_files else text
-        found = f"SELECT {row_id}, ?, ?, {spelt} AS text, 0 FROM {rows} WHERE text <> ''"
-        sink.execute(f"INSERT INTO texts {found}", [kind, attribute])
+        spelt = "composed(text)" if catalogue.is_files else "text"
+        texts = f"(SELECT {row_id} AS id, {text} AS text FROM {rows})"
+        if is_large and kind == "value":
+            query = f"SELECT {spelt} AS text FROM (SELECT nullif(text, '') AS text FROM {texts})"
+            staged.labels.append(StagedLabel(Kind.VALUE, attribute, table.name, query))
+        else:
+            found = f"SELECT id, ?, ?, {spelt}, 0 FROM {texts} WHERE text <> ''"
+            sink.execute(f"INSERT INTO texts {found}", [kind, attribute])
 
     kinds = naming.kinds | dict.fromkeys(dangling_columns(table, copies, sink.staging.origins), "key")
     for column, kind in kinds.items():
@@ -38,7 +50,9 @@ def stage_rows(catalogue: Catalogue, table: Table, naming: Naming, copies: Copie
 def _check_ids(catalogue: Catalogue, table: Table, copies: Copies, sink: Sink) -> None:
     is_repeated = table.name in sink.staging.origins.tables
     if is_repeated or any(column.storage == "mixed" for column in table.id_columns):
-        query = "SELECT id FROM declared WHERE starts_with(id, ?) GROUP BY id HAVING count(*) > 1 ORDER BY id"
+        is_large = sink.staging.columns.is_large(table.name)
+        ids = f"(SELECT {copies.row_id(table)} AS id FROM {copies.table(table)})" if is_large else "declared"
+        query = f"SELECT id FROM {ids} WHERE starts_with(id, ?) GROUP BY id HAVING count(*) > 1 ORDER BY id"
         for (shared,) in copies.ask(f"{query} LIMIT 1", [f"{table.name}/"]):
             raise BuildError(
                 f"{catalogue.name}: two rows would have the id {shared!r}. "

@@ -7,7 +7,7 @@ import numpy as np
 
 from gqbe.errors import InvalidRequestError
 from gqbe_common.kernels.arrays import Bytes, Int32s, Int64s, UInt32s
-from gqbe_common.kernels.compiling import inline, kernel
+from gqbe_common.kernels.compiling import inline, kernel, widen
 from gqbe_common.kernels.prefetch import AHEAD, prefetch
 from gqbe_common.probes.names import (
     BY_ALIAS,
@@ -19,7 +19,8 @@ from gqbe_common.probes.names import (
     NODE_MASK,
     TEXT_SHIFT,
 )
-from index_server.store.names.layout import Hashes, Keys
+from index_server.store.names.layout import Hashes, Keys, StoredFields
+from index_server.store.names.symbols import next_symbol
 
 # Signs such as + and # are no punctuation: C++ is not C.
 _PUNCTUATION = np.isin(np.arange(256), list(b" !\"&'(),-./:;<>?[]`{}"))
@@ -85,8 +86,7 @@ def _entries_with(starts: UInt32s, entries: UInt32s, hashed: int) -> UInt32s:
 def find_texts(
     texts: Bytes,
     limit: int,
-    stored_starts: Int64s,
-    stored_fields: Bytes,
+    stored: StoredFields,
     keys: Keys,
     hashes: Hashes,
     shard: int,
@@ -103,7 +103,8 @@ def find_texts(
         typed, folded = starts[2 * number], starts[2 * number + 1]
         earlier, tag = len(matches), number << TEXT_SHIFT
         for position in _entries_with(hashes.id_starts, hashes.ids, _loose_hash(texts, typed)):
-            if _same(texts, typed, stored_fields, stored_starts[position]):
+            _, fields = gather_stored_fields(stored, np.full(1, position, np.int32), widen(1))
+            if _same(texts, typed, fields, widen(0)):
                 matches.append(tag | BY_ID << NODE_BITS | position * shard_count + shard)
         hashed = _loose_hash(texts, folded)
         # Exact fits, then loose ones. Keys come in the order of their fit and entity, so matches do too.
@@ -111,8 +112,8 @@ def find_texts(
             for key in _entries_with(hashes.key_starts, hashes.keys, hashed):
                 if len(matches) - earlier == limit or texts[folded] == END:
                     break
-                exact = _same(texts, folded, keys.text, keys.starts[key])
-                if exact != (fit == BY_NAME) or _loose_hash(keys.text, keys.starts[key]) != hashed:
+                exact = _same(texts, folded, keys.text, widen(keys.starts[key]))
+                if exact != (fit == BY_NAME) or _loose_hash(keys.text, widen(keys.starts[key])) != hashed:
                     continue
                 if key < name_count:
                     matches.append(tag | fit << NODE_BITS | key * shard_count + shard)
@@ -125,7 +126,7 @@ def find_texts(
     return (
         np.array(matches, np.int64),
         nodes,
-        gather_stored_fields(stored_starts, stored_fields, nodes, shard_count)[1],
+        gather_stored_fields(stored, nodes, shard_count)[1],
     )
 
 
@@ -136,9 +137,8 @@ def refuse_past_limit(size: int) -> None:
 
 
 @kernel
-def gather_stored_fields(
-    stored_starts: Int64s, stored_fields: Bytes, nodes: Int32s, shard_count: int
-) -> tuple[Int64s, Bytes]:
+def gather_stored_fields(stored: StoredFields, nodes: Int32s, shard_count: int) -> tuple[Int64s, Bytes]:
+    stored_starts, stored_fields = stored.starts, stored.text
     starts = np.empty(len(nodes) + 1, np.int64)
     sources = np.empty(len(nodes), np.int64)
     starts[0] = 0
@@ -159,4 +159,24 @@ def gather_stored_fields(
         source, target = sources[i], starts[i]
         for j in range(starts[i + 1] - target):
             gathered[np.uint64(target + j)] = stored_fields[np.uint64(source + j)]
-    return starts, gathered
+    return _expand(stored, starts, gathered) if len(stored.symbols) else (starts, gathered)
+
+
+@kernel
+def _expand(stored: StoredFields, code_starts: Int64s, codes: Bytes) -> tuple[Int64s, Bytes]:
+    starts = np.zeros(len(code_starts), np.int64)
+    place = size = 0
+    for i in range(1, len(starts)):
+        while place < code_starts[i]:
+            symbol, place = next_symbol(codes, place)
+            size += stored.symbol_starts[symbol + 1] - stored.symbol_starts[symbol]
+        starts[i] = size
+    refuse_past_limit(size)
+    text = np.empty(size, np.uint8)
+    place = size = 0
+    while place < len(codes):
+        symbol, place = next_symbol(codes, place)
+        for source in range(stored.symbol_starts[symbol], stored.symbol_starts[symbol + 1]):
+            text[np.uint64(size)] = stored.symbols[np.uint64(source)]
+            size += 1
+    return starts, text

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,18 +10,14 @@ from gqbe_common.kernels.compiling import inline, kernel
 from gqbe_common.probes.names import END, unpack_texts
 from gqbe_common.text.folding import fold
 from index_server.store.names.exact import refuse_past_limit
-from index_server.store.names.layout import Facts
+from index_server.store.names.layout import Facts, Starts
+from index_server.store.pages import paged
 from index_server.store.snapshot.shard import Shard
-
-_fields_by_key: WeakKeyDictionary[Shard, dict[tuple[str, str], Int64s]] = WeakKeyDictionary()
 
 
 def wanted_fields(shard: Shard, kinds: Sequence[str], attributes: Sequence[str]) -> Flags:
     """For each of the shard's fields, whether it is of one of the kinds or of one of the attributes."""
-    facts = shard.arrays(Facts)
-    fields = _fields_by_key.get(shard)
-    if fields is None:
-        fields = _fields_by_key[shard] = _index_fields(facts)
+    facts, fields = shard.arrays(Facts), shard.derived(_index_fields)
     wanted = np.zeros(len(facts.field_starts) - 1, np.bool_)
     for key in (*(("kind", kind) for kind in kinds), *(("attribute", fold(name)) for name in attributes)):
         if key[1] and key in fields:
@@ -30,8 +25,8 @@ def wanted_fields(shard: Shard, kinds: Sequence[str], attributes: Sequence[str])
     return wanted
 
 
-def _index_fields(facts: Facts) -> dict[tuple[str, str], Int64s]:
-    fields, texts = defaultdict(list), iter(unpack_texts(facts.field_text.tobytes()))
+def _index_fields(shard: Shard) -> dict[tuple[str, str], Int64s]:
+    fields, texts = defaultdict(list), iter(unpack_texts(shard.arrays(Facts).field_text.tobytes()))
     for field, (kind, attribute, name) in enumerate(zip(texts, texts, texts, strict=True)):
         for key in ("kind", kind), ("attribute", fold(attribute)), ("attribute", fold(name)):
             fields[key].append(field)
@@ -51,7 +46,8 @@ def _copy_text(source: Bytes, start: int, target: Bytes, size: int) -> tuple[int
 
 @kernel
 def gather_facts(
-    entity_starts: Int64s,
+    entity_starts: Starts,
+    entity_pages: Int32s,
     fields: Int32s,
     text_starts: Int64s,
     text: Bytes,
@@ -66,7 +62,8 @@ def gather_facts(
     for is_measured in (False, True):
         size = starts[0]
         for i, node in enumerate(nodes):
-            for fact in range(entity_starts[node // shard_count], entity_starts[node // shard_count + 1]):
+            position = paged(entity_pages, node // shard_count)
+            for fact in range(entity_starts[position], entity_starts[position + 1]):
                 if wanted[fields[fact]]:
                     place, size = _copy_text(field_text, field_starts[fields[fact]], gathered, size)
                     place, _ = _copy_text(field_text, place, gathered, len(gathered))  # The id is not sent.

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gqbe_common.kernels.arrays import Bytes, Int64s, Ragged, take_lists
+from gqbe_common.kernels.arrays import Bytes, Ragged, take_lists
 from gqbe_common.probes.names import (
     Complete,
     CompleteReply,
@@ -16,17 +16,17 @@ from gqbe_common.probes.names import (
     unpack_texts,
 )
 from index_server.store.handlers import answers
+from index_server.store.names.columns import column_facts
 from index_server.store.names.exact import find_texts, gather_stored_fields, refuse_past_limit
 from index_server.store.names.facts import gather_facts, wanted_fields
-from index_server.store.names.layout import Facts, Hashes, Keys, PrefixIndex, StoredFields
+from index_server.store.names.layout import Facts, Hashes, Keys, PrefixIndex, Starts, StoredFields
 from index_server.store.names.prefixes import LONGEST_PREFIX, earliest_places, matching_ranges
 from index_server.store.snapshot.shard import Shard
 
 
 @answers(ReadStoredFields)
 def _read_stored_fields(shard: Shard, probe: ReadStoredFields) -> TextsReply:
-    starts, text = shard.arrays(StoredFields)
-    return TextsReply(Ragged(*gather_stored_fields(starts, text, probe.keys, shard.count)))
+    return TextsReply(Ragged(*gather_stored_fields(shard.arrays(StoredFields), probe.keys, shard.count)))
 
 
 @answers(FindNames)
@@ -35,7 +35,7 @@ def _find_names(shard: Shard, probe: FindNames) -> FindNamesReply:
     matches, leaders, stored_fields = find_texts(
         texts,
         probe.limit,
-        *shard.arrays(StoredFields),
+        shard.arrays(StoredFields),
         shard.arrays(Keys),
         shard.arrays(Hashes),
         shard.number,
@@ -47,7 +47,20 @@ def _find_names(shard: Shard, probe: FindNames) -> FindNamesReply:
 @answers(ReadFacts)
 def _read_facts(shard: Shard, probe: ReadFacts) -> TextsReply:
     wanted = wanted_fields(shard, probe.kinds, probe.attributes)
-    return TextsReply(Ragged(*gather_facts(*shard.arrays(Facts), wanted, probe.keys, shard.count)))
+    stored = Ragged(*gather_facts(*shard.arrays(Facts), wanted, probe.keys, shard.count))
+    if not shard.info.columns or not (
+        others := column_facts(shard, probe.keys, probe.kinds, probe.attributes)
+    ):
+        return TextsReply(stored)
+    records = [stored.row(key).tobytes() for key in range(len(probe.keys))]
+    for key, facts in others.items():
+        texts = iter(unpack_texts(records[key]))
+        facts += zip(texts, texts, texts, strict=True)
+        facts.sort(key=lambda fact: (fact[1], fact[0]))
+        records[key] = pack_texts([text for fact in facts for text in fact])
+    starts = np.cumsum([0, *map(len, records)])
+    refuse_past_limit(starts[-1])
+    return TextsReply(Ragged(starts, np.frombuffer(bytearray().join(records), np.uint8)))
 
 
 @answers(Complete)
@@ -60,7 +73,7 @@ def _complete(shard: Shard, probe: Complete) -> CompleteReply:
     count = probe.limit
     while True:
         earliest = earliest_places(places, minima, ranges, count)
-        found = np.searchsorted(keys.starts, earliest, side="right") - 1
+        found = np.searchsorted(keys.starts, earliest.astype(keys.starts.dtype), side="right") - 1
         is_alias = found >= name_count
         nodes = found * shard.count + shard.number
         nodes[is_alias] = keys.alias_owners[found[is_alias] - name_count]
@@ -71,6 +84,7 @@ def _complete(shard: Shard, probe: Complete) -> CompleteReply:
         count *= 4  # Several of the places belong to one entity.
 
 
-def _read(starts: Int64s, text: Bytes, picks: NDArray[np.integer]) -> list[str]:
-    refuse_past_limit((starts[picks + 1] - starts[picks]).sum())
-    return unpack_texts(take_lists(starts, text, picks.astype(np.int64))[1].tobytes())
+def _read(starts: Starts, text: Bytes, picks: NDArray[np.integer]) -> list[str]:
+    spans = np.column_stack((starts[picks], starts[picks + 1])).astype(np.int64).ravel()
+    refuse_past_limit((spans[1::2] - spans[::2]).sum())
+    return unpack_texts(take_lists(spans, text, np.arange(0, len(spans), 2))[1].tobytes())

@@ -1,7 +1,8 @@
 """The arrays that hold a shard's text. Each text ends with `END`.
 
 A *key* is a folded name or alias. A shard's keys are its entities' names in order, then their aliases in
-order, so that of two keys, or two places in keys, the earlier is the one to offer first.
+order, so that of two keys, or two places in keys, the earlier is the one to offer first. A large
+table's row without a name has an empty key, which no index lists.
 """
 
 from typing import NamedTuple
@@ -14,22 +15,29 @@ DESCRIPTION_LENGTH = 300
 
 BLOCK = 128
 
+Starts = Int32s | Int64s
+"""The narrower, where that holds them."""
+
 
 @stored_as("Cards")
 class StoredFields(NamedTuple):
     """The id, the name and the start of the description of each node."""
 
-    starts: Int64s
+    starts: Starts
     """For each of the shard's nodes, by position."""
     text: Bytes
+    symbol_starts: Int64s
+    symbols: Bytes
+    """If there are any, the text consists of their codes."""
 
 
 @stored_as("Facts")
 class Facts(NamedTuple):
     """The aliases, types and attributes of the shard's entities."""
 
-    entity_starts: Int64s
-    """The facts of the entity at position `p` are `entity_starts[p]` up to `entity_starts[p + 1]`."""
+    entity_starts: Starts
+    entity_pages: Int32s
+    """The facts of the node at each position. `pages` says how to read these two."""
     fields: Int32s
     text_starts: Int64s
     text: Bytes
@@ -40,7 +48,7 @@ class Facts(NamedTuple):
 
 @stored_as("Keys")
 class Keys(NamedTuple):
-    starts: Int64s
+    starts: Starts
     text: Bytes
     alias_owners: Int32s
     """The entity of each alias."""

@@ -53,11 +53,11 @@ _LONGEST_VALUE = 8
 
 
 @inline
-def prefetch_documents(index: TextIndex, shard_count: int, keys: Int32s, i: int) -> None:
-    """At `keys[i]`, start the two dependent loads that lead to the tokens of later keys."""
-    if i + 2 * AHEAD < len(keys):
-        prefetch(index.document_starts, keys[i + 2 * AHEAD] // shard_count)
-        prefetch(index.tokens, index.document_starts[keys[i + AHEAD] // shard_count])
+def prefetch_documents(index: TextIndex, documents: Int32s, i: int) -> None:
+    """At `documents[i]`, start the two dependent loads that lead to the tokens of later ones."""
+    if i + 2 * AHEAD < len(documents):
+        prefetch(index.document_starts, documents[i + 2 * AHEAD])
+        prefetch(index.tokens, index.document_starts[documents[i + AHEAD]])
 
 
 @inline
@@ -184,15 +184,13 @@ def is_unnamed_row(tokens: Int32s, start: int, end: int) -> bool:
 
 
 @kernel
-def count_terms_of_nodes(
-    index: TextIndex, shard_count: int, keys: Int32s, starts: Int64s, values: Int64s
-) -> Floats:
+def count_terms_of_nodes(index: TextIndex, documents: Int32s, starts: Int64s, values: Int64s) -> Floats:
     """The rows of `CountTermsReply`, from the arrays of `Terms`."""
     terms = localise(index, starts, values)
-    rows = np.empty(len(keys) * len(terms.counts))
-    for i, key in enumerate(keys):
-        prefetch_documents(index, shard_count, keys, i)
-        start, end = span(index.document_starts, key // shard_count)
+    rows = np.empty(len(documents) * len(terms.counts))
+    for i, document in enumerate(documents):
+        prefetch_documents(index, documents, i)
+        start, end = span(index.document_starts, document)
         count_terms_in(index.tokens, start, end, terms, widen(0), len(terms.heads))
         for column, count in enumerate(terms.counts):
             rows[i * len(terms.counts) + column] = count

@@ -43,7 +43,7 @@ def first_postings(
             if not len(positions):
                 break
             for i, position in enumerate(positions):
-                prefetch_documents(index, widen(1), positions, i)
+                prefetch_documents(index, positions, i)
                 start, end = span(index.document_starts, position)
                 count_terms_in(index.tokens, start, end, terms, term, term + 1)
                 nodes[size], fits[size] = position * shard_count + shard, terms.fits[term]
@@ -54,14 +54,26 @@ def first_postings(
 
 
 @kernel
-def hold_terms(index: TextIndex, shard_count: int, keys: Int32s, starts: Int64s, values: Int64s) -> Flags:
+def fit_term(index: TextIndex, starts: Int64s, values: Int64s, term: int) -> tuple[Floats, Int32s]:
+    """A term's likelihood in each document, and how it fits there."""
+    terms, count = localise(index, starts, values), len(index.document_starts) - 1
+    likelihoods, fits = np.empty(count), np.empty(count, np.int32)
+    for document in range(count):
+        start, end = span(index.document_starts, document)
+        count_terms_in(index.tokens, start, end, terms, term, term + 1)
+        likelihoods[document], fits[document] = text_likelihood(terms.counts, term), terms.fits[term]
+    return likelihoods, fits
+
+
+@kernel
+def hold_terms(index: TextIndex, documents: Int32s, starts: Int64s, values: Int64s) -> Flags:
     """The array of `HoldTermsReply`, from those of `Terms`."""
-    terms, found = localise(index, starts, values), np.zeros(len(keys), np.bool_)
+    terms, found = localise(index, starts, values), np.zeros(len(documents), np.bool_)
     for term in range(len(terms.heads)):
         cursors = open_postings(index, terms, term)
-        for i, key in enumerate(keys):
+        for i, position in enumerate(documents):
             # A word's postings stay in the processor's caches, and the keys' documents would not.
-            position, may_hold = key // shard_count, False
+            may_hold = False
             for cursor in range(len(cursors)):
                 may_hold |= holds(index.postings, cursors[cursor, FIRST], cursors[cursor, END], position)
             if may_hold:

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from gqbe_common.kernels.arrays import Int32s, Int64s
-from gqbe_common.kernels.compiling import kernel, widen
+from gqbe_common.kernels.compiling import kernel
 from index_server.store.adjacency.layout import span
 from index_server.store.postings.documents import prefetch_documents
 from index_server.store.postings.layout import KIND_MASK, SCHEMA, WORD_SHIFT, TextIndex
@@ -46,7 +46,7 @@ def _with_own_word(index: TextIndex, positions: Int32s, word: int) -> tuple[Int3
     """Those whose own text has the word, and True. It gives up once they are too many of those read."""
     found, size = np.empty(len(positions), np.int32), 0
     for i, position in enumerate(positions):
-        prefetch_documents(index, widen(1), positions, i)
+        prefetch_documents(index, positions, i)
         start, end = span(index.document_starts, position)
         is_own = False
         for place in range(start, end):

@@ -5,36 +5,21 @@ looks its words up here first, so that every shard is then asked for the same ph
 """
 
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from gqbe_common.kernels.arrays import Bytes, Int64s, Ragged, lower_bound, take_lists
 from gqbe_common.kernels.compiling import kernel, widen
 from gqbe_common.probes.names import END, pack_texts, unpack_texts
-from gqbe_common.text.languages import ENGLISH, stem_words
+from gqbe_common.text.languages import stem_words
 from gqbe_common.text.tokens import hash_bytes
 from index_server.store.postings.layout import Spellings, Variants
-from index_server.store.snapshot.shard import Shard
 
 _STEMS_AT_ONCE = 1 << 16
 _LONGEST_STEMMED = 48
-_made_on_opening: WeakKeyDictionary[Shard, Variants] = WeakKeyDictionary()
 
 Filed = tuple[Int64s, Ragged[np.uint8]]
 """Hashes, and the text that is filed under each."""
-
-
-def variants_of(shard: Shard) -> Variants:
-    """Format 1 has no such table, so its words are stemmed as English when they are first searched."""
-    if shard.info.format_version > 1:
-        return shard.arrays(Variants)
-    if shard not in _made_on_opening:
-        variants = make_variants(shard.arrays(Spellings), ENGLISH, [])
-        for array in variants:
-            array.flags.writeable = False  # As a snapshot's are, so that a kernel is compiled once for both.
-        _made_on_opening[shard] = variants
-    return _made_on_opening[shard]
 
 
 def make_variants(spellings: Spellings, language: str, compounds: Sequence[Filed]) -> Variants:

@@ -11,7 +11,7 @@ from xxhash import xxh3_64_hexdigest
 from gqbe.errors import SnapshotError
 
 FORMAT = "gqbe snapshot"
-VERSION = 2
+VERSION = 3
 MANIFEST = "manifest.json"
 SHARED = "shared"
 ALIGNMENT = 64
@@ -42,7 +42,7 @@ class Manifest(NamedTuple):
     parts: dict[str, Extents]
     """The arrays in each folder: the shared one, and one for each shard."""
     built_at: str = ""
-    """In ISO form and UTC, so that texts sort as times do. It is no part of the id, and format 1 has none."""
+    """In ISO form and UTC, so that texts sort as times do. It is no part of the id, and may be empty."""
     recipe: dict[str, Any] | None = None
     """The fields of a `Recipe`. It is no part of the id either."""
 

@@ -41,13 +41,13 @@ class Part:
 
     def arrays(self, group: type[Group]) -> Group:
         fields: tuple[str, ...] = group._fields  # type: ignore[attr-defined]
-        return group(*(self._array(array_name(group, field)) for field in fields))
+        return group(*(self.array(array_name(group, field)) for field in fields))
 
     def verify(self) -> None:
         for name in self._extents:
             self._verify(name)
 
-    def _array(self, name: str) -> NDArray[Any]:
+    def array(self, name: str) -> NDArray[Any]:
         if name not in self._extents:
             raise damaged(self._index, f"it lacks the array {name}")
         self._verify(name)

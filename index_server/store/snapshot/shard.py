@@ -1,12 +1,15 @@
 """One shard of an open snapshot."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from gqbe_common.graph import GraphInfo
-from index_server.store.snapshot.manifest import Group, Manifest
+from index_server.store.snapshot.manifest import SHARED, Group, Manifest
 from index_server.store.snapshot.part import Part
 from index_server.store.snapshot.summary import Summary, graph_info
+
+Derived = TypeVar("Derived")
 
 
 class Shard:
@@ -17,7 +20,7 @@ class Shard:
         self._manifest = manifest
         self._shared = shared
         self._own = own
-        self._groups: dict[type[Any], Any] = {}
+        self._groups: dict[object, Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For a worker process, which maps the same files."""
@@ -32,6 +35,19 @@ class Shard:
         found: Group | None = self._groups.get(group)
         if found is None:
             found = self._groups[group] = self._own.arrays(group)
+        return found
+
+    def shared_arrays(self, group: type[Group]) -> Group:
+        """Like `arrays`, for those that all shards have."""
+        if (SHARED, group) not in self._groups:
+            self._groups[SHARED, group] = self._shared.arrays(group)
+        return cast(Group, self._groups[SHARED, group])
+
+    def derived(self, derive: Callable[["Shard"], Derived]) -> Derived:
+        """What a function makes of this shard. It is kept."""
+        found: Derived | None = self._groups.get(derive)
+        if found is None:
+            found = self._groups[derive] = derive(self)
         return found
 
     def load(self) -> None:

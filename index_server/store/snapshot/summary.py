@@ -31,8 +31,7 @@ def graph_info(summary: Summary, manifest: Manifest) -> GraphInfo:
     label_count = len(summary.label_edges)
 
     def by_label(name: str, dtype: type[np.generic]) -> Any:
-        """Format 1 knows no types of values, so all of its values are plain texts."""
-        return np.array(facts.pop(name, [0] * label_count), dtype)
+        return np.array(facts.pop(name), dtype)
 
     value_counts = summary.step_keys[1::2] * (np.arange(label_count) >= summary.kind_starts[Kind.TYPE])
     value_starts = np.cumsum(np.append(facts["entity_count"], value_counts), dtype=np.int32)
@@ -40,7 +39,6 @@ def graph_info(summary: Summary, manifest: Manifest) -> GraphInfo:
     arrays = {field: getattr(summary, field).copy() for field in Summary._fields if field != "facts"}
     return GraphInfo(
         snapshot_id=manifest.snapshot_id,
-        format_version=manifest.version,
         shard_count=manifest.shard_count,
         size_bytes=manifest.size_bytes,
         value_starts=value_starts,
@@ -48,8 +46,6 @@ def graph_info(summary: Summary, manifest: Manifest) -> GraphInfo:
         value_types=by_label("value_types", np.uint8),
         value_means=by_label("value_means", np.float64),
         names_entities=by_label("names_entities", np.bool_),
-        step_types=facts.pop("step_types", [""] * 2 * label_count),
-        origins=facts.pop("origins", "{}"),
         **facts,
         **arrays,
     )

@@ -1,13 +1,11 @@
 """Answers the probes of attribute values."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
-from gqbe_common.kernels.arrays import Bytes, Floats, Int32s, Int64s
+from gqbe_common.kernels.arrays import Bytes, Flags, Floats, Int32s, Int64s
 from gqbe_common.kernels.compiling import inline, kernel
 from gqbe_common.probes.adjacency import Keys
-from gqbe_common.probes.names import END, unpack_texts
+from gqbe_common.probes.names import END
 from gqbe_common.probes.values import (
     NODE_BITS,
     FindTexts,
@@ -17,27 +15,27 @@ from gqbe_common.probes.values import (
     ReadCodesReply,
     ScanTexts,
 )
-from gqbe_common.text.folding import fold
-from gqbe_common.values import text_code
 from index_server.store.handlers import answers
+from index_server.store.names.exact import gather_stored_fields
 from index_server.store.names.layout import StoredFields
 from index_server.store.snapshot.shard import Shard
-from index_server.store.values.layout import Values, index_values
+from index_server.store.values.layout import Values
 
-_derived: WeakKeyDictionary[Shard, Values] = WeakKeyDictionary()
+_TEXTS_AT_ONCE = 512
+"""Even the longest stay within what may be gathered."""
 
 
 @answers(ReadCodes)
 def _read_codes(shard: Shard, probe: ReadCodes) -> ReadCodesReply:
     codes, is_value = probe.keys.astype(np.float64) + 0.5, probe.keys >= shard.info.entity_count
-    codes[is_value] = _values(shard).codes[probe.keys[is_value] // shard.count - _first_value(shard)]
+    codes[is_value] = shard.arrays(Values).codes[probe.keys[is_value] // shard.count - _first_value(shard)]
     return ReadCodesReply(codes)
 
 
 @answers(FindTexts)
 def _find_texts(shard: Shard, probe: FindTexts) -> FindTextsReply:
-    _, codes, nodes = _values(shard)
-    starts, ends = codes.searchsorted(probe.codes).tolist(), codes.searchsorted(probe.codes, "right").tolist()
+    codes, nodes = shard.arrays(Values)
+    starts, ends = _find_codes(codes, nodes, _first_value(shard), shard.count, probe.codes).tolist()
     matches = [
         position << NODE_BITS | node
         for position, (start, end) in enumerate(zip(starts, ends, strict=True))
@@ -50,15 +48,19 @@ def _find_texts(shard: Shard, probe: FindTexts) -> FindTextsReply:
 def _locate_values(shard: Shard, probe: LocateValues) -> Keys:
     firsts, ends = shard.info.value_starts[probe.labels], shard.info.typed_ends[probe.labels]
     first_node = _first_value(shard) * shard.count + shard.number
-    return Keys(_locate(_values(shard).codes, first_node, shard.count, firsts, ends, probe.codes))
+    return Keys(_locate(shard.arrays(Values).codes, first_node, shard.count, firsts, ends, probe.codes))
 
 
 @answers(ScanTexts)
 def _scan_texts(shard: Shard, probe: ScanTexts) -> Keys:
-    first, end = (len(range(shard.number, node, shard.count)) for node in (probe.first, probe.end))
+    first = probe.first + (shard.number - probe.first) % shard.count
+    nodes, found = np.arange(first, probe.end, shard.count, dtype=np.int32), [np.empty(0, np.int32)]
     wanted = np.frombuffer(probe.text.encode().lower(), np.uint8)
-    found = _scan_names(*shard.arrays(StoredFields), first, end, wanted, probe.at_start)
-    return Keys(((np.flatnonzero(found) + first) * shard.count + shard.number).astype(np.int32))
+    for start in range(0, len(nodes), _TEXTS_AT_ONCE):
+        some = nodes[start : start + _TEXTS_AT_ONCE]
+        fields = gather_stored_fields(shard.arrays(StoredFields), some, shard.count)
+        found.append(some[_scan_names(*fields, wanted, probe.at_start)])
+    return Keys(np.concatenate(found))
 
 
 def _first_value(shard: Shard) -> int:
@@ -66,17 +68,21 @@ def _first_value(shard: Shard) -> int:
     return len(range(shard.number, shard.info.entity_count, shard.count))
 
 
-def _values(shard: Shard) -> Values:
-    """Format 1 stores no index of its values, which are few and all texts, so one is made at first use."""
-    if shard.info.format_version > 1:
-        return shard.arrays(Values)
-    if shard not in _derived:
-        starts, text = shard.arrays(StoredFields)
-        names = unpack_texts(text[starts[_first_value(shard)] :].tobytes())[1::3]
-        codes = np.array([text_code(fold(name)) for name in names], np.float64)
-        nodes = (np.arange(len(codes), dtype=np.int32) + _first_value(shard)) * shard.count + shard.number
-        _derived[shard] = index_values(nodes, codes, np.ones(len(codes), np.bool_))
-    return _derived[shard]
+@kernel
+def _find_codes(codes: Floats, nodes: Int32s, first: int, shard_count: int, wanted: Floats) -> Int64s:
+    """Where the nodes with each code start, and in a second row where they end."""
+    spans = np.empty((2, len(wanted)), np.int64)
+    for i, code in enumerate(wanted):
+        start, end = 0, len(nodes)
+        while start < end:
+            middle = (start + end) >> 1
+            start, end = (
+                (middle + 1, end) if codes[nodes[middle] // shard_count - first] < code else (start, middle)
+            )
+        while end < len(nodes) and codes[nodes[end] // shard_count - first] == code:
+            end += 1
+        spans[0, i], spans[1, i] = start, end
+    return spans
 
 
 @kernel
@@ -94,16 +100,16 @@ def _locate(
 
 
 @kernel
-def _scan_names(starts: Int64s, text: Bytes, first: int, end: int, wanted: Bytes, at_start: bool) -> Bytes:
-    found = np.zeros(end - first, np.uint8)
-    for position in range(first, end):
+def _scan_names(starts: Int64s, text: Bytes, wanted: Bytes, at_start: bool) -> Flags:
+    found = np.zeros(len(starts) - 1, np.bool_)
+    for position in range(len(found)):
         place = starts[position]
         while text[place] != END:
             place += 1
         place += 1
         while not _begins_with(text, place, wanted) and not at_start and text[place] != END:
             place += 1
-        found[position - first] = _begins_with(text, place, wanted)
+        found[position] = _begins_with(text, place, wanted)
     return found
 
 

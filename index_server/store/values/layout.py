@@ -7,9 +7,7 @@ and then the others by their bytes. So a range of values is a range of nodes.
 
 from typing import NamedTuple
 
-import numpy as np
-
-from gqbe_common.kernels.arrays import Flags, Floats, Int32s
+from gqbe_common.kernels.arrays import Floats, Int32s
 from index_server.store.snapshot.manifest import stored_as
 
 
@@ -17,13 +15,13 @@ from index_server.store.snapshot.manifest import stored_as
 class Values(NamedTuple):
     codes: Floats
     """For each of the shard's value nodes, in order."""
-    text_codes: Floats
-    """The codes of the untyped ones, sorted."""
     text_nodes: Int32s
-    """The node of each of those."""
+    """The untyped ones, in the order of their codes."""
 
 
-def index_values(nodes: Int32s, codes: Floats, is_text: Flags) -> Values:
-    order = np.flatnonzero(is_text)
-    order = order[np.argsort(codes[order], kind="stable")]
-    return Values(codes, codes[order], nodes[order])
+@stored_as("SharedCodes")
+class SharedCodes(NamedTuple):
+    """A row's values may belong to other shards. So shards share these, and the values' `StoredFields`."""
+
+    codes: Floats
+    """For each value. That of a text is 0."""

@@ -102,10 +102,8 @@ class Triples:
             for pattern in self._origins.restrictions[label].patterns:
                 lines.append(_IRI_OR_VARIABLE.sub(lambda found: names.get(found[1], found[0]), pattern))
             lines = [f"{'UNION ' * bool(position)}{{ {line} }}" for position, line in enumerate(lines)]
-        # One predicate may lead to entities and to literals. Format 1 does not list all attributes.
-        has_literals = (
-            label in self._attributes or label in self._origins.literals or self._info.format_version == 1
-        )
+        # One predicate may lead to entities and to literals.
+        has_literals = label in self._attributes or label in self._origins.literals
         return lines + [f"FILTER(!isLiteral({end}))"] * (has_literals and end.startswith("?"))
 
     def _outside_axioms(self, label: str, start: str, end: str = "") -> list[str]:

@@ -73,7 +73,6 @@ def _have_texts(info: GraphInfo, paths: Paths, value_types: np.ndarray) -> Flags
     """The paths to one text or name."""
     first, end = info.kind_starts[Kind.VALUE : Kind.WORD + 1].tolist()
     is_text = (value_types == ValueType.TEXT) & (paths.labels >= first) & (paths.labels < end)
-    is_text &= info.format_version > 1
     # Where attributes give the names, those are tested instead.
     if not info.names_entities.any():
         is_text |= (paths.parents < 0) & (paths.labels == ENTITY)

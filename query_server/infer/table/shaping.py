@@ -22,7 +22,6 @@ from query_server.infer.table.candidates import matches_of
 from query_server.infer.table.given import Given
 from query_server.query.model import Condition, along, is_node, passes
 from query_server.resolve.resolve import unknown_cell
-from query_server.resolve.values import demand_all_values
 from query_server.schema.catalog import Catalog
 
 _MOST_SHAPES = 6
@@ -179,7 +178,6 @@ def _failure(reader: GraphReader, finder: ShapeFinder) -> Error:
             "Check that they are rows of one table, or try them one at a time."
         )
     column = next(column for column, labels in enumerate(finder.labels) if not labels)
-    demand_all_values(reader.info, "a column of values")
     cells = ", ".join(f"{row[column].text!r:.40}" for row in finder.rows[:4])
     return NotConnectedError(
         "No attribute, and no total over related rows, gives the cells of column "

@@ -141,9 +141,9 @@ class Subgraph:
         (holders,) = (weights < UNREACHABLE).nonzero()
         if len(holders):
             reply = self._reader.ask(ReadFacts(nodes[holders], ["type"], self._columns[term]))
-            sought, version = self.sought.targets[term].postings.term, self._reader.info.format_version
+            sought = self.sought.targets[term].postings.term
             for position, holder in enumerate(holders.tolist()):
-                if not is_in_column(read_facts(reply, position), sought, version):
+                if not is_in_column(read_facts(reply, position), sought):
                     weights[holder] = UNREACHABLE
 
 

@@ -35,15 +35,13 @@ def asks(sentence: Sentence, postings: Postings) -> bool:
     )
 
 
-def ways_to_ask(
-    sentence: Sentence, asking: Sequence[Postings], names: Sequence[Postings], format_version: int
-) -> list[Options]:
+def ways_to_ask(sentence: Sentence, asking: Sequence[Postings], names: Sequence[Postings]) -> list[Options]:
     """For each term that asks for something about the `names`, its readings from the strictest."""
     roots = {root for each in asking for root in sentence.lexicon.related_roots(each.term.token.word)}
     all_options = []
     for postings in asking:
         fits, parts = postings.all_fits, _label_parts(sentence, postings)
-        strict = _strict_target(sentence, postings, parts, roots, names, format_version)
+        strict = _strict_target(sentence, postings, parts, roots, names)
         options: Options = [(0, strict)]
         is_head = postings is asking[0] and is_plural(postings.term.token.word)
         if is_head and sum(each.all_fits & WHOLE_NAME for each in names) > 1:
@@ -71,13 +69,10 @@ def _strict_target(
     parts: Sequence[tuple[LabelPart, int]],
     roots: Collection[str],
     names: Sequence[Postings],
-    format_version: int,
 ) -> Target:
     """A term as only what it names. A relation's word may also be a name, as that of a profession."""
     steps = weigh_steps(sentence, postings.term.token, parts, roots, [each.term.token for each in names])
     fits = WHOLE_SCHEMA if postings.all_fits & WHOLE_SCHEMA else _SCHEMA
-    if steps and format_version == 1 and not sentence.lexicon.declares_types:
-        fits = 0  # Format 1 does not tell a node's types from the labels that lead to it.
     fits |= WHOLE_NAME * bool(steps) | SHARED_NAME * sentence.may_be_name
     return Target(postings, fits, asks=True, steps=steps, is_apart=_is_apart(sentence, postings, bool(steps)))
 

@@ -39,7 +39,7 @@ class Interpretation(NamedTuple):
     targets: tuple[Target, ...]
 
 
-def interpret(sentence: Sentence, found: Sequence[Postings], format_version: int) -> list[Interpretation]:
+def interpret(sentence: Sentence, found: Sequence[Postings]) -> list[Interpretation]:
     """The interpretations, by rising penalty. The first has none, and has every term."""
     if len(found) == 1:
         is_type = found[0].all_fits & (WHOLE_SCHEMA | WHOLE_NAME) == WHOLE_SCHEMA and asks(sentence, found[0])
@@ -55,7 +55,7 @@ def interpret(sentence: Sentence, found: Sequence[Postings], format_version: int
     names = {term: found[term] for term in others if term not in weak}
 
     options: dict[int, Options] = {term: [(0, Target(found[term])), (weak[term], None)] for term in weak}
-    ways = ways_to_ask(sentence, [found[term] for term in asking], list(names.values()), format_version)
+    ways = ways_to_ask(sentence, [found[term] for term in asking], list(names.values()))
     options.update(zip(asking, ways, strict=True))
     is_place = not sentence.is_bare and any(
         sentence.word_before(each.term.token) == "in" for each in names.values()

@@ -35,8 +35,7 @@ class LookedUp(NamedTuple):
 
 def look_up(reader: GraphReader, text: str) -> LookedUp:
     """Parses a query, and looks it up in one round."""
-    version = reader.info.format_version
-    tokens = parse_query(text, version)
+    tokens = parse_query(text)
     if not tokens:
         return LookedUp(Sentence(text, tokens, Lexicon(reader.info)), {}, {}, {})
     spans = _spans(tokens[:_MOST_TOKENS])
@@ -47,7 +46,7 @@ def look_up(reader: GraphReader, text: str) -> LookedUp:
 
     compounds, forms = defaultdict(list), defaultdict(list)
     for position, variant in zip(variants.positions.tolist(), variants.variants, strict=True):
-        parts = tuple(split_words(variant, version))
+        parts = tuple(split_words(variant))
         if position < len(words) and len(parts) > 1:
             compounds[words[position]].append(parts)
         elif position >= len(words) and len(parts) == 1:
@@ -59,7 +58,7 @@ def look_up(reader: GraphReader, text: str) -> LookedUp:
         first, fit = next(iter(fits.items()))
         typed = own = sentence.joined((start, end)).words if fit > BY_ALIAS else ()
         if fit == BY_LOOSE_NAME:
-            own = tuple(split_words(leading_entities(matches)[first].name, version))
+            own = tuple(split_words(leading_entities(matches)[first].name))
         # Without its spaces, "in dia" is India.
         has_small_end = sentence.is_small(tokens[start]) or sentence.is_small(tokens[end - 1])
         if fit <= BY_ALIAS or not has_small_end or (fit == BY_LOOSE_NAME and own == typed):

@@ -51,8 +51,8 @@ class Token(NamedTuple):
         return self.words[0] if len(self.words) == 1 and self.is_plain else ""
 
 
-def parse_query(text: str, format_version: int = 2) -> list[Token]:
-    """The tokens of a query, with their words as a snapshot of this format holds them."""
+def parse_query(text: str) -> list[Token]:
+    """The tokens of a query."""
     tokens = []
     for found in _TOKEN.finditer(text):
         hint, phrase, date, run = found.groups("")
@@ -66,21 +66,21 @@ def parse_query(text: str, format_version: int = 2) -> list[Token]:
         possessive = None if hint else _POSSESSIVE.search(shown)
         if possessive:
             shown = run = shown[: possessive.start()]
-        if words := tuple(split_words(phrase or date or run, format_version)):
-            dates = _as_dates(phrase or date or run, words, bool(date), format_version)
-            joined = tuple(split_words(_OPTIONAL_MARKS.sub("", phrase or run), format_version))
+        if words := tuple(split_words(phrase or date or run)):
+            dates = _as_dates(phrase or date or run, words, bool(date))
+            joined = tuple(split_words(_OPTIONAL_MARKS.sub("", phrase or run)))
             spellings = tuple(each for each in (*dates, joined) if each and each != words)
-            hinted = tuple(split_words(hint, format_version))
+            hinted = tuple(split_words(hint))
             tokens.append(Token(shown, start, words, hinted, spellings, bool(phrase), bool(dates)))
         elif hint:
-            tokens += [token._replace(start=found.start()) for token in parse_query(hint, format_version)]
+            tokens += [token._replace(start=found.start()) for token in parse_query(hint)]
         if possessive:
             tokens.append(Token(possessive[0], start + len(shown), ("s",)))
     return tokens
 
 
-def _as_dates(text: str, words: Phrase, has_month_name: bool, format_version: int) -> list[Phrase]:
-    """The words of a date as ISO 8601 writes it. Format 1 holds a timestamp's day and hour as one word."""
+def _as_dates(text: str, words: Phrase, has_month_name: bool) -> list[Phrase]:
+    """The words of a date as ISO 8601 writes it."""
     if has_month_name:
         day, name = sorted(words[:2])
         year, month, day = words[2], str(_MONTHS.index(name[:3]) + 1), day.rstrip("stndrh")
@@ -88,5 +88,4 @@ def _as_dates(text: str, words: Phrase, has_month_name: bool, format_version: in
         year, _, month, day = iso.groups()
     else:
         return []
-    hours = [f"t{hour:02}" for hour in range(24 if format_version == 1 else 0)]
-    return [(year, month.zfill(2), day.zfill(2) + hour) for hour in ("", *hours)]
+    return [(year, month.zfill(2), day.zfill(2))]

@@ -42,7 +42,7 @@ def understand(reader: GraphReader, text: str, entities: Sequence[Term] = ()) ->
     if not any(each.holder_count for each in found):
         relation = found[0].term.token.text
         raise InvalidRequestError(f"{relation!r} names a relation. Add the name of something that has it.")
-    return Understanding(lexicon, interpret(sentence, found, reader.info.format_version), left_out)
+    return Understanding(lexicon, interpret(sentence, found), left_out)
 
 
 def _is_known(lexicon: Lexicon, postings: Postings) -> bool:

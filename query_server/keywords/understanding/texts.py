@@ -17,15 +17,11 @@ def has_phrase(words: Sequence[str], phrase: Phrase) -> bool:
     return f" {' '.join(phrase)} " in f" {' '.join(words)} "
 
 
-def holds_term(text: str, term: Term, format_version: int) -> bool:
+def holds_term(text: str, term: Term) -> bool:
     """Whether a text has one of a term's phrases."""
     folded = fold(text)
     for kind, phrase in term.phrases:
-        if (
-            phrase[0] in folded
-            and kind != SYNONYM
-            and has_phrase(split_words(folded, format_version), phrase)
-        ):
+        if phrase[0] in folded and kind != SYNONYM and has_phrase(split_words(folded), phrase):
             return True
     return False
 
@@ -44,13 +40,13 @@ def columns_of(lexicon: Lexicon, term: Term) -> list[str]:
     return [name for name, fit in fits.items() if fit == best > 0]
 
 
-def is_in_column(facts: Sequence[Fact], term: Term, format_version: int) -> bool:
+def is_in_column(facts: Sequence[Fact], term: Term) -> bool:
     """Whether an entity with these types and these values of the hinted columns holds a term.
 
     A hint that is also the entity's type, as in city:paris, lets any of its texts count.
     """
     return any(
-        named_by(text, [term.token.hint]) == 2 if kind == "type" else holds_term(text, term, format_version)
+        named_by(text, [term.token.hint]) == 2 if kind == "type" else holds_term(text, term)
         for kind, _, text in facts
     )
 

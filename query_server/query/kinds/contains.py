@@ -20,7 +20,6 @@ from query_server.query.kind import Kind, Placed, domain
 from query_server.query.model import Test
 from query_server.query.node_sets import NodeSet
 from query_server.query.operands import Operands, Tested
-from query_server.resolve.values import demand_all_values
 
 _PRIOR = 0.1
 _WORD = re.compile(r"\w{2,}")
@@ -34,8 +33,6 @@ class Contains(Kind):
     def read(self, reader: GraphReader, label: int, operands: Sequence[str]) -> Rounds[Test]:
         if len(operands) != 1 or not operands[0]:
             raise InvalidRequestError(f"The test {self.name} takes one text, which is not empty.")
-        if label != ENTITY:
-            demand_all_values(reader.info, "a condition on a text")
         return super().read(reader, label, operands)
 
     def passing(self, reader: GraphReader, tests: Sequence[Placed]) -> Rounds[list[NodeSet]]:

@@ -23,7 +23,6 @@ from query_server.query.node_sets import NodeSet
 from query_server.query.operands import Operands, Tested, typed_constant
 from query_server.query.thresholds import Ranges, likely_ranges
 from query_server.resolve.literals import DAY, read_spans, write_code
-from query_server.resolve.values import demand_all_values
 
 _BOUND = re.compile(r"\s*([<>]=?)\s*(.+)")
 _OFFSET = re.compile(r":\d\d(?:\.\d+)?\s*(?:[ap]m\s*)?(?:UTC|GMT)?[+-](?!00:?(?:00)?$)\d", re.IGNORECASE)
@@ -35,7 +34,6 @@ class InRange(Kind):
 
     def read(self, reader: GraphReader, label: int, operands: Sequence[str]) -> Rounds[Test]:
         info = reader.info
-        demand_all_values(info, "a range")
         if label == ENTITY or info.value_types[label] not in (ValueType.NUMBER, ValueType.DATE):
             subject = "an entity" if label == ENTITY else info.label_names[label]
             raise InvalidRequestError(f"Only a number or a date lies in a range, and {subject} is neither.")

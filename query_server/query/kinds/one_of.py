@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from gqbe.errors import InvalidRequestError
-from gqbe_common.graph import Kind as LabelKind
 from gqbe_common.kernels.arrays import int32s
 from gqbe_common.values import ValueType
 from query_server.algebra.nodes import Constant, Expression, all_of, any_of, call
@@ -22,7 +21,7 @@ from query_server.query.operands import Operands, Tested, typed_constant
 from query_server.resolve.literals import read_spans
 from query_server.resolve.naming import name_nodes
 from query_server.resolve.resolve import find_entities
-from query_server.resolve.values import demand_all_values, find_values
+from query_server.resolve.values import find_values
 
 _PRIOR = {ValueType.TEXT: 1.4, ValueType.NUMBER: 0.5, ValueType.DATE: 0.1, ValueType.BOOLEAN: 1.4}
 _PRIOR_OF_SEVERAL = 0.06
@@ -103,8 +102,6 @@ def find_nodes(reader: GraphReader, label: int, texts: Sequence[str]) -> Rounds[
         return (yield from find_entities(reader.info, texts))
     found = yield from find_values(reader.info, texts, int32s([label]))
     meant = [each[label].exact if each else [] for each in found]
-    if not all(meant) and reader.info.kind_of(label) == LabelKind.VALUE:
-        demand_all_values(reader.info, "a condition on a value")
     if all(len(nodes) < 2 for nodes in meant):
         return meant
     names = yield from name_nodes(node for nodes in meant for node in nodes)

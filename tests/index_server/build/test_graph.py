@@ -23,7 +23,8 @@ from index_server.build.tasks.memory import plan_memory
 from index_server.build.tasks.pool import local_pool
 from index_server.build.tasks.stages import Stages, ignore_progress
 from index_server.sources.staging import SCHEMA, Staging
-from index_server.store.adjacency.layout import Tables, find_run
+from index_server.store.adjacency.edges import find_run
+from index_server.store.adjacency.layout import Tables
 from index_server.store.names.layout import Facts, StoredFields
 from index_server.store.snapshot.open import open_snapshot
 from tests.index_server.build.plain_graph import PlainGraph
@@ -80,7 +81,7 @@ def stored_texts(shards):
     nodes, texts = {}, []
     for shard in shards:
         numbers, facts = range(shard.number, shard.info.node_count, shard.count), shard.arrays(Facts)
-        nodes |= zip(numbers, records(*shard.arrays(StoredFields)), strict=True)
+        nodes |= zip(numbers, records(*shard.arrays(StoredFields)[:2]), strict=True)
         fields, own = records(facts.field_starts, facts.field_text), records(facts.text_starts, facts.text)
         owners = np.repeat(numbers, np.diff(facts.entity_starts)).tolist()
         texts += [

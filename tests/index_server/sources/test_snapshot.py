@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import gqbe
-from index_server.store.snapshot.manifest import VERSION
+from index_server.store.snapshot.manifest import VERSION, read_manifest
 from index_server.store.snapshot.open import open_snapshot
 
 RELEASED = Path(__file__).parents[1] / "build" / "released"
@@ -21,7 +21,7 @@ def content(index):
 
 def test_format_1_becomes_todays_with_the_same_content(tmp_path):
     gqbe.build(RELEASED / "version-1", tmp_path / "new")
-    assert open_snapshot(tmp_path / "new")[0].info.format_version == VERSION
+    assert read_manifest(tmp_path / "new").version == VERSION
     assert content(tmp_path / "new") == content(RELEASED / "version-1")
     with gqbe.open(tmp_path / "new") as graph:
         # Format 1 has no node for a value that only one entity has.
@@ -32,7 +32,7 @@ def test_format_1_becomes_todays_with_the_same_content(tmp_path):
 def test_an_index_migrates_in_its_own_folder(tmp_path):
     index = shutil.copytree(RELEASED / "version-1", tmp_path / "index")
     gqbe.build(index, index, shards=3)
-    assert [(each.info.format_version, each.count) for each in open_snapshot(index)] == [(VERSION, 3)] * 3
+    assert (read_manifest(index).version, read_manifest(index).shard_count) == (VERSION, 3)
     assert content(index) == content(RELEASED / "version-1")
 
 

@@ -1,13 +1,9 @@
 import random
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
-import gqbe
 from query_server.schema import census, summary
-
-FORMAT_1 = Path(__file__).parents[2] / "index_server/build/released/version-1"
 
 
 def random_graph(seed, most_types, size=60):
@@ -98,14 +94,3 @@ def test_prose_is_cut(open_graph, tmp_path):
     (tmp_path / "nodes.csv").write_text(f"id,category,plot\na,Film,{'and then ' * 500}\nb,Film,short\n")
     (film,) = open_graph(tmp_path / "nodes.csv").schema().types
     assert film.attributes[0].samples == (("and then " * 7)[:59] + "…", "short")
-
-
-def test_format_1_lists_values_that_never_repeat():
-    with gqbe.open(FORMAT_1) as graph:
-        result = graph.schema()
-    untyped, country = result.types
-    assert (untyped.name, untyped.count, country.name, country.count) == ("", 5, "Country", 4)
-    assert [(each.label.name, each.count, each.samples) for each in country.attributes] == [
-        ("currency", 4, ("euro", "peso"))
-    ]
-    assert ("http://example.org/capital", "Country", "") in edge_counts(result)

@@ -1,7 +1,7 @@
 """All of a build's files of tables, as one database."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -91,9 +91,14 @@ class Files:
 
             done, possible = (
                 0,
-                {column: list(_SPELLINGS) for column in columns if not _is_declared_text(column, group)},
+                {
+                    column: list(_SPELLINGS)
+                    for column in columns
+                    if not _is_declared(column, group.parts[:1], _is_text)
+                },
             )
             used: set[Column] = set()
+            numbers = {column for column in columns if _is_declared(column, group.parts, _is_exact_number)}
             for batch in (batch for batches in parts for batch in batches()):
                 texts = []
                 for column in columns:
@@ -105,7 +110,11 @@ class Files:
                     texts.append(cells := pc.if_else(pc.equal(cells, ""), None, cells))
                     if cells.null_count < len(cells) and column in possible:
                         used.add(column)
-                        possible[column] = [each for each in possible[column] if _is_spelt_as(cells, each)]
+                        if possible[column] and column not in numbers:
+                            spelt = cells.unique()
+                            possible[column] = [
+                                each for each in possible[column] if _is_spelt_as(spelt, each)
+                            ]
                 positions = pa.array(np.arange(done + 1, (done := done + len(batch)) + 1))
                 yield pa.table([positions, *texts], ["position", *(column.name for column in columns)])
         unnamed = {
@@ -194,10 +203,19 @@ def _is_padded(column: Column, part: Part) -> bool:
     )
 
 
-def _is_declared_text(column: Column, group: Group) -> bool:
-    first = group.parts[0]
-    kind = dict(zip(first.origin.columns, first.types or (), strict=False)).get(column.name)
-    return kind is not None and bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+def _is_declared(column: Column, parts: Sequence[Part], test: Callable[[pa.DataType], bool]) -> bool:
+    kinds = (
+        dict(zip(part.origin.columns, part.types or (), strict=False)).get(column.name) for part in parts
+    )
+    return all(kind is not None and test(kind) for kind in kinds)
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def _is_exact_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_decimal(kind))
 
 
 def _describe(column: Column, cells: WrittenColumn, is_text_file: bool) -> None:
@@ -214,5 +232,5 @@ def _describe(column: Column, cells: WrittenColumn, is_text_file: bool) -> None:
         column.value_type = cells.verdict.value_type
 
 
-def _is_spelt_as(cells: pa.ChunkedArray, storage: Storage) -> bool:
+def _is_spelt_as(cells: pa.Array, storage: Storage) -> bool:
     return bool(pc.all(pc.match_substring_regex(cells, _SPELLINGS[storage])).as_py())

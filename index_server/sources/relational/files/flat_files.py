@@ -91,6 +91,13 @@ def _has_short_notes(rows: list[Row], region: Region, dialect: Dialect) -> bool:
     return bool(is_apart) and not any(is_value(rows[line][0]) for line in odd)
 
 
+def _with_plain_lists(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Few columns have lists, and looking at their bytes is far faster than replacing."""
+    texts = (chunk.buffers()[2] for chunk in cells.chunks)
+    has_lists = any(LIST_SEPARATOR.encode() in text.to_pybytes() for text in texts if text)
+    return pc.replace_substring(cells, LIST_SEPARATOR, "; ") if has_lists else cells
+
+
 def _streamed(whole: Part, table: Table, body: Body, sink: Sink) -> Part:
     padded = set[str]()
 
@@ -100,7 +107,7 @@ def _streamed(whole: Part, table: Table, body: Body, sink: Sink) -> Part:
                 padded.update(batch.padded)
                 cells = good_rows(batch, {}, sink, f"{again.name}, {again.unit}")
                 names = [f"c{place}" for place in range(body.width)]
-                columns = (pc.replace_substring(cells[name], LIST_SEPARATOR, "; ") for name in names)
+                columns = (_with_plain_lists(cells[name]) for name in names)
                 yield pa.table([*columns, cells[LINE]], [*names, LINE])
 
     return replace(
