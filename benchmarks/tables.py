@@ -1,10 +1,10 @@
 """Whole tables from three rows: F1 and exactness, at once and after five questions, and the time.
 
-    python -m benchmarks.tables DATA TASKS NAME... [--rdf] [--stray] [--questions N]
+    python -m benchmarks.tables DATA TASKS NAME... [--rdf] [--stray] [--first] [--questions N]
 
 TASKS/NAME.tables.jsonl.gz goes with the SQLite files in DATA/NAME, which may be in a tar archive, and
-TASKS/NAME.examples.jsonl.gz with the graph there. Every third database, by name, is reported apart: it was
-set aside while the priors were fitted. The examples, and rows with an empty cell, count on neither side.
+TASKS/NAME.examples.jsonl.gz with the graph there. The examples, and rows with an empty cell, count on neither
+side. Nor does a total of 0 that the task's own SQL loses.
 """
 
 import argparse
@@ -13,13 +13,13 @@ import json
 import re
 import sqlite3
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import lru_cache
 from pathlib import Path
 from statistics import mean, quantiles
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import duckdb
 import pandas as pd
@@ -28,7 +28,7 @@ import gqbe
 from benchmarks.datasets import Dataset, sqlite_files
 from benchmarks.direct_mapping import write_as_rdf
 from benchmarks.report import print_table
-from gqbe.results import TableResult, TableRow
+from gqbe.results import TableRow
 
 Row = tuple[str, ...]
 Task = dict[str, Any]
@@ -41,21 +41,37 @@ _SHARES = (
     "exactly right, asked",
     "sure",
     "right if sure",
+    "right if sure, asked",
     "refused",
     "SQL agrees",
 )
+REFUSED = dict.fromkeys(_SHARES[:4], 0.0) | {"refused": 1}
 _TIMES = ("ms", "DuckDB ms")
 
 
+@lru_cache(1 << 18, typed=True)
+def spelt(cell: object) -> str:
+    """With numbers to two decimals."""
+    text = "" if cell is None else str(cell).strip()
+    is_fraction = re.fullmatch(r"-?\d+(\.\d*(e[-+]?\d+)?|e[-+]\d+)", text)
+    return f"{float(text):.2f}".rstrip("0").rstrip(".") if is_fraction else text
+
+
 def comparable(rows: Iterable[Iterable[object]]) -> set[Row]:
-    """Without the rows that have an empty cell, and with numbers to two decimals."""
-
-    def spelt(cell: object) -> str:
-        text = "" if cell is None else str(cell).strip()
-        is_fraction = re.fullmatch(r"-?\d+(\.\d*(e[-+]?\d+)?|e[-+]\d+)", text)
-        return f"{float(text):.2f}".rstrip("0").rstrip(".") if is_fraction else text
-
+    """Without the rows that have an empty cell."""
     return {row for row in (tuple(map(spelt, row)) for row in rows) if all(row)}
+
+
+class Reply(Protocol):
+    @property
+    def rows(self) -> Iterable[TableRow]: ...
+    @property
+    def question(self) -> TableRow | None: ...
+    @property
+    def confidence(self) -> float: ...
+
+
+Shown = TypeVar("Shown", bound=Reply)
 
 
 class Person:
@@ -63,26 +79,30 @@ class Person:
 
     def __init__(self, task: Task, examples: Sequence[Row]) -> None:
         self._by_id, self._examples = "sql" not in task, examples
-        self._right, self._given = comparable(task["table"]), comparable(examples)
+        self._loses_zeros = task["family"] in ("total", "grouped")
+        self.right, self._given = comparable(task["table"]), comparable(examples)
 
-    def ask(self, graph: gqbe.Graph, questions: int) -> tuple[Figures, TableResult | None]:
-        """The figures, and the first table unless it was refused."""
+    def converse(self, table_of: Callable[..., Shown], questions: int) -> Iterator[Shown]:
+        """The first table, and the one after each answer. `table_of` is called as `Graph.table` is."""
         confirmed: list[TableRow] = []
         refused: list[TableRow] = []
+        while True:
+            yield (table := table_of(self._examples, confirmed=confirmed, counter_examples=refused))
+            if not table.question or len(confirmed) + len(refused) == questions:
+                return
+            (confirmed if self.read([table.question]) & self.right else refused).append(table.question)
+
+    def ask(self, table_of: Callable[..., Shown], questions: int) -> tuple[Figures, Shown | None]:
+        """The figures, and the first table unless it was refused."""
+        tables, start = self.converse(table_of, questions), time.perf_counter()
         try:
-            start = time.perf_counter()
-            first = table = graph.table(self._examples)
+            first = next(tables)
             milliseconds = 1e3 * (time.perf_counter() - start)
-            while table.question and len(confirmed) + len(refused) < questions:
-                (confirmed if self.read([table.question]) & self._right else refused).append(table.question)
-                table = graph.table(self._examples, confirmed=confirmed, counter_examples=refused)
+            *_, last = first, *tables
         except gqbe.Error:
-            return dict.fromkeys(_SHARES[:4], 0.0) | {"refused": 1}, None
-        before, after, is_sure = self._f1(first), self._f1(table), first.confidence >= _SURE
-        figures = dict(zip(_SHARES, (before, before == 1, after, after == 1, is_sure), strict=False))
-        if is_sure:
-            figures["right if sure"] = before == 1
-        return figures | {"refused": 0, "ms": milliseconds}, first
+            return REFUSED, None
+        judged = [(self.f1(table), table.confidence) for table in (first, last)]
+        return figures_of(*judged) | {"ms": milliseconds}, first
 
     def read(self, rows: Iterable[TableRow]) -> set[Row]:
         return comparable(
@@ -90,9 +110,32 @@ class Person:
             for row in rows
         )
 
-    def _f1(self, table: TableResult) -> float:
-        found, wanted = self.read(table.rows) - self._given, self._right - self._given
-        return 2 * len(found & wanted) / (len(found) + len(wanted))
+    def is_wrong(self, row: Row) -> bool:
+        return row not in self.right and not (self._loses_zeros and "0" in row)
+
+    def f1(self, table: Reply) -> float:
+        found, wanted = self.read(table.rows) - self._given, self.right - self._given
+        shared = len(found & wanted)
+        return 2 * shared / (shared + sum(map(self.is_wrong, found)) + len(wanted))
+
+
+def figures_of(first: tuple[float, float], last: tuple[float, float]) -> Figures:
+    """From the F1 and the confidence of the first table and of the last."""
+    (before, confidence), (after, last_confidence) = first, last
+    shares = before, before == 1, after, after == 1, confidence >= _SURE
+    figures: Figures = dict(zip(_SHARES, shares, strict=False))
+    if confidence >= _SURE:
+        figures["right if sure"] = before == 1
+    if last_confidence >= _SURE:
+        figures["right if sure, asked"] = after == 1
+    return figures | {"refused": 0}
+
+
+def first_rows(task: Task, source: sqlite3.Connection) -> list[Row]:
+    """The first three that the task's SQL gives, as people tend to take them."""
+    source.text_factory = lambda raw: raw.decode(errors="replace")
+    rows = dict.fromkeys(tuple(map(spelt, row)) for row in source.execute(task["sql"]))
+    return [row for row in rows if all(row)][:3]
 
 
 def examples_of(task: Task, with_stray: bool) -> Iterator[list[Row]]:
@@ -134,9 +177,11 @@ def score_database(
         gqbe.build(write_as_rdf(source, index.with_suffix(".nt")) if options.rdf else file, index)
         with gqbe.open(index) as graph:
             for task in tasks:
-                for examples in examples_of(task, options.stray):
+                for examples in (
+                    [first_rows(task, source)] if options.first else examples_of(task, options.stray)
+                ):
                     person = Person(task, examples)
-                    figures, table = person.ask(graph, options.questions)
+                    figures, table = person.ask(graph.table, options.questions)
                     if table is not None and not options.rdf:
                         exported = comparable(source.execute(graph.export(table, "sql")))
                         figures["SQL agrees"] = exported == person.read(table.rows)
@@ -147,21 +192,28 @@ def score_database(
                     yield figures
 
 
-def score(name: str, options: argparse.Namespace, work: Path) -> dict[str, list[Figures]]:
-    """By the name of a line of the report."""
+def score(name: str, options: argparse.Namespace, work: Path) -> list[Figures]:
     tasks = read_tasks(options.tasks, name)
     if "sql" not in tasks[0]:
         with gqbe.open(Dataset(options.data / name, work).index()) as graph:
             people = (Person(task, rows) for task in tasks for rows in examples_of(task, options.stray))
-            return {name: [person.ask(graph, options.questions)[0] for person in people]}
-    files = {file.stem: file for file in sqlite_files(options.data / name, work)}
-    scored: dict[str, list[Figures]] = defaultdict(list)
-    for place, source in enumerate(sorted({task["source"] for task in tasks})):
-        own = [task for task in tasks if task["source"] == source]
-        figures = list(score_database(files[source], own, options, work))
-        scored[name] += figures
-        scored[f"{name}, {'set aside' if place % 3 == 2 else 'in view'}"] += figures
-    return scored
+            return [person.ask(graph.table, options.questions)[0] for person in people]
+    return [
+        figures
+        for file, own in by_database(tasks, options.data / name, work)
+        for figures in score_database(file, own, options, work)
+    ]
+
+
+def by_database(tasks: Sequence[Task], folder: Path, work: Path) -> list[tuple[Path, list[Task]]]:
+    files = {file.stem: file for file in sqlite_files(folder, work)}
+    sources = sorted({task["source"] for task in tasks})
+    return [(files[source], [task for task in tasks if task["source"] == source]) for source in sources]
+
+
+def print_figures(title: str, lines: dict[str, list[Figures]]) -> None:
+    rows = [[line, len(trials), *summary(trials)] for line, trials in lines.items()]
+    print_table(title, ["tables", "trials", *_SHARES, *_TIMES], rows)
 
 
 def summary(trials: Sequence[Figures]) -> Iterator[str | None]:
@@ -183,13 +235,12 @@ def main() -> None:
     parser.add_argument("names", nargs="+")
     parser.add_argument("--rdf", action="store_true", help="rewrite each database as RDF first")
     parser.add_argument("--stray", action="store_true", help="add one wrong row to the three examples")
+    parser.add_argument("--first", action="store_true", help="give the first three rows, and not random ones")
     parser.add_argument("--questions", type=int, default=5)
     options = parser.parse_args()
     for name in options.names:
         with TemporaryDirectory() as work:
-            lines = score(name, options, Path(work)).items()
-        rows = [[line, len(trials), *summary(trials)] for line, trials in lines]
-        print_table(f"{name}; times are p50 / p95", ["tables", "trials", *_SHARES, *_TIMES], rows)
+            print_figures(f"{name}; times are p50 / p95", {name: score(name, options, Path(work))})
 
 
 if __name__ == "__main__":

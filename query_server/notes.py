@@ -11,6 +11,10 @@ _ROLES = {
     "skipped": "was left out: the budget cut its search short.",
     "unmet": "is not in the table: it does not meet its conditions.",
 }
+RULED_OUT = (
+    "Your answers speak against every simple table that has the examples, so this one is probably not it. "
+    "Say in words what the rows have in common, with ask, or state it as a condition, with where."
+)
 
 
 def decided_by_context(readings: Iterable[Reading]) -> list[str]:

@@ -108,7 +108,7 @@ class Proposals(NamedTuple):
 
     paths: Int32s
     priors: Floats
-    """That a condition on this path has this test."""
+    """That a condition of this kind, on this path, has this test."""
     masks: UInt64s
     """The witnesses that reach a node that passes."""
     shares: Floats

@@ -1,5 +1,6 @@
 """From the weighed tables of all shapes to one table, the confidence in it, and the row to ask about."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from query_server.infer.table.bit_sets import transpose
 from query_server.infer.table.candidates import Candidates
 from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import Hypotheses
+from query_server.infer.table.weights import Weights
 
 _MOST_COMPARED = 128
 _MOST_CONSIDERED = 16
@@ -37,17 +39,21 @@ class Decision(NamedTuple):
     question: tuple[int, int] | None
     """A shape, and one of its rows."""
     log_evidence: float
+    unknown: float
+    """The probability that the table is none of those that were weighed."""
 
 
 def decide(weighed: Sequence[Hypotheses], given: Given) -> Rounds[Decision]:
     """The table with the best expected F1 against the others, so that the result is always one query's."""
     log_odds = np.concatenate([each.log_odds for each in weighed])
-    log_total = np.logaddexp.reduce([*(each.log_rest for each in weighed), np.logaddexp.reduce(log_odds)])
+    log_known = np.logaddexp.reduce([*(each.log_rest for each in weighed), np.logaddexp.reduce(log_odds)])
+    log_total = np.logaddexp.reduce([log_known, *(each.log_unknown for each in weighed)])
+    known = math.exp(log_known - log_total)
     shapes = np.arange(len(weighed)).repeat([len(each.log_odds) for each in weighed])
     compared = np.argsort(-log_odds, kind="stable")[:_MOST_COMPARED]
     compared = np.sort(compared[log_odds[compared] > log_odds.max() - 16])
     shapes, tables = shapes[compared], compared - shapes.searchsorted(shapes[compared])
-    posterior = np.exp(log_odds[compared] - log_total)
+    posterior = np.exp(log_odds[compared] - log_known)
 
     holds, weights, examples = yield from _row_classes(weighed, shapes, tables)
     # Tables with the same rows are one, and their likeliest query stands for them.
@@ -66,15 +72,29 @@ def decide(weighed: Sequence[Hypotheses], given: Given) -> Rounds[Decision]:
     expected_f1 = (2 * shared / np.maximum(sizes[considered, None] + sizes, 1e-9) * chances).sum(axis=1)
     best = considered[np.argmax((expected_f1 + _WORTH_OF_EXACTNESS * chances[considered]).round(5))]
 
+    # The others share what the calibration leaves over.
+    chance = min(1.0, known * float(chances[best]))
+    confidence = calibrated(chance, given.weights, len(given.rows) > given.examples)
+    reported = known * chances * min(1.0, (1 - confidence) / max(1 - chance, 1e-9))
+    reported[best] = confidence
+
     def choice(table: int) -> Choice:
         own = likeliest[table]
-        return Choice(int(shapes[own]), int(tables[own]), min(1.0, float(chances[table])))
+        return Choice(int(shapes[own]), int(tables[own]), float(reported[table]))
 
-    others = [each for each in considered.tolist() if each != best and chances[each] >= _LEAST_ALTERNATIVE]
+    others = [each for each in considered.tolist() if each != best and reported[each] >= _LEAST_ALTERNATIVE]
     belongs = np.einsum("ar,a->r", holds, chances / chances.sum())
     doubts = np.minimum(belongs, 1 - belongs).round(6)
     question = tuple(examples[np.argmax(doubts)].tolist()) if doubts.max(initial=0) > _LEAST_DOUBT else None
-    return Decision(choice(best), list(map(choice, others[:_MOST_ALTERNATIVES])), question, float(log_total))
+    return Decision(choice(best), list(map(choice, others[:_MOST_ALTERNATIVES])), question, float(log_total), 1 - known)
+
+
+def calibrated(chance: float, weights: Weights, has_answers: bool) -> float:
+    """How often a table is right that the model gives this chance."""
+    chance = min(max(chance, 1e-9), 1 - 1e-9)
+    log_odds = weights.confidence_slope * math.log(chance / (1 - chance)) + weights.confidence_shift
+    log_odds += weights.confidence_after_answers * has_answers
+    return 1 / (1 + math.exp(-log_odds))
 
 
 def _row_classes(

@@ -5,7 +5,7 @@ table if any of its matches meets all the conditions.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from gqbe_common.kernels.hash_table import number_keys
 from query_server.execute.match.conditions import words_for
 from query_server.infer.table.bit_sets import as_bits
 from query_server.infer.table.candidates import Candidates
-from query_server.infer.table.fame import Fame
+from query_server.infer.table.first_rows import WEIGHTS_OF_ORDERS, Head
 from query_server.infer.table.given import Given
 from query_server.infer.table.priors import TablePriors
 from query_server.query.model import Condition
@@ -26,10 +26,14 @@ NO_CONDITION = -1
 _BEAMS = ((12, 48), (10, 24))
 """For pairs and for triples: how many of the best so far are extended, and by how many conditions."""
 _MOST_KEPT = 256
+_LOG_MOST_GAIN = 600.0
+_WELL_SAMPLED = 50
 
 
 class Conditions(NamedTuple):
     priors: Floats
+    traits: Int64s
+    """As `priors.trait` gives them."""
     matches: UInt64s
     """For each, the set of the matches that meet it."""
     make: Callable[[int], Condition]
@@ -38,19 +42,24 @@ class Conditions(NamedTuple):
     def none(cls, found: Candidates) -> "Conditions":
         return cls(
             np.empty(0),
+            np.empty(0, np.int64),
             np.empty((0, words_for(len(found.matches))), np.uint64),
             list[Condition]().__getitem__,
         )
 
     def take(self, picks: Int64s) -> "Conditions":
         return Conditions(
-            self.priors[picks], self.matches[picks], lambda position: self.make(int(picks[position]))
+            self.priors[picks],
+            self.traits[picks],
+            self.matches[picks],
+            lambda position: self.make(int(picks[position])),
         )
 
     def join(self, more: "Conditions") -> "Conditions":
         count, matches = len(self.priors), np.concatenate((self.matches, more.matches))
         return Conditions(
             np.append(self.priors, more.priors),
+            np.append(self.traits, more.traits),
             matches,
             lambda i: self.make(i) if i < count else more.make(i - count),
         )
@@ -68,6 +77,12 @@ class Hypotheses(NamedTuple):
     log_odds: Floats
     holds_given: Flags
     """For each given row, whether the table has it."""
+    log_gains: Floats
+    """For each kind of order: how much likelier the examples are as its first rows than as a fair draw."""
+    priors: TablePriors
+    log_unknown: float
+    """The odds that a condition which is none of these picks the rows."""
+    unknown_gains: Floats
     log_rest: float
     """The odds of all the tables that were not kept."""
     log_prior: float
@@ -82,6 +97,7 @@ class _Level(NamedTuple):
     sizes: Floats
     log_odds: Floats
     holds_given: Flags
+    log_gains: Floats
 
 
 def weigh_tables(
@@ -89,14 +105,19 @@ def weigh_tables(
     conditions: Conditions,
     given: Given,
     priors: TablePriors,
-    fame: Fame | None,
+    heads: Sequence[Head],
     log_prior: float,
     shape_only: Flags,
 ) -> Hypotheses:
     """`shape_only` marks the given rows that a stated condition leaves out, which are no evidence."""
     last_matches = as_bits(found.starts[1:] - 1, len(found.matches))
     classes = _by_weight(found, found.weights)
-    fame_classes = _by_weight(found, found.weights * fame.of_rows) if fame else classes
+    head_sets = [
+        as_bits(found.starts[1:][rows] - 1, len(found.matches))
+        for head in heads
+        for rows in (head.before, head.tied)
+    ]
+    of_orders = np.array(given.weights)[WEIGHTS_OF_ORDERS]
     places = found.starts[np.concatenate(found.given) + 1] - 1
     owners = np.arange(len(found.given)).repeat([len(rows) for rows in found.given])
 
@@ -104,11 +125,14 @@ def weigh_tables(
         rows = _rows_meeting(conditions.matches, chosen, last_matches)
         sizes = _weigh_rows(rows, *classes)
         holds = _holding(rows, places, owners, len(found.given))
-        prior = log_prior + priors.log_prior(chosen, count, sizes)
-        log_odds = prior + given.log_likelihood(sizes, holds, shape_only)
-        if fame:
-            log_odds += fame.log_gain(_weigh_rows(rows, *fame_classes) / np.maximum(sizes, 1), holds)
-        return _Level(chosen, rows, sizes, log_odds, holds)
+        log_odds = log_prior + priors.log_prior(priors.features(chosen, count, sizes))
+        log_odds += given.log_likelihood(sizes, holds, shape_only)
+        gains = np.full((len(sizes), len(of_orders)), -np.inf)
+        if heads and len(full := np.flatnonzero(holds[:, : given.examples].all(axis=1))):
+            counts = [_weigh_rows(rows[full], classes[0], classes[1] & each) for each in head_sets]
+            gains[full] = _log_gains(given, heads, rows[full], sizes[full], counts)
+            log_odds += np.log1p(np.exp((gains + of_orders).clip(max=_LOG_MOST_GAIN)).sum(axis=1))
+        return _Level(chosen, rows, sizes, log_odds, holds, gains)
 
     levels = [weigh(np.full((1, 3), NO_CONDITION, np.int32), 0)]
     singles = np.full((len(conditions.priors), 3), NO_CONDITION, np.int32)
@@ -121,7 +145,11 @@ def weigh_tables(
         levels.append(
             _narrower(weigh(chosen, count), np.minimum(parent_sizes, single_sizes[chosen[:, count - 1]]))
         )
-    chosen, rows, sizes, log_odds, holds = join_fields(levels)
+    chosen, rows, sizes, log_odds, holds, gains = join_fields(levels)
+    log_unknown = log_odds[0] + given.log_unknown_answers(holds[0])
+    log_unknown += np.diff(
+        priors.log_prior(np.vstack((priors.features(chosen[:1], 0, sizes), priors.unknown_features())))
+    )[0]
     order = np.argsort(-log_odds, kind="stable")
     kept, log_rest = (
         order[:_MOST_KEPT],
@@ -135,9 +163,28 @@ def weigh_tables(
         sizes[kept],
         log_odds[kept],
         holds[kept],
+        gains[kept],
+        priors,
+        float(log_unknown),
+        gains[0],
         log_rest,
         log_prior,
     )
+
+
+def _log_gains(
+    given: Given, heads: Sequence[Head], rows: UInt64s, sizes: Floats, counts: list[Floats]
+) -> Floats:
+    """`counts` has two entries for each head: how many of its rows come before the last example, and tie."""
+    # Where a sample has few rows of a table, it may have missed those that come first.
+    seen = np.bitwise_count(rows).sum(axis=1)
+    unseen = (seen < _WELL_SAMPLED) * (sizes / seen - 1) / 2
+    gains = np.full((len(sizes), len(WEIGHTS_OF_ORDERS)), -np.inf)
+    for head, before, tied in zip(heads, counts[::2], counts[1::2], strict=True):
+        gains[:, head.kind] = np.logaddexp(
+            gains[:, head.kind], head.log_likelihood(given.examples, before + unseen, tied)
+        )
+    return gains - given.log_drawing(sizes, given.examples)[:, None]
 
 
 def _by_weight(found: Candidates, weights: Floats) -> tuple[Floats, UInt64s]:

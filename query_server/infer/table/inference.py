@@ -7,7 +7,7 @@ import numpy as np
 
 from gqbe.errors import InvalidRequestError
 from gqbe.requests import TableRequest
-from gqbe.results import Row, TableRow
+from gqbe.results import TableRow
 from query_server import notes
 from query_server.algebra.nodes import Relation
 from query_server.execute.evaluate import evaluate
@@ -19,10 +19,14 @@ from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import Hypotheses
 from query_server.infer.table.meaning import as_meant
 from query_server.infer.table.posterior import inferred_conditions, weigh_all
+from query_server.infer.table.weights import FITTED, Weights
 from query_server.query.lifting import lift
 from query_server.query.model import Query
 from query_server.resolve.labels import find_labels
 from query_server.schema.catalog import Catalog
+
+_MOSTLY_UNKNOWN = 0.7
+_MANY_ANSWERS = 4
 
 
 class Guess(NamedTuple):
@@ -48,6 +52,13 @@ class Inferred(NamedTuple):
 
 def infer_table(catalog: Catalog, request: TableRequest) -> Inferred:
     """Raises `NotConnectedError` where no table has the rows."""
+    return conclude(catalog, *weigh(catalog, request))
+
+
+def weigh(
+    catalog: Catalog, request: TableRequest, weights: Weights = FITTED
+) -> tuple[list[Hypotheses], Given]:
+    """The likeliest tables of each shape that fits the examples."""
     reader, examples = catalog.reader, list(dict.fromkeys(request.examples))
     positives = list(dict.fromkeys((*examples, *request.confirmed)))
     if both := [row for row in request.counter_examples if row in positives]:
@@ -55,10 +66,13 @@ def infer_table(catalog: Catalog, request: TableRequest) -> Inferred:
     ignored = find_labels(reader.info, request.ignore_labels)
     cells = reader.run(read_cells(reader, [*positives, *dict.fromkeys(request.counter_examples)], ignored))
     reader.end_stage("names")
+    given = Given(cells.rows, len(examples), len(positives), bool(request.where), weights=weights)
+    return weigh_all(reader, cells, given, request.where, ignored)
 
-    given = Given(cells.rows, len(examples), len(positives), bool(request.where))
-    weighed, given = weigh_all(reader, cells, given, request.where, ignored)
-    best, others, asked, log_evidence = reader.run(decide(weighed, given))
+
+def conclude(catalog: Catalog, weighed: Sequence[Hypotheses], given: Given) -> Inferred:
+    reader = catalog.reader
+    best, others, asked, log_evidence, unknown = reader.run(decide(weighed, given))
     guesses = [
         _guess(catalog, weighed[each.shape], each, given, each is not best) for each in (best, *others)
     ]
@@ -68,9 +82,11 @@ def infer_table(catalog: Catalog, request: TableRequest) -> Inferred:
         question = read_row(catalog, found.query, found.rows, asked[1])
     reader.end_stage("decision")
     held = weighed[best.shape].holds_given[best.table].tolist()
-    caveats = (*_left_out(positives, held, given, reader.exact), *guesses[0].notes)
+    caveats = [*_left_out(held, given, reader.exact), *guesses[0].notes]
+    if unknown > _MOSTLY_UNKNOWN and given.is_doubted and len(given.rows) - given.examples >= _MANY_ANSWERS:
+        caveats.append(notes.RULED_OUT)
     has_doubts = is_doubtful(reader.info, weighed[best.shape], best.table, given)
-    return Inferred(guesses, question, caveats, log_evidence, has_doubts)
+    return Inferred(guesses, question, tuple(caveats), log_evidence, has_doubts)
 
 
 def _guess(catalog: Catalog, tables: Hypotheses, choice: Choice, given: Given, is_counted: bool) -> Guess:
@@ -95,12 +111,12 @@ def _guess(catalog: Catalog, tables: Hypotheses, choice: Choice, given: Given, i
     return Guess(relation, choice.probability, size, query, caveats)
 
 
-def _left_out(positives: Sequence[Row], held: Sequence[bool], given: Given, is_exact: bool) -> list[str]:
+def _left_out(held: Sequence[bool], given: Given, is_exact: bool) -> list[str]:
     """A search that was cut short cannot tell that a row is wrong."""
     role = "skipped" if not is_exact else "unmet" if given.has_stated else "odd"
     return [
         note
-        for row, is_held in zip(positives, held, strict=False)
+        for row, is_held in zip(given.rows[: given.positives], held, strict=False)
         if not is_held
-        for note in notes.of_role(row, role)
+        for note in notes.of_role([cell.text for cell in row], role)
     ]

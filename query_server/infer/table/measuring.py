@@ -1,5 +1,6 @@
 """Finds the conditions that a shape's examples may share, and measures them on its candidates."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,7 +17,9 @@ from query_server.infer.table.exploring import Effort, explore, testable_variabl
 from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import Conditions
 from query_server.infer.table.path_priors import StepFacts
+from query_server.infer.table.priors import trait
 from query_server.infer.table.shortlist import merge_equal, on_one_related_row, shortlist
+from query_server.infer.table.weights import Weights
 from query_server.infer.table.witnesses import Chosen, choose_witnesses
 from query_server.query.evidence import Ordered, Witnesses
 from query_server.query.kinds.in_range import range_test
@@ -27,7 +30,6 @@ from query_server.query.thresholds import number_ranges
 _MOST_PAIRED = 6
 _RARE_SHARE = 0.03
 _MOST_RARE = 48
-_ON_A_TOTAL = 0.4
 _LEAST_GAIN = 3e-3
 """A path is gone on from only if the narrowest table that it could lead to might win this much weight."""
 _LEAST_PATH_PRIOR = 1e-3
@@ -49,16 +51,21 @@ def measure(
     effort = _effort(found, given, len(negatives), share)
     explored = yield from explore(reader, query.core, _variables(found), chosen, facts, effort)
     examples = min(given.examples, len(positives))
-    listed = yield from shortlist(reader, explored, chosen, examples, len(found.matches), effort.scale)
+    listed = yield from shortlist(
+        reader, explored, chosen, examples, len(found.matches), effort.scale, given.weights
+    )
 
-    priors, make = listed.priors, listed.make
+    priors, traits, make = listed.priors, listed.traits, listed.make
     if listed.is_exact:
         matches = listed.masks[:, None]
     else:
         conditions = [make(position) for position in range(len(priors))]
-        if paired := on_one_related_row(conditions, priors, facts.to_one, _MOST_PAIRED):
-            conditions += [condition for condition, _ in paired]
-            priors = np.append(priors, [prior for _, prior in paired])
+        for paired, one, other in on_one_related_row(conditions, facts.to_one, _MOST_PAIRED):
+            conditions.append(paired)
+            priors = np.append(
+                priors, priors[one] * priors[other] * math.exp(given.weights.on_one_related_row)
+            )
+            traits = np.append(traits, traits[one] | traits[other] | trait("on_one_related_row"))
         conditions = yield from with_passing(reader, query.core, conditions)
         complete: list[int] = []
         if not found.is_census:
@@ -73,10 +80,10 @@ def measure(
             is_listed = (masks & as_mask(complete, words)).any(axis=1)
             found.weights[np.logical_or.reduceat(is_listed, found.starts[:-1])] = 1
         matches, make = transpose(masks)[: len(conditions)], conditions.__getitem__
-    measured = Conditions(priors, matches, make)
+    measured = Conditions(priors, traits, matches, make)
     for total in (position for position, column in enumerate(query.columns) if column.is_total):
         if total in found.rows.totals or info.value_types[query.core.labels[total]] == ValueType.NUMBER:
-            measured = measured.join((yield from _on_total(found, chosen, positives, total)))
+            measured = measured.join((yield from _on_total(found, chosen, positives, total, given.weights)))
     kept, priors = merge_equal(_checksums(measured.matches), measured.priors)
     return found, measured.take(kept)._replace(priors=priors)
 
@@ -106,7 +113,7 @@ def _checksums(sets: UInt64s) -> UInt64s:
 
 
 def _on_total(
-    found: Candidates, chosen: Chosen, positives: Sequence[np.ndarray], column: int
+    found: Candidates, chosen: Chosen, positives: Sequence[np.ndarray], column: int, weights: Weights
 ) -> Rounds[Conditions]:
     """Bounds on a total that the table shows."""
     totals = yield from total_codes(found.rows, column)
@@ -140,7 +147,8 @@ def _on_total(
         )
 
     return Conditions(
-        _ON_A_TOTAL * priors[picks],
+        math.exp(weights.on_a_total) * priors[picks],
+        np.full(len(picks), trait("on_a_total")),
         np.array(sets, np.uint64).reshape(len(sets), len(as_bits(picks[:0], len(by_match)))),
         make,
     )

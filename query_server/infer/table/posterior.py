@@ -13,7 +13,7 @@ from query_server.infer.connecting import usable_steps
 from query_server.infer.readings import Readings
 from query_server.infer.shapes import Shape
 from query_server.infer.table.candidates import Candidates, survey
-from query_server.infer.table.fame import fame_of
+from query_server.infer.table.first_rows import find_heads
 from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import NO_CONDITION, Conditions, Hypotheses, weigh_tables
 from query_server.infer.table.meaning import with_optional_totals
@@ -108,10 +108,16 @@ def _weigh_shape(
     # Beside a stated condition that the candidates do not reflect, any other would only imitate it.
     if holds.any() and not shape.query.unbound and hope - math.log(size / narrowest) > least_log_odds:
         found, conditions = yield from measure(reader, found, given, facts, share)
-    priors = TablePriors(reader.info, found, conditions.priors, given.has_stated)
-    fame = fame_of(reader.info, found, given.examples)
+    priors = TablePriors(reader.info, found, conditions.priors, conditions.traits, given)
+    heads = find_heads(Catalog(reader), found, given.examples)
     return weigh_tables(
-        found, conditions, given, priors, fame, shape.log_prior if holds.any() else shape.log_odds, shape_only
+        found,
+        conditions,
+        given,
+        priors,
+        heads,
+        shape.log_prior if holds.any() else shape.log_odds,
+        shape_only,
     )
 
 

@@ -1,61 +1,112 @@
-"""How likely a person is to want all of a shape's rows, or those that some conditions pick."""
+"""How likely a person is to want all of a shape's rows, or those that some conditions pick.
+
+A log prior is a sum of features times their `Weights`.
+"""
 
 import math
 
 import numpy as np
 
 from gqbe_common.graph import GraphInfo
-from gqbe_common.kernels.arrays import Floats, Int32s
+from gqbe_common.kernels.arrays import Floats, Int32s, Int64s
 from query_server.infer.table.candidates import Candidates
+from query_server.infer.table.given import Given
+from query_server.infer.table.weights import PLACES, Weights
 from query_server.query.core import ENTITY
 from query_server.query.model import Query
 
-# These add up to the log odds that a person wants only some of the rows.
-_FOR_COLUMNS = (0.0, -0.9, -1.8)
-"""People who want a column or two are picking rows out, and those who want more are mostly listing them."""
-_FOR_A_JOIN = -0.9
-"""A join already leaves rows out."""
-_FOR_THE_SIZE, _MOST_FOR_THE_SIZE = 0.6, 3.5
-"""The longer a table, the fewer want all of it."""
-_SMALL_TABLE = 15
-_TINY_TABLE, _FOR_A_TINY_TABLE = 8, -1.6
-_MOST_ROWS, _LOG_KEEPING_MOST = 0.8, -0.9
-"""A condition is seldom stated to leave out only a few rows."""
-_FLATTENING = 0.88
-"""People choose unlikely conditions more often than the product of their parts' priors says."""
-_LOG_CONDITION_PRIORS = (0.3, -1.6, -1.0)
-"""For the first condition of a table, for a second and for a third."""
-_LOG_WITHOUT_A_CORE = 4.0
-"""Where no core says what the rows are, it takes one condition to say that, and another to pick."""
-_LOG_BESIDE_STATED = -2.5
+_TINY_TABLE, _SMALL_TABLE, _LONG_TABLE = 8, 15, 5_000
+_MOST_ROWS = 0.8
+_ORDINALS = [PLACES[name] for name in ("first_condition", "second_condition", "third_condition")]
+_BITS = np.arange(len(PLACES))
+
+
+def trait(name: str) -> int:
+    """The traits of a condition are bits, one for each weight that it has."""
+    return 1 << PLACES[name]
+
+
+def log_weights(traits: Int64s, weights: Weights) -> Floats:
+    """For each condition, the sum of the weights of its traits."""
+    distinct, places = np.unique(traits, return_inverse=True)
+    sums: Floats = ((distinct[:, None] >> _BITS & 1) * weights).sum(axis=1)
+    return sums[places]
 
 
 class TablePriors:
-    def __init__(self, info: GraphInfo, found: Candidates, of_conditions: Floats, has_stated: bool) -> None:
-        # The last entry is for no condition.
-        self._logs = np.append(_FLATTENING * np.log(of_conditions) + _LOG_BESIDE_STATED * has_stated, 0)
-        self._log_odds = _log_odds_of_picking(info, found)
-        self._most_rows = _MOST_ROWS * found.weights.sum()
-        self._is_bare = not found.query.core.paths and not found.query.conditions
+    def __init__(
+        self, info: GraphInfo, found: Candidates, priors: Floats, traits: Int64s, given: Given
+    ) -> None:
+        """`priors` and `traits` are those of the conditions."""
+        core, has_totals = found.query.core, found.query.has_totals
+        self._weights, self._given, self._has_totals = np.array(given.weights), given, has_totals
+        self._rows, self._is_bare = (
+            max(1.0, found.weights.sum()),
+            not core.paths and not found.query.conditions,
+        )
+        entities = sum(core.labels[variable] == ENTITY for variable in core.variables)
+        self._of_shape = _features(per_join=entities - 1, with_totals=has_totals)
+        self.of_picking = _picking_features(info, found, entities)
+        self._log_scale = -float(np.logaddexp(0, self.of_picking @ self._weights))
+        """So that all rows and some rows share the shape's prior."""
+        # The last row is for no condition.
+        self._of_conditions = own = (np.append(traits, 0)[:, None] >> _BITS & 1).astype(np.float64)
+        own[:-1, PLACES["by_path_and_operands"]] = np.log(priors) - (own[:-1] * self._weights).sum(axis=1)
+        own[:-1, PLACES["beside_a_stated_one"]] = given.has_stated
 
-    def log_prior(self, chosen: Int32s, count: int, sizes: Floats) -> Floats:
-        """For tables of these sizes, each with `count` of the conditions."""
+    def features(self, chosen: Int32s, count: int, sizes: Floats) -> Floats:
+        """A row for each table, of which each has `count` conditions."""
         if not count:
-            return np.full(len(chosen), -math.log1p(math.exp(self._log_odds)))
-        logs: Floats = self._logs[chosen].sum(axis=1) + _LOG_KEEPING_MOST * (sizes > self._most_rows)
-        logs += sum(_LOG_CONDITION_PRIORS[:count]) - math.log1p(math.exp(-self._log_odds))
-        return logs + _LOG_WITHOUT_A_CORE * (count > 1 and self._is_bare)
+            return np.tile(self._of_shape, (len(chosen), 1))
+        shared = self._of_shape + self.of_picking
+        shared[_ORDINALS[:count]] = 1
+        shared[PLACES["second_without_a_core"]] = count > 1 and self._is_bare
+        features: Floats = self._of_conditions[chosen[:, :count]].sum(axis=1) + shared
+        logs = np.log(np.maximum(sizes, 1))
+        features[:, PLACES["keeping_most_rows"]] = sizes > _MOST_ROWS * self._rows
+        features[:, PLACES["by_share_kept"]] = logs - math.log(self._rows)
+        features[:, PLACES["by_rows_kept"]] = logs.clip(max=math.log(_LONG_TABLE)) - math.log(_SMALL_TABLE)
+        return features
+
+    def unknown_features(self) -> Floats:
+        """Of a condition that was not thought of, or cannot be said."""
+        given = self._given
+        own = _features(
+            unknown=1,
+            unknown_if_picking=self.of_picking[PLACES["picking_by_length"]],
+            unknown_with_totals=self._has_totals,
+            unknown_per_yes=min(5, given.positives - given.examples),
+            unknown_per_no=min(5, len(given.rows) - given.positives),
+            beside_a_stated_one=given.has_stated,
+        )
+        return (own + self._of_shape + self.of_picking)[None]
+
+    def log_prior(self, features: Floats) -> Floats:
+        # A matrix product would wake the threads of BLAS.
+        logs: Floats = np.einsum("tf,f->t", features, self._weights)
+        return logs + self._log_scale
 
 
-def _log_odds_of_picking(info: GraphInfo, found: Candidates) -> float:
-    columns = _count_columns(info, found.query)
+def _features(**values: float) -> Floats:
+    features = np.zeros(len(PLACES))
+    features[[PLACES[name] for name in values]] = list(values.values())
+    return features
+
+
+def _picking_features(info: GraphInfo, found: Candidates, entities: int) -> Floats:
+    core, columns = found.query.core, _count_columns(info, found.query)
     matches = len(found.matches) * found.drawn.multiple * found.drawn.thinning
-    for_the_size = _FOR_THE_SIZE * math.log(max(1.0, matches / _SMALL_TABLE))
-    return (
-        _FOR_COLUMNS[min(columns, len(_FOR_COLUMNS)) - 1]
-        + min(for_the_size, _MOST_FOR_THE_SIZE) / math.sqrt(columns)
-        + _FOR_A_JOIN * (found.query.core.labels.count(ENTITY) > 1)
-        + _FOR_A_TINY_TABLE * bool(found.weights.sum() <= _TINY_TABLE)
+    label = core.labels[found.query.key_variables()[0]]
+    return _features(
+        picking=1,
+        picking_of_two_columns=columns == 2,
+        picking_of_more_columns=columns > 2,
+        picking_of_a_join=entities > 1,
+        picking_of_totals=found.query.has_totals,
+        picking_of_names=label == ENTITY or info.names_entities.item(label),
+        picking_by_length=math.log(min(max(matches, _SMALL_TABLE), _LONG_TABLE) / _SMALL_TABLE)
+        / math.sqrt(columns),
+        picking_of_a_tiny_table=found.weights.sum() <= _TINY_TABLE,
     )
 
 

@@ -12,6 +12,7 @@ from query_server.cluster.rounds import Rounds, together
 from query_server.infer.table.exploring import Explored
 from query_server.infer.table.gathering import gather_evidence
 from query_server.infer.table.options import all_options
+from query_server.infer.table.weights import FITTED, Weights
 from query_server.infer.table.witnesses import Chosen
 from query_server.query.evidence import Paths, run_starts
 from query_server.query.kinds import all_kinds
@@ -37,6 +38,7 @@ class Shortlist(NamedTuple):
     """Likeliest first."""
 
     priors: Floats
+    traits: Int64s
     masks: UInt64s
     shares: Floats
     make: Callable[[int], Condition]
@@ -52,11 +54,13 @@ def shortlist(
     example_count: int,
     match_count: int,
     scale: float = 1.0,
+    weights: Weights = FITTED,
 ) -> Rounds[Shortlist]:
     """`match_count` is how many matches the conditions would be checked on."""
     evidence = yield from gather_evidence(reader.info, chosen, explored.paths, explored.ends)
     proposed = yield from together([kind.propose(reader, evidence) for kind in all_kinds().values()])
-    options = all_options(evidence, chosen, [each for own in proposed for each in own], explored.counts)
+    named = [(kind, each) for kind, own in zip(all_kinds(), proposed, strict=True) for each in own]
+    options = all_options(evidence, chosen, named, explored.counts, weights)
     is_exact = bool(example_count and chosen.witnesses.is_census and not evidence.paths.unread.any())
 
     picks, priors = np.arange(len(options.priors)), options.priors
@@ -83,7 +87,14 @@ def shortlist(
         order = order[_ranks_within(sorts) < _MOST_OF_A_SORT]
         order = order[: int(_MOST_CHECKED * scale)]
     listed = picks[order].tolist()
-    return Shortlist(priors[order], masks[order], shares[order], lambda i: options.make(listed[i]), is_exact)
+    return Shortlist(
+        priors[order],
+        options.traits[listed],
+        masks[order],
+        shares[order],
+        lambda i: options.make(listed[i]),
+        is_exact,
+    )
 
 
 def _check_costs(info: GraphInfo, paths: Paths, match_count: int) -> Floats:
@@ -112,19 +123,22 @@ def _ranks_within(keys: Int64s) -> Int64s:
 
 
 def on_one_related_row(
-    conditions: Sequence[Condition], priors: Floats, to_one: Flags, most: int
-) -> list[tuple[Condition, float]]:
-    """Pairs of likely conditions that go to several rows by the same steps, made to hold of one row."""
+    conditions: Sequence[Condition], to_one: Flags, most: int
+) -> list[tuple[Condition, int, int]]:
+    """Pairs of likely conditions that go to several rows by the same steps, made to hold of one row.
+
+    Each comes with the positions of its two parts.
+    """
     plain = [
-        (condition, prior)
-        for condition, prior in zip(conditions, priors.tolist(), strict=False)
+        (condition, place)
+        for place, condition in enumerate(conditions)
         if (condition.at_least, condition.at_most) == (1, None)
         and len(steps := condition.pattern.steps()) > 1
         and not to_one[list(steps[:-1])].all()
     ][:most]
     merged = []
-    for position, (one, prior) in enumerate(plain):
-        for other, other_prior in plain[:position]:
+    for position, (one, place) in enumerate(plain):
+        for other, other_place in plain[:position]:
             steps, other_steps = one.pattern.steps(), other.pattern.steps()
             shared = next(
                 (i for i, pair in enumerate(zip(steps, other_steps, strict=False)) if pair[0] != pair[1]), 0
@@ -134,6 +148,5 @@ def on_one_related_row(
                 for _ in range(shared):
                     ends = [end.branches[0][1] for end in ends]
                 end = Pattern((), ends[1].branches + ends[0].branches)
-                # The steps that they share are chosen once.
-                merged.append((one._replace(pattern=along(steps[:shared], end)), 4 * prior * other_prior))
+                merged.append((one._replace(pattern=along(steps[:shared], end)), place, other_place))
     return merged

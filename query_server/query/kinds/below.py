@@ -25,7 +25,6 @@ from query_server.resolve.resolve import find_entities
 BACKWARDS = "^"
 """Before the label, as in SPARQL, where its edges lead down from the upper entity."""
 
-_PRIOR = 0.15
 _MOST_HIERARCHIES = 4
 _MOST_PARENTS = 3.0
 _MOST_LEVELS = 12
@@ -118,7 +117,7 @@ def _ancestors(evidence: Evidence, path: int, step: int) -> Rounds[Proposals]:
     texts = (_write_step(evidence.info, step),)
     return Proposals(
         np.full(len(tops), path, np.int32),
-        _PRIOR * others / max(others.sum(), 1),
+        others / max(others.sum(), 1),
         masks,
         others / 64,
         lambda position: Test(KIND.name, (), (tops[position],), texts),

@@ -21,7 +21,6 @@ from query_server.query.model import Test
 from query_server.query.node_sets import NodeSet
 from query_server.query.operands import Operands, Tested
 
-_PRIOR = 0.1
 _WORD = re.compile(r"\w{2,}")
 
 
@@ -84,7 +83,7 @@ class Contains(Kind):
         words = dict.fromkeys(word for text in texts[:3] for word in _WORD.findall(text))
         for word in words:
             if all(word in text for text in texts):
-                yield word, _PRIOR * min(1.0, len(texts[:3]) / len(words))
+                yield word, min(1.0, len(texts[:3]) / len(words))
 
 
 KIND = Contains()

@@ -26,7 +26,6 @@ from query_server.resolve.literals import DAY, read_spans, write_code
 
 _BOUND = re.compile(r"\s*([<>]=?)\s*(.+)")
 _OFFSET = re.compile(r":\d\d(?:\.\d+)?\s*(?:[ap]m\s*)?(?:UTC|GMT)?[+-](?!00:?(?:00)?$)\d", re.IGNORECASE)
-_PRIOR = 0.8
 
 
 class InRange(Kind):
@@ -71,7 +70,7 @@ class InRange(Kind):
                 low, high = ranges.lows.item(position), ranges.highs.item(position)
                 return range_test(low, high, value_type)
 
-            return Proposals(ranges.paths, _PRIOR * ranges.priors, ranges.masks, ranges.shares, test)
+            return Proposals(ranges.paths, ranges.priors, ranges.masks, ranges.shares, test)
 
         return done(list(map(proposals, likely_ranges(evidence))))
 

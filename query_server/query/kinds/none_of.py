@@ -13,8 +13,6 @@ from query_server.query.model import Test
 from query_server.query.node_sets import NodeSet
 from query_server.query.operands import Operands, Tested
 
-_PRIOR_BESIDE_EQUALITY = 0.08
-
 
 class NoneOf(OneOf):
     name = "none_of"
@@ -35,7 +33,7 @@ class NoneOf(OneOf):
     def propose(self, reader: GraphReader, evidence: Evidence) -> Rounds[list[Proposals]]:
         """Only on paths to one node. On others people mean that no end is the one: a negated `one_of`."""
         paths, priors, masks, shares, _ = single_values(evidence)
-        priors = _PRIOR_BESIDE_EQUALITY * priors * evidence.paths.to_one[paths]
+        priors = priors * evidence.paths.to_one[paths]
 
         def test(end: int) -> Test:
             return Test(self.name, (), (evidence.notable.nodes.item(end),))

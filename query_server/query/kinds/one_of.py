@@ -23,8 +23,8 @@ from query_server.resolve.naming import name_nodes
 from query_server.resolve.resolve import find_entities
 from query_server.resolve.values import find_values
 
-_PRIOR = {ValueType.TEXT: 1.4, ValueType.NUMBER: 0.5, ValueType.DATE: 0.1, ValueType.BOOLEAN: 1.4}
-_PRIOR_OF_SEVERAL = 0.06
+_PRIOR = {ValueType.TEXT: 1.0, ValueType.NUMBER: 0.35, ValueType.DATE: 0.07, ValueType.BOOLEAN: 1.0}
+_PRIOR_OF_SEVERAL = 0.045
 _MOST_PROPOSED = 4
 _ORDERS = np.array([0, 0, *map(math.factorial, range(2, _MOST_PROPOSED + 1)), 0])
 """In how many orders a person may list so many nodes. 0 where they are too few or too many."""

@@ -5,8 +5,6 @@ from itertools import takewhile
 
 from query_server.query.kinds.contains import Contains
 
-_PRIOR = 0.04
-
 
 class StartsWith(Contains):
     name = "starts_with"
@@ -21,7 +19,7 @@ class StartsWith(Contains):
         shared = "".join(letter for letter, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)).rstrip()
         if shared:
             for part in dict.fromkeys((shared[0], shared.split()[0], shared)):
-                yield part, _PRIOR
+                yield part, 1.0
 
 
 KIND = StartsWith()
