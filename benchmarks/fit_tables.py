@@ -68,7 +68,7 @@ class Trial(NamedTuple):
     line: str
     """Of the report."""
     fold: int
-    index: Path
+    snapshot: Path
     person: Person
 
 
@@ -105,7 +105,7 @@ def attempt(
 def play(trial: Trial, weights: Weights) -> list[Attempt]:
     """Empty if a request was refused."""
     with suppress(gqbe.Error):
-        return list(trial.person.converse(partial(attempt, open_shards(trial.index), weights), QUESTIONS))
+        return list(trial.person.converse(partial(attempt, open_shards(trial.snapshot), weights), QUESTIONS))
     return []
 
 
@@ -120,7 +120,7 @@ def are_right(catalog: Catalog, tables: Hypotheses, person: Person, known: dict[
     rows, lasts = known[key], found.starts[1:] - 1
     wrong = as_bits(lasts[np.fromiter(map(person.is_wrong, rows), np.bool_)], len(found.matches))
     wanted = [place for place, row in enumerate(rows) if row in person.right]
-    flags: Flags = ~(tables.rows & wrong).any(axis=1)
+    flags: Flags = np.bitwise_count(tables.rows & wrong).sum(axis=1) == 0
     for table in np.flatnonzero(flags).tolist():
         held = np.unpackbits(tables.rows[table].view(np.uint8), bitorder="little")[lasts[wanted]]
         seen = len({rows[place] for place, is_held in zip(wanted, held, strict=True) if is_held})

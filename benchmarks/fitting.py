@@ -106,7 +106,7 @@ def fit_calibration(weights: Weights, chances: Floats, are_asked: Flags, are_rig
     features = np.column_stack((np.log(chances / (1 - chances)), np.ones(len(chances)), are_asked))
     own = start = np.array([1.0, 0.0, 0.0])
     for _ in range(4 * _STEPS):
-        predicted = 1 / (1 + np.exp(-features @ own))
+        predicted = 1 / (1 + np.exp(features @ -own))
         information = (features.T * (predicted * (1 - predicted))) @ features + _PULL * np.eye(3)
         own = (
             own

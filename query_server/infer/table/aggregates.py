@@ -19,12 +19,14 @@ from query_server.query.core import ENTITY, Hop, fanout, label_after
 from query_server.query.model import Column
 
 _MOST_TOTALS = 3
-_MOST_STEPS = 3
+_MOST_STEPS = 4
 _MOST_ENDS, _END_BYTES = 300_000, 20
 _KEYED_SHAPES, _READINGS_OF_A_KEY = 3, 8
 _LOG_KEYED_LEAD = 7.0
 _MOST_CHOICES = 4
 _MOST_FILTERED = 4
+_FEW_MATCHES, _MANY_MATCHES = 20_000, 200_000
+"""Of the examples, among which a filter is looked for: beside other shapes, and where there is none."""
 _LEAST_GROUP = 1.05
 _LOG_BY_A_MEASURE = math.log(0.02)
 """People seldom group by a number with a fraction, such as a price."""
@@ -42,7 +44,7 @@ class TotalFinder:
         self, reader: GraphReader, finder: ShapeFinder, usable_steps: Flags, may_filter: bool = True
     ) -> None:
         self._reader, self._finder, self._steps = reader, finder, usable_steps
-        self._may_filter = may_filter
+        self._may_filter, self.lacked_room = may_filter, False
         self._tried: set[tuple[object, ...]] = set()
         self._found: dict[tuple[object, ...], Shape] = {}
 
@@ -55,12 +57,13 @@ class TotalFinder:
             is_last = depth > _MOST_STEPS or (
                 depth > 1 and (is_near or any(all(each.totals) for each in groupings))
             )
-            # A large table's groups are large, so the nearest totals get all the room there is.
-            most = _MOST_ENDS if is_near or depth > 2 else max(_MOST_ENDS, reader.room(_END_BYTES))
+            # A large table's groups are large, so cells that nothing else explains get all the room there is.
+            most = _MOST_ENDS if is_near or plain else max(_MOST_ENDS, reader.room(_END_BYTES))
             room = most // len(groupings)
             reader.run(together([each.step_on(self._steps, is_last, room) for each in groupings]))
             if is_last or reader.out_of_time():
                 break
+        self.lacked_room |= any(each.lacked_room for each in groupings)
         shapes = [shape for grouping in groupings for shape in self._combine(grouping)]
         if (
             self._may_filter
@@ -68,7 +71,7 @@ class TotalFinder:
             and (is_doubted or not is_near)
             and not any(map(_is_plain_total, shapes))
         ):
-            shapes += self._filtered(groupings)
+            shapes += self._filtered(groupings, _MANY_MATCHES if not (shapes or plain) else _FEW_MATCHES)
         for shape in shapes:
             key = shape.tree.outline(), shape.query.columns, shape.query.conditions
             self._found.setdefault(key, shape.times(_LOG_BESIDE_NEARER * _has_nearer(shape, plain)))
@@ -122,7 +125,7 @@ class TotalFinder:
             ):
                 yield shape
 
-    def _filtered(self, groupings: Sequence[Grouping]) -> list[Shape]:
+    def _filtered(self, groupings: Sequence[Grouping], most: int) -> list[Shape]:
         misses = [(grouping, total) for grouping in groupings for total in grouping.near_misses]
         misses.sort(key=lambda miss: -miss[0].keyed.log_prior - miss[1].log_prior)
         shapes = (
@@ -130,7 +133,7 @@ class TotalFinder:
             for each, total in misses[:_MOST_FILTERED]
         )
         searches = [
-            filtered_shapes(self._reader, self._finder, shape, self._steps) for shape in shapes if shape
+            filtered_shapes(self._reader, self._finder, shape, self._steps, most) for shape in shapes if shape
         ]
         return [shape for found in self._reader.run(together(searches)) for shape in found]
 

@@ -21,18 +21,17 @@ from query_server.query.patterns import with_passing
 _LEAST_PATH_PRIOR = 0.05
 _LONGER_LIST = 3.0
 """No match is known to belong, so nothing but its prior speaks for a condition."""
-_MOST_MATCHES = 20_000
 _MOST_FILTERS = 3
 _LOG_FILTER_PRIOR = math.log(0.3)
 
 
 def filtered_shapes(
-    reader: GraphReader, finder: ShapeFinder, shape: Shape, usable_steps: Flags
+    reader: GraphReader, finder: ShapeFinder, shape: Shape, usable_steps: Flags, most_matches: int
 ) -> Rounds[list[Shape]]:
     """The shape with each likely condition under which its one count or sum gives the examples' cells."""
     query = shape.query
     matches = yield from matches_of(reader, query, finder.rows)
-    if not 0 < len(matches) <= _MOST_MATCHES:
+    if not 0 < len(matches) <= most_matches:
         return []
     chosen = spread_witnesses(matches)
     explored = yield from explore(

@@ -65,8 +65,6 @@ def find_heads(catalog: Catalog, found: Candidates, examples: int) -> list[Head]
         own = [keys[rows].min().item() for rows in given]
         last, is_in_order = max(own), all(one <= other for one, other in pairwise(own))
         before = keys < last
-        if own[0] == last and is_in_order and not before.any() and (keys == last).all():
-            continue
         if is_in_order or found.weights[before].sum() < _HEAD * size:
             ways = math.prod([math.factorial(own.count(key)) for key in set(own)])
             typed = _TYPED_IN_ORDER * is_in_order / ways + (1 - _TYPED_IN_ORDER) / math.factorial(examples)
@@ -94,9 +92,9 @@ def _orders(catalog: Catalog, found: Candidates) -> Iterator[tuple[int, float, n
     for position, column in enumerate(query.columns):
         variable = position if column.is_total else column.variable
         if position in found.rows.totals or core.labels[variable] != ENTITY:
-            keys = found.rows.totals.get(position, found.rows.matches[:, variable])
-            yield _RISING, 1 / len(query.columns), keys
-            yield _FALLING, 1 / len(query.columns), -keys
+            cells = found.rows.totals.get(position, found.rows.matches[:, variable])
+            yield _RISING, 1 / len(query.columns), cells
+            yield _FALLING, 1 / len(query.columns), -cells
 
 
 def _source_places(catalog: Catalog, type_name: str, nodes: Int32s) -> Int64s | None:
@@ -106,11 +104,11 @@ def _source_places(catalog: Catalog, type_name: str, nodes: Int32s) -> Int64s | 
         return None
     labels = Labels(catalog)
     if table.key:
-        rows, places = Frame(len(nodes), {"": Stored("entity", nodes.copy(), ENTITY, labels)}), 0
+        rows = Frame(len(nodes), {"": Stored("entity", nodes.copy(), ENTITY, labels)})
+        places = np.zeros(len(nodes), np.int64)
         for column in table.key[:2]:
-            ranks = Evaluator(labels).column(Attribute(column.id, ""), rows).ranks()
-            places = places << 32 | ranks.astype(np.int64) + 1
-        return np.asarray(places)
+            places = places << 32 | Evaluator(labels).column(Attribute(column.id, ""), rows).ranks() + 1
+        return places
     if table.size > MOST_KEPT_TEXTS:
         return None
     members = labels.members(type_name)

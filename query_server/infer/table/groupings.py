@@ -8,11 +8,12 @@ import numpy as np
 
 from gqbe.results import Shows
 from gqbe_common.graph import GraphInfo, Kind
-from gqbe_common.kernels.arrays import Flags, Floats, Int32s, sum_by
+from gqbe_common.kernels.arrays import Flags, Floats, Int32s, Int64s, join_fields, sum_by, take_lists
 from gqbe_common.kernels.hash_table import group_rows, number_keys
 from gqbe_common.probes.adjacency import Neighbourhood
 from gqbe_common.probes.values import ReadCodes
 from gqbe_common.values import ValueType
+from query_server.cluster.following import follow
 from query_server.cluster.reader import GraphReader
 from query_server.cluster.rounds import Rounds, ask
 from query_server.execute.match.rows import Rows, group_by
@@ -36,6 +37,12 @@ _LOG_OF_A_KEY = math.log(0.02)
 _LOG_OF_ONE_ROW = math.log(0.05)
 """A total over one row, or the mean of equal values, in every example is more likely the plain value."""
 _MOST_GROUPS_OF_A_ROW = 8
+_ANY_STEPS = 3
+_FEW_SOURCES = 8_192
+_LOOKED_AT = 128
+_UNLIKELY, _MOST_UNLIKELY_ENDS = 3, 75_000
+_FAR_OFF = 0.6
+"""As a share of their sum. So two numbers may differ by a factor of four."""
 
 
 class Total(NamedTuple):
@@ -59,6 +66,7 @@ class Grouping:
         self.totals: list[list[Total]] = [[] for _ in columns]
         self.near_misses: list[Total] = []
         """For a lone column: totals that a condition on their rows might bring to its cells."""
+        self.lacked_room = False
         self._reader, self._finder = reader, finder
         self._examples: list[int] = []
         """For each group."""
@@ -95,41 +103,108 @@ class Grouping:
             self._note_totals(np.empty(0))
 
     def step_on(self, usable_steps: Flags, values_only: bool, room: int) -> Rounds[None]:
-        """Takes every step from the entities that were reached, but never back, nor along the tree."""
+        """Takes every step from the entities that were reached, as far as there is room for the ends."""
         info = self._reader.info
-        sources = np.flatnonzero(self._ends[:, 2] < info.entity_count)
-        if not 0 < len(sources) <= room // 4:
-            self._ends = self._ends[:0]
+        is_entity = self._ends[:, 2] < info.entity_count
+        self._ends, self._multiples = self._ends[is_entity], self._multiples[is_entity]
+        if not len(self._ends):
             return
-        limit = room // len(sources)
+        usable = usable_steps.copy()
+        usable[0 if values_only else info.steps_through(Kind.LINK) : info.steps_through(Kind.TYPE)] = False
+        if len(self._ends) > _FEW_SOURCES or not (yield from self._take_all_steps(usable, room)):
+            yield from self._take_likely_steps(usable, room)
+        if len(self._ends):
+            self._note_totals((yield from ask(ReadCodes(self._ends[:, 2].copy()))).codes)
+
+    def _goes_on(self, path: int, step: int) -> bool:
+        """A path never turns back, nor follows the tree. A fourth step must lead to many, as those before."""
+        variable, steps = self._paths[path]
+        if not steps:
+            return not any(hop[:2] == (variable, step) for hop in self.keyed.tree.hops)
+        is_far = len(steps) >= _ANY_STEPS and not self._reader.info.leads_to_value(step)
+        return step != steps[-1] ^ 1 and (not is_far or all(each & 1 for each in (*steps, step)))
+
+    def _longer(self, path: int, step: int) -> tuple[int, Numbers]:
+        variable, steps = self._paths[path]
+        return variable, (*steps, step)
+
+    def _take_all_steps(self, usable: Flags, room: int) -> Rounds[bool]:
+        """In one round. It takes none if some entity has more neighbours than its share of the room."""
+        limit, step_end = max(1, room // len(self._ends)), self._reader.info.steps_through(Kind.VALUE)
         (starts, run_steps), (_, counts), (_, reached) = yield from ask(
-            Neighbourhood(self._ends[sources, 2], info.steps_through(Kind.VALUE), limit)
+            Neighbourhood(self._ends[:, 2].copy(), step_end, limit)
         )
         # A run is the neighbours of one node by one step.
-        origins, runs = (
-            sources.repeat(np.diff(starts)),
-            np.arange(len(counts)).repeat(np.minimum(counts, limit)),
-        )
+        origins = np.arange(len(self._ends)).repeat(np.diff(starts))
         keys, numbers = number_keys(self._ends[origins, 0].astype(np.int64) << 32 | run_steps)
-        paths, wanted = [], []
-        for key in keys.tolist():
-            (variable, steps), step = self._paths[key >> 32], key & 0xFFFFFFFF
-            taken = (
-                [steps[-1] ^ 1]
-                if steps
-                else [hop.step for hop in self.keyed.tree.hops if hop.source == variable]
-            )
-            is_value, is_edge = step >= info.steps_through(Kind.TYPE), step < info.steps_through(Kind.LINK)
-            paths.append((variable, (*steps, step)))
-            wanted.append(
-                usable_steps[step] and step not in taken and (is_value or (is_edge and not values_only))
-            )
-        kept = np.flatnonzero(np.array(wanted, np.bool_)[numbers][runs])
+        pairs = [(key >> 32, key & 0xFFFFFFFF) for key in keys.tolist()]
+        is_wanted = np.array([usable[pair[1]] and self._goes_on(*pair) for pair in pairs], np.bool_)[numbers]
+        if counts[is_wanted].max(initial=0) > limit:
+            return False
+        runs = np.arange(len(counts)).repeat(np.minimum(counts, limit))
+        kept = np.flatnonzero(is_wanted[runs])
         runs = runs[kept]
         ends = np.stack((numbers[runs], self._ends[origins[runs], 1], reached[kept]), axis=1)
-        self._reach(paths, ends, self._multiples[origins[runs]])
-        if len(ends):
-            self._note_totals((yield from ask(ReadCodes(self._ends[:, 2].copy()))).codes)
+        self._reach([self._longer(*pair) for pair in pairs], ends, self._multiples[origins[runs]])
+        return True
+
+    def _take_likely_steps(self, usable: Flags, room: int) -> Rounds[None]:
+        """From many entities: the steps that a few of them have, the most promising first."""
+        info, paths = self._reader.info, self._ends[:, 0]
+        sources = {
+            path: np.flatnonzero(paths == path) for path in np.flatnonzero(np.bincount(paths)).tolist()
+        }
+        few = np.concatenate([own[:: len(own) // _LOOKED_AT + 1] for own in sources.values()])
+        (starts, steps), _, _ = yield from ask(
+            Neighbourhood(self._ends[few, 2], info.steps_through(Kind.VALUE), 0)
+        )
+        pairs = sorted(set(zip(paths[few].repeat(np.diff(starts)).tolist(), steps.tolist(), strict=True)))
+        options = sorted(
+            (promise, len(sources[path]) * fanout(info, step), path, step)
+            for path, step in pairs
+            if usable[step] and self._goes_on(path, step)
+            if (promise := self._promise(sources[path], step)) is not None
+        )
+        longer, parts = list[tuple[int, Numbers]](), [(self._ends[:0], self._multiples[:0])]
+        for promise, size, path, step in options:
+            if self._reader.out_of_time():
+                break
+            if size > (room if promise < _UNLIKELY else min(room, _MOST_UNLIKELY_ENDS)):
+                self.lacked_room |= promise < _UNLIKELY
+                continue
+            nodes, places = number_keys(self._ends[sources[path], 2])
+            lists, is_whole = yield from follow(info, nodes, step, room)
+            if is_whole:
+                firsts, reached = take_lists(*lists, places.astype(np.int64))
+                origins = sources[path].repeat(np.diff(firsts))
+                ends = np.column_stack(
+                    (np.full(len(origins), len(longer), np.int32), self._ends[origins, 1], reached)
+                )
+                parts.append((ends, self._multiples[origins]))
+                longer.append(self._longer(path, step))
+                room -= len(ends)
+        self._reach(longer, *join_fields(parts))
+
+    def _promise(self, sources: Int64s, step: int) -> int | None:
+        """The lower the better. An attribute's mean tells about how large its totals are."""
+        info, label = self._reader.info, step >> 1
+        if not info.leads_to_value(step):
+            return 1 if step & 1 else 2
+        if info.value_types[label] not in (ValueType.NUMBER, ValueType.DATE):
+            cells = [row[column] for row in self._finder.rows for column in self.columns]
+            may_count = any(span.low <= info.step_keys[step ^ 1] for cell in cells for span in cell.spans)
+            return _UNLIKELY if may_count else None
+        counts = sum_by(self._ends[sources, 1], self._multiples[sources], len(self._examples))
+        mean, is_number = info.value_means[label], info.value_types[label] == ValueType.NUMBER
+        for column in self.columns:
+            cells = [self._finder.rows[example][column] for example in self._examples]
+            numbers = np.array([cell.spans[0].low if cell.spans else np.nan for cell in cells])
+            fitting = [sum(label in cell.values for cell in cells)]
+            for expected in (mean * counts, mean) if is_number else ():
+                fitting.append(int((abs(numbers - expected) <= _FAR_OFF * abs(numbers + expected)).sum()))
+            if max(fitting) >= self._finder.least:
+                return 0
+        return _UNLIKELY
 
     def _reach(self, paths: list[tuple[int, Numbers]], ends: Int32s, multiples: Floats) -> None:
         firsts, groups = group_rows(ends, 3)

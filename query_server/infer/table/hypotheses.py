@@ -184,7 +184,8 @@ def _log_gains(
         gains[:, head.kind] = np.logaddexp(
             gains[:, head.kind], head.log_likelihood(given.examples, before + unseen, tied)
         )
-    return gains - given.log_drawing(sizes, given.examples)[:, None]
+    gains -= given.log_drawing(sizes, given.examples)[:, None]
+    return gains
 
 
 def _by_weight(found: Candidates, weights: Floats) -> tuple[Floats, UInt64s]:

@@ -54,6 +54,8 @@ def find_shapes(
                 break
         if shapes:
             return _likeliest(shapes)
+    if totals.lacked_room:
+        reader.ran_out_of_room()
     demand_a_whole_search(reader)
     raise _failure(reader, finder)
 
