@@ -1,3 +1,4 @@
+import random
 import sqlite3
 from contextlib import closing
 from datetime import date
@@ -5,7 +6,7 @@ from datetime import date
 import pytest
 
 import gqbe
-from query_server.infer.table import candidates
+from query_server.infer.table import candidates, groupings
 from tests.query_server.infer.table.asking import answer_questions, rows_of, texts
 
 SUPPLIED = "FROM product p JOIN supplier s ON s.id = p.supplier"
@@ -156,3 +157,22 @@ def test_a_bound_with_a_time_zone_is_refused_since_the_data_has_none(market, sel
     with pytest.raises(gqbe.InvalidRequestError, match="has a time zone"):
         market.table(examples, where="B >= '2019-01-01T12:00+02:00'")
     assert market.table(examples, where="B >= '2018-12-31T12:00+00:00'").count == 120
+
+
+@pytest.mark.parametrize("few_sources", [8_192, 4])
+def test_a_total_may_be_four_steps_away(open_graph, tmp_path, monkeypatch, few_sources):
+    monkeypatch.setattr(groupings, "_FEW_SOURCES", few_sources)
+    chance, levels = random.Random(0), {"region": 5, "nation": 15, "buyer": 60, "purchase": 200, "line": 600}
+    with closing(sqlite3.connect(path := tmp_path / "far.sqlite")) as db, db:
+        for (table, size), parent in zip(levels.items(), ["region", *levels], strict=False):
+            own = "" if table == parent else f"REFERENCES {parent}"
+            db.execute(f"CREATE TABLE {table} (id INTEGER PRIMARY KEY, name, amount REAL, {parent}_id {own})")
+            rows = [
+                (i, f"{table} {i}x", chance.randrange(99_999) / 100, i % levels[parent]) for i in range(size)
+            ]
+            db.executemany(f"INSERT INTO {table} VALUES (?, ?, ?, ?)", rows)
+        sums = db.execute(
+            "SELECT 'region ' || (id % 5) || 'x', round(sum(amount), 2) FROM line GROUP BY 1"
+        ).fetchall()
+    table = open_graph(path).table(sums[:3])
+    assert [tuple(cell.value for cell in row.cells) for row in table.rows] == sums
