@@ -71,7 +71,7 @@ class TotalFinder:
             and (is_doubted or not is_near)
             and not any(map(_is_plain_total, shapes))
         ):
-            shapes += self._filtered(groupings, _MANY_MATCHES if not (shapes or plain) else _FEW_MATCHES)
+            shapes += self._filtered(groupings, _FEW_MATCHES if shapes or is_near else _MANY_MATCHES)
         for shape in shapes:
             key = shape.tree.outline(), shape.query.columns, shape.query.conditions
             self._found.setdefault(key, shape.times(_LOG_BESIDE_NEARER * _has_nearer(shape, plain)))
