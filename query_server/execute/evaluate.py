@@ -1,5 +1,6 @@
 """Runs a relation: one method for each operator. Conditions go down to where their names first exist."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -13,7 +14,8 @@ from query_server.algebra.nodes import Expression, Relation, conjuncts
 from query_server.algebra.scopes import free_names, names_of
 from query_server.execute.expressions import Expressions
 from query_server.execute.frames import Frame, one_row_each
-from query_server.execute.labels import NO_NODE, Labels
+from query_server.execute.labels import NO_NODE, BudgetError, Labels
+from query_server.execute.parts import in_parts
 from query_server.execute.scans.program import Program, UnsupportedError
 from query_server.execute.scans.star import Star, as_star
 from query_server.execute.scans.totals import ShardTotals
@@ -31,6 +33,8 @@ from query_server.execute.vectors import (
 )
 from query_server.schema.catalog import Catalog
 
+_MOST_PARTS = 1_024
+
 Conditions = Sequence[Expression]
 
 _LEAST_SCANNED_SHARE = 1 / 64
@@ -43,6 +47,9 @@ def evaluate(catalog: Catalog, relation: Relation) -> Frame:
 
 
 class Evaluator(Expressions):
+    _part: tuple[nodes.Match, slice] | None = None
+    """While a match is taken in parts: which of its starts to take."""
+
     def relation(self, relation: Relation, outer: Frame | None = None, conditions: Conditions = ()) -> Frame:
         """Its rows that meet the conditions, for each row of `outer`."""
         if outer is not None and not free_names(relation):
@@ -59,9 +66,7 @@ class Evaluator(Expressions):
                 sides = self.relation(left, outer), self.relation(right, outer)
                 self.labels.allow(sides[0].size + sides[1].size, len(sides[0].columns))
                 frame = _combine(operator, *sides)
-            case nodes.Aggregate() if (
-                outer is None and self.labels.info.columns and (totals := self._total_on_shards(relation))
-            ):
+            case nodes.Aggregate() if outer is None and (totals := self._total_on_shards(relation)):
                 frame = totals
             case nodes.Limit(nodes.Project(nodes.Sort() as sort, columns), count, offset):
                 frame = self.relation(nodes.Project(nodes.Limit(sort, count, offset), columns), outer)
@@ -72,9 +77,35 @@ class Evaluator(Expressions):
                 frame = one_row_each(outer)
             case nodes.Rank():
                 raise AssertionError("A ranking is a whole query, which top_k runs.")
+            case nodes.Distinct() | nodes.Aggregate() if outer is None and not self._part:
+                frame = self._whole_or_in_parts(relation)
             case _:
                 frame = self._operator(relation, self.relation(relation.input, outer))
         return self._filter(frame, conditions)
+
+    def _whole_or_in_parts(self, relation: nodes.Distinct | nodes.Aggregate) -> Frame:
+        try:
+            return self._operator(relation, self.relation(relation.input))
+        except BudgetError as error:
+            if not error.excess or not (parted := in_parts(relation, names_of(relation))):
+                raise
+            pending = _split_part(slice(0, None, 1), error)
+        merged: Frame | None = None
+        while pending:
+            self._part = parted.match, pending.pop()
+            try:
+                rows = self.relation(parted.partial)
+            except BudgetError as error:
+                if not error.excess or self._part[1].step > _MOST_PARTS:
+                    raise
+                pending += _split_part(self._part[1], error)
+                continue
+            finally:
+                self._part = None
+            merged = self._aggregate(parted.merging, _combine("union_all", merged, rows)) if merged else rows
+            self.labels.allow(merged.size, len(merged.columns))
+        assert merged
+        return self._operator(nodes.Project(relation, parted.columns), merged)
 
     def _operator(self, relation: Relation, frame: Frame) -> Frame:
         self.labels.allow(0)
@@ -136,6 +167,8 @@ class Evaluator(Expressions):
             variable, _, read, are_members, _ = start
             arrival = next((hop.step for hop in hops if hop.target == variable), None)
             hops, first = hops_from(variable, hops), read()
+            first = first[self._part[1]].copy() if self._part and self._part[0] is match else first
+            labels.allow(len(first))
             frame = Frame(len(first), {variable: stored(labels, first, arrival)})
             is_typed = is_typed or are_members
         waiting = [(each, free_names(each) & names if hops else frozenset()) for each in conditions]
@@ -159,6 +192,8 @@ class Evaluator(Expressions):
         )
 
     def _total_on_shards(self, aggregate: nodes.Aggregate) -> Frame | None:
+        if self._part or not self.labels.info.columns:
+            return None
         match, conditions = aggregate.input, list[Expression]()
         while isinstance(match, nodes.Filter):
             conditions[:0] = conjuncts(match.condition)
@@ -259,6 +294,12 @@ class Evaluator(Expressions):
         width = len(left.columns) + len(right.columns) + 4
         positions = self.labels.runs((sizes.cumsum() - sizes).take(ours), counts, width)
         return np.arange(left.size).repeat(counts), theirs.argsort(kind="stable").take(positions)
+
+
+def _split_part(part: slice, error: BudgetError) -> list[slice]:
+    """Hubs come first among the starts, so each part takes every so many."""
+    count = min(_MOST_PARTS, math.ceil(2 * error.excess))
+    return [slice(part.start + each * part.step, None, count * part.step) for each in range(count)]
 
 
 def _split(conditions: Conditions, names: Sequence[str]) -> tuple[list[Expression], list[Expression]]:

@@ -23,6 +23,8 @@ from query_server.schema.catalog import Catalog
 NO_NODE = -1
 MOST_KEPT_EDGES = 1 << 18
 MOST_KEPT_TEXTS = 1 << 15
+_STARTS_TO_A_ROW = 4
+"""A list to start from takes little room, since only a part of it may be worked on at once."""
 _NEIGHBOURS_AT_ONCE = 1 << 22
 _DENSE_ENTITIES, _DENSE_SHARE = 1 << 14, 64
 """A step's keys are found by their numbers, unless that would take a long array of mostly gaps."""
@@ -31,7 +33,9 @@ _DENSE_ENTITIES, _DENSE_SHARE = 1 << 14, 64
 class BudgetError(InvalidRequestError):
     """Some of a table's rows would give wrong totals and a wrong order, so none are given."""
 
-    def __init__(self, cause: str) -> None:
+    def __init__(self, cause: str, excess: float = 0.0) -> None:
+        self.excess = excess
+        """How many times the room a step would have taken. 0 if it was time that ran out."""
         super().__init__(
             f"The query is past the budget: {cause}. Add a condition, or use a server with a larger "
             "--budget-rows and --budget-seconds."
@@ -71,7 +75,7 @@ class Labels:
         """Before so many rows are made."""
         room = self._most_rows or self.reader.room(4 * width)
         if rows > room:
-            raise BudgetError(f"a step of it has {rows:,} rows, and there is room for {room:,}")
+            raise BudgetError(f"a step of it has {rows:,} rows, and there is room for {room:,}", rows / room)
         if self.reader.out_of_time():
             raise BudgetError("it ran out of time")
         self.reader.charge(4 * width * rows)
@@ -86,7 +90,7 @@ class Labels:
 
     def members(self, type_name: str) -> Int32s:
         node, size = self.catalog.type_node(type_name)
-        self.allow(size)
+        self.allow(size // _STARTS_TO_A_ROW)
         if not size:
             return int32s([])
 
@@ -99,7 +103,7 @@ class Labels:
 
     def keys(self, step: int) -> Int32s:
         """The nodes that have a step."""
-        self.allow(self.info.step_keys.item(step))
+        self.allow(self.info.step_keys.item(step) // _STARTS_TO_A_ROW)
         return edges.keys if (edges := self._edges(step)) else self.reader.ask(Scan(step)).keys
 
     def neighbour(self, nodes: Int32s, step: int) -> Int32s:

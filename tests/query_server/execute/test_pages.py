@@ -56,6 +56,8 @@ def test_near_the_deadline_a_table_ends_early_and_says_so(firms, monkeypatch):
 def test_totals_are_whole_or_refused(firms, monkeypatch):
     counted = COLLEAGUES | {"columns": [{"variable": "A"}, {"variable": "B", "shows": "count"}]}
     assert {row.cells[1].value for row in firms.run(counted).rows} == {99}
+    monkeypatch.setattr("gqbe_app.local._RUN_BUDGET", Budget(rows=2_000))
+    assert {row.cells[1].value for row in firms.run(counted).rows} == {99}
     monkeypatch.setattr("gqbe_app.local._RUN_BUDGET", Budget(rows=100))
     with pytest.raises(gqbe.InvalidRequestError, match="past the budget"):
         firms.run(counted)
