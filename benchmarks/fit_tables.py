@@ -20,6 +20,7 @@ from pathlib import Path
 from string import ascii_uppercase
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
@@ -45,14 +46,12 @@ from gqbe_app.local import open_shards
 from gqbe_common.kernels.arrays import Flags
 from gqbe_common.probes.protocol import Call, ShardSet
 from query_server.cluster.reader import Budget, GraphReader
-from query_server.execute.blocks import pack_rows
-from query_server.execute.evaluate import evaluate
 from query_server.execute.match.framing import frame_of
+from query_server.infer.table import inference
 from query_server.infer.table.bit_sets import as_bits
 from query_server.infer.table.decision import calibrated
 from query_server.infer.table.first_rows import WEIGHTS_OF_ORDERS
 from query_server.infer.table.hypotheses import NO_CONDITION, Hypotheses
-from query_server.infer.table.inference import Inferred, conclude, weigh
 from query_server.infer.table.weights import Weights
 from query_server.schema.catalog import Catalog
 
@@ -77,36 +76,16 @@ class Attempt(NamedTuple):
 
     catalog: Catalog
     weighed: list[Hypotheses]
-    inferred: Inferred
-
-    @property
-    def rows(self) -> Iterator[TableRow]:
-        return pack_rows(evaluate(self.catalog, self.inferred.guesses[0].relation)).rows()
-
-    @property
-    def question(self) -> TableRow | None:
-        return self.inferred.question
-
-    @property
-    def confidence(self) -> float:
-        return self.inferred.guesses[0].probability
+    question: TableRow | None
 
 
-def attempt(
-    shards: ShardSet, weights: Weights, examples: Sequence[Row], **answers: list[TableRow]
-) -> Attempt:
+def attempt(shards: ShardSet, examples: Sequence[Row], **answers: list[TableRow]) -> Attempt:
+    """With the starting weights."""
     catalog = Catalog(GraphReader(shards, Call(), Budget(seconds=60)))
     confirmed, refused = (arguments.rows(answers[name], name) for name in ("confirmed", "counter_examples"))
     request = TableRequest(tuple(examples), confirmed=confirmed, counter_examples=refused)
-    weighed, given = weigh(catalog, request, weights)
-    return Attempt(catalog, weighed, conclude(catalog, weighed, given))
-
-
-def play(trial: Trial, weights: Weights) -> list[Attempt]:
-    """Empty if a request was refused."""
-    with suppress(gqbe.Error):
-        return list(trial.person.converse(partial(attempt, open_shards(trial.snapshot), weights), QUESTIONS))
-    return []
+    weighed, given = inference.weigh(catalog, request, Weights())
+    return Attempt(catalog, weighed, inference.conclude(catalog, weighed, given).question)
 
 
 def are_right(catalog: Catalog, tables: Hypotheses, person: Person, known: dict[bytes, list[Row]]) -> Flags:
@@ -163,23 +142,33 @@ def choices_of(attempt: Attempt, person: Person, worth: float, known: dict[bytes
 
 def gather(trial: Trial) -> list[Choices]:
     known: dict[bytes, list[Row]] = {}
-    attempts = enumerate(play(trial, Weights()))
-    return [
-        choices_of(each, trial.person, _WORTH_AFTER_ANSWERS if at else 1.0, known) for at, each in attempts
-    ]
+    with suppress(gqbe.Error):
+        attempts = enumerate(trial.person.converse(partial(attempt, open_shards(trial.snapshot)), QUESTIONS))
+        return [
+            choices_of(each, trial.person, _WORTH_AFTER_ANSWERS if at else 1.0, known)
+            for at, each in attempts
+        ]
+    return []
 
 
 def judge(trial: Trial, weights: Weights) -> list[tuple[float, float]]:
     """The F1 and the confidence of the first table and of the last. Empty if one was refused."""
-    attempts = play(trial, weights)
-    with suppress(gqbe.Error):
-        return [(trial.person.f1(each), each.confidence) for each in attempts[:1] + attempts[-1:]]
+    with suppress(gqbe.Error), patch.object(inference, "FITTED", weights), gqbe.open(trial.snapshot) as graph:
+        tables = list(trial.person.converse(graph.table, QUESTIONS))
+        return [(trial.person.f1(each), each.confidence) for each in (tables[0], tables[-1])]
     return []
 
 
 def calibrate(weights: Weights, outcomes: Sequence[list[tuple[float, float]]]) -> Weights:
-    f1, chances = np.array(list(filter(None, outcomes))).reshape(-1, 2).T
-    return fit_calibration(weights, chances, np.arange(len(f1)) % 2 == 1, f1 == 1)
+    first, last = np.array(list(filter(None, outcomes))).transpose(1, 2, 0)
+    slope, shift = fit_calibration(first[1], first[0] == 1)
+    later = fit_calibration(last[1], last[0] == 1)
+    return weights._replace(
+        confidence_slope=slope,
+        confidence_shift=shift,
+        slope_after_answers=later[0],
+        shift_after_answers=later[1],
+    )
 
 
 def read_trials(options: argparse.Namespace, work: Path) -> Iterator[Trial]:

@@ -8,7 +8,7 @@ import numpy as np
 from gqbe_common.kernels.arrays import Flags, Floats, Int64s
 from query_server.infer.table.weights import Weights
 
-_PULL = 2.0
+_PULL, _PULL_OF_CALIBRATION = 15.0, 2.0
 """Towards the starting weights. It keeps those where they are that the tasks say little about."""
 _STEPS = 25
 
@@ -100,19 +100,14 @@ def fit_weights(requests: Sequence[Choices], of_orders: list[int]) -> Weights:
     return Weights(*weights.tolist())
 
 
-def fit_calibration(weights: Weights, chances: Floats, are_asked: Flags, are_right: Flags) -> Weights:
-    """A logistic regression of being right on the log odds that the model gave."""
+def fit_calibration(chances: Floats, are_right: Flags) -> list[float]:
+    """The slope and the shift of a logistic regression of being right on the log odds that the model gave."""
     chances = chances.clip(1e-9, 1 - 1e-9)
-    features = np.column_stack((np.log(chances / (1 - chances)), np.ones(len(chances)), are_asked))
-    own = start = np.array([1.0, 0.0, 0.0])
+    features = np.column_stack((np.log(chances / (1 - chances)), np.ones(len(chances))))
+    own = start = np.array([1.0, 0.0])
     for _ in range(4 * _STEPS):
         predicted = 1 / (1 + np.exp(features @ -own))
-        information = (features.T * (predicted * (1 - predicted))) @ features + _PULL * np.eye(3)
-        own = (
-            own
-            - np.linalg.solve(information, features.T @ (predicted - are_right) + _PULL * (own - start)) / 4
-        )
-    slope, shift, after_answers = own.tolist()
-    return weights._replace(
-        confidence_slope=slope, confidence_shift=shift, confidence_after_answers=after_answers
-    )
+        information = (features.T * (predicted * (1 - predicted))) @ features + _PULL_OF_CALIBRATION * np.eye(2)
+        gradient = features.T @ (predicted - are_right) + _PULL_OF_CALIBRATION * (own - start)
+        own = own - np.linalg.solve(information, gradient) / 4
+    return list(map(float, own))

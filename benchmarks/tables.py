@@ -28,7 +28,7 @@ import gqbe
 from benchmarks.datasets import Dataset, sqlite_files
 from benchmarks.direct_mapping import write_as_rdf
 from benchmarks.report import print_table
-from gqbe.results import TableRow
+from gqbe.results import TableResult, TableRow
 
 Row = tuple[str, ...]
 Task = dict[str, Any]
@@ -64,11 +64,7 @@ def comparable(rows: Iterable[Iterable[object]]) -> set[Row]:
 
 class Reply(Protocol):
     @property
-    def rows(self) -> Iterable[TableRow]: ...
-    @property
     def question(self) -> TableRow | None: ...
-    @property
-    def confidence(self) -> float: ...
 
 
 Shown = TypeVar("Shown", bound=Reply)
@@ -92,7 +88,7 @@ class Person:
                 return
             (confirmed if self.read([table.question]) & self.right else refused).append(table.question)
 
-    def ask(self, table_of: Callable[..., Shown], questions: int) -> tuple[Figures, Shown | None]:
+    def ask(self, table_of: Callable[..., TableResult], questions: int) -> tuple[Figures, TableResult | None]:
         """The figures, and the first table unless it was refused."""
         tables, start = self.converse(table_of, questions), time.perf_counter()
         try:
@@ -113,7 +109,7 @@ class Person:
     def is_wrong(self, row: Row) -> bool:
         return row not in self.right and not (self._loses_zeros and "0" in row)
 
-    def f1(self, table: Reply) -> float:
+    def f1(self, table: TableResult) -> float:
         found, wanted = self.read(table.rows) - self._given, self.right - self._given
         shared = len(found & wanted)
         return 2 * shared / (shared + sum(map(self.is_wrong, found)) + len(wanted))

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Sequence
+from itertools import dropwhile, takewhile
 
 from gqbe.errors import InvalidRequestError
 from gqbe.requests import UNKNOWN, ReportRequest
@@ -11,6 +12,7 @@ from gqbe_common.text.folding import fold
 from gqbe_common.written.marks import TOTAL, is_missing
 from query_server.cluster.reader import GraphReader
 from query_server.infer.readings import read_cells
+from query_server.infer.report.layout import without_subtotals
 from query_server.language.english import singular, words
 from query_server.resolve.literals import number_spans
 from query_server.schema.catalog import Catalog
@@ -30,7 +32,7 @@ def report(reader: GraphReader, request: ReportRequest) -> ReportResult:
     notes = []
     if len(rows) > 1 and _ends_with_total(rows, known):
         notes.append(f"The row {_label(rows.pop())!r} is left out, since it totals the others.")
-        rows = _without_subtotals(rows)
+        rows = without_subtotals(rows)
     columns = [place for place, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
     if header:
         if len(columns) > 2 and _GRAND_TOTAL.fullmatch(header[columns[-1]]):
@@ -65,6 +67,11 @@ def _count_titles(rows: Sequence[Row]) -> int:
         if (cells := list(filter(None, row)))[1:] and _GRAND_TOTAL.fullmatch(cells[-1]):
             return line
     filled = [sum(map(bool, row)) for row in rows]
+    # A pivot table's filters stand above it, each as a field and its value.
+    gap = filled.index(0) if 0 in filled else 0
+    pivot = list(takewhile(any, dropwhile(lambda row: not any(row), rows[gap:])))
+    if set(filled[:gap]) == {2} and pivot[2:] and _GRAND_TOTAL.fullmatch(_label(pivot[-1])):
+        return gap + _count_titles(rows[gap:])
     first_full = filled.index(max(filled)) if rows else 0
     start = max((line + 1 for line in range(first_full) if not filled[line]), default=0)
     return next((line for line in range(start, first_full) if filled[line] > 1), first_full)
@@ -117,17 +124,6 @@ def _ends_with_total(rows: Sequence[Row], known: Collection[str]) -> bool:
     return label not in known or any(
         last and math.isclose(last, sum(others), rel_tol=1e-3) for *others, last in columns
     )
-
-
-def _without_subtotals(rows: Sequence[Row]) -> list[Row]:
-    """A pivot table names an outer group only in its first row, and may end it with "West Total"."""
-    kept: list[Row] = []
-    for row in rows:
-        start = row.index(_label(row))
-        if kept and row[start] in (f"{kept[-1][start]} {word}" for word in ("Total", "Result")):
-            continue
-        kept.append((*kept[-1][:start], *row[start:]) if kept and start < len(row) - 1 else row)
-    return kept
 
 
 def _numbers_the_rows(rows: Sequence[Row], column: int) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from gqbe_common.graph import Kind
 from gqbe_common.kernels.arrays import Flags, Int32s, Int64s, int32s
 from gqbe_common.kernels.compiling import kernel
+from gqbe_common.kernels.hash_table import number_keys
 from gqbe_common.probes.adjacency import Join, Neighbourhood, SemiJoin, Surroundings
 from gqbe_common.probes.seeds import NamedNeighbourhoodReply
 from query_server.cluster.reader import GraphReader
@@ -18,6 +19,7 @@ NEIGHBOURS_PER_STEP = 256
 """Of a hub's neighbours, a first look reads only this many of the best known."""
 _SECOND_STEP_NEIGHBOURS = 32
 _FULLY_READ_CELLS = 32
+_MOST_MET = 200_000
 
 # The columns of a matrix of walks. A walk leaves the node ROOT that its cell means. If that is a value,
 # READING is its label and START an entity that has it; otherwise they are ENTITY and the root itself.
@@ -141,21 +143,30 @@ class Walks:
             np.subtract.at(partners, sources[:, CELL], 1)
             rows = rows[partners[rows[:, CELL]] > 0]
         reached = node_sets.distinct(rows[:, END])
+        keys, places = number_keys(sources[:, END].copy())
         probes = [
-            SemiJoin(own[:, END].copy(), reached, info.steps_through(kind))
-            for own, kind in ((sources, Kind.LINK), (values, Kind.VALUE))
+            SemiJoin(own, reached, info.steps_through(kind))
+            for own, kind in ((keys, Kind.LINK), (values[:, END].copy(), Kind.VALUE))
             if len(own)
         ]
         replies, found = self._reader.ask_all(probes), []
         if len(sources):
             steps, ends = replies[0]
-            met = sources.repeat(np.diff(ends.starts), axis=0)
+            counts = self._within_room(np.diff(ends.starts)[places])
+            picks = (ends.starts[places] - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())
+            met = sources.repeat(counts, axis=0)
             met[:, MIDDLE] = met[:, END] if place == SECOND_STEP else NONE
-            met[:, place], met[:, END] = steps.values, ends.values
-            found.append(met[self._usable_steps[steps.values]])
+            met[:, place], met[:, END] = steps.values[picks], ends.values[picks]
+            found.append(met[self._usable_steps[met[:, place]]])
         if len(values):
             found.append(_owned(values, *replies[-1].neighbours))
         self._add(*found)
+
+    def _within_room(self, counts: Int64s) -> Int64s:
+        """Many walks through one hub, each to many ends, multiply. So the longest lists are cut."""
+        while counts.sum() > min(self._room, self._effort * _MOST_MET) and counts.max() > 1:
+            counts, self.is_whole = np.minimum(counts, counts.max() // 2), False
+        return counts
 
     def _add(self, *walks: Int32s) -> None:
         self.rows = _by_cell(self.rows, *walks)

@@ -5,25 +5,30 @@ import re
 from collections.abc import Sequence
 
 from gqbe.results import Row
+from gqbe_common.written.marks import TOTAL
 from query_server.resolve.literals import number_spans
 
-_TOTAL = re.compile(
-    r"(?:(?:grand|sub|overall) ?)?totals?:?|(?P<of>.+) (?:sub)?total|(?:sub)?total (?P<after>.+)",
-    re.IGNORECASE,
-)
+_TOTAL = re.compile(f"(?i)({TOTAL}|overall totals?):?")
+_SUBTOTAL = re.compile(r"(?i)(.+) (?:(?:sub)?total|result)|(?:sub)?total (.+)")
 _LEAST_TELLING = 100
 
 
 def plain_rows(rows: Sequence[Row]) -> list[Row]:
     """A compact pivot table, which has two kinds of label in its first column, gains a column."""
+    kept = [row for row in rows if not any(_TOTAL.fullmatch(cell.strip()) for cell in row[:-1])]
+    kept = without_subtotals(kept or rows)
+    return next(filter(None, (_unnested(kept, column) for column in range(1, len(kept[0])))), kept)
+
+
+def without_subtotals(rows: Sequence[Row]) -> list[Row]:
+    """A pivot table names an outer group only in its first row, and may end it with "West Total"."""
     labels = {cell.strip() for row in rows for cell in row[:-1]}
-    kept = [row for row in rows if not any(_is_total(cell.strip(), labels) for cell in row[:-1])]
-    return _unnested(kept) or _filled_down(kept) if kept else list(rows)
 
+    def is_subtotal(cell: str) -> bool:
+        match = _SUBTOTAL.fullmatch(cell.strip())
+        return match is not None and (match[1] or match[2]) in labels
 
-def _is_total(cell: str, labels: set[str]) -> bool:
-    match = _TOTAL.fullmatch(cell)
-    return bool(match) and all(each in labels for each in match.groups() if each)  # type: ignore[union-attr]
+    return _filled_down([row for row in rows if not any(map(is_subtotal, row[:-1]))])
 
 
 def _filled_down(rows: list[Row]) -> list[Row]:
@@ -37,9 +42,9 @@ def _filled_down(rows: list[Row]) -> list[Row]:
     return list(map(tuple, filled))
 
 
-def _unnested(rows: list[Row]) -> list[Row]:
-    """An outer label has the sum of the rows under it, or no number. Empty if the rows are not like that."""
-    spans = [number_spans(row[-1])[:1] for row in rows]
+def _unnested(rows: list[Row], column: int) -> list[Row]:
+    """In this column, an outer label has the sum of the rows under it, or no number. Or else it is empty."""
+    spans = [number_spans(row[column])[:1] for row in rows]
     found: list[Row] = []
     outer = 0
     while outer < len(rows):
@@ -59,4 +64,4 @@ def _unnested(rows: list[Row]) -> list[Row]:
         each and each[0].rounded_high > _LEAST_TELLING * (each[0].rounded_high - each[0].low)
         for each in spans
     )
-    return found if is_telling and len(rows[0]) > 1 and len(rows) - 1 > len(found) > len(rows) / 2 else []
+    return found if is_telling and len(rows) - 1 > len(found) > len(rows) / 2 else []

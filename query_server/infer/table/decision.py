@@ -13,7 +13,7 @@ from query_server.cluster.rounds import Rounds, ask, done, together
 from query_server.infer.table.bit_sets import transpose
 from query_server.infer.table.candidates import Candidates
 from query_server.infer.table.given import Given
-from query_server.infer.table.hypotheses import Hypotheses
+from query_server.infer.table.hypotheses import NO_CONDITION, Hypotheses
 from query_server.infer.table.weights import Weights
 
 _MOST_COMPARED = 128
@@ -39,8 +39,8 @@ class Decision(NamedTuple):
     question: tuple[int, int] | None
     """A shape, and one of its rows."""
     log_evidence: float
-    unknown: float
-    """The probability that the table is none of those that were weighed."""
+    simple: float
+    """The probability that the table has one condition or none."""
 
 
 def decide(weighed: Sequence[Hypotheses], given: Given) -> Rounds[Decision]:
@@ -50,6 +50,8 @@ def decide(weighed: Sequence[Hypotheses], given: Given) -> Rounds[Decision]:
     log_total = np.logaddexp.reduce([log_known, *(each.log_unknown for each in weighed)])
     known = math.exp(log_known - log_total)
     shapes = np.arange(len(weighed)).repeat([len(each.log_odds) for each in weighed])
+    are_simple = np.concatenate([each.chosen[:, 1] for each in weighed]) == NO_CONDITION
+    simple = float(np.exp(log_odds[are_simple] - log_total).sum())
     compared = np.argsort(-log_odds, kind="stable")[:_MOST_COMPARED]
     compared = np.sort(compared[log_odds[compared] > log_odds.max() - 16])
     shapes, tables = shapes[compared], compared - shapes.searchsorted(shapes[compared])
@@ -86,14 +88,17 @@ def decide(weighed: Sequence[Hypotheses], given: Given) -> Rounds[Decision]:
     belongs = np.einsum("ar,a->r", holds, chances / chances.sum())
     doubts = np.minimum(belongs, 1 - belongs).round(6)
     question = tuple(examples[np.argmax(doubts)].tolist()) if doubts.max(initial=0) > _LEAST_DOUBT else None
-    return Decision(choice(best), list(map(choice, others[:_MOST_ALTERNATIVES])), question, float(log_total), 1 - known)
+    return Decision(
+        choice(best), list(map(choice, others[:_MOST_ALTERNATIVES])), question, float(log_total), simple
+    )
 
 
 def calibrated(chance: float, weights: Weights, has_answers: bool) -> float:
     """How often a table is right that the model gives this chance."""
     chance = min(max(chance, 1e-9), 1 - 1e-9)
-    log_odds = weights.confidence_slope * math.log(chance / (1 - chance)) + weights.confidence_shift
-    log_odds += weights.confidence_after_answers * has_answers
+    slope = weights.slope_after_answers if has_answers else weights.confidence_slope
+    shift = weights.shift_after_answers if has_answers else weights.confidence_shift
+    log_odds = slope * math.log(chance / (1 - chance)) + shift
     return 1 / (1 + math.exp(-log_odds))
 
 

@@ -148,7 +148,7 @@ def weigh_tables(
     chosen, rows, sizes, log_odds, holds, gains = join_fields(levels)
     log_unknown = log_odds[0] + given.log_unknown_answers(holds[0])
     log_unknown += np.diff(
-        priors.log_prior(np.vstack((priors.features(chosen[:1], 0, sizes), priors.unknown_features())))
+        priors.log_prior(np.vstack((priors.features(chosen[:1], 0, sizes[:1]), priors.unknown_features())))
     )[0]
     order = np.argsort(-log_odds, kind="stable")
     kept, log_rest = (

@@ -25,7 +25,7 @@ from query_server.query.model import Query
 from query_server.resolve.labels import find_labels
 from query_server.schema.catalog import Catalog
 
-_MOSTLY_UNKNOWN = 0.7
+_RULED_OUT, _LIKELY = 0.1, 0.5
 _MANY_ANSWERS = 4
 
 
@@ -52,12 +52,10 @@ class Inferred(NamedTuple):
 
 def infer_table(catalog: Catalog, request: TableRequest) -> Inferred:
     """Raises `NotConnectedError` where no table has the rows."""
-    return conclude(catalog, *weigh(catalog, request))
+    return conclude(catalog, *weigh(catalog, request, FITTED))
 
 
-def weigh(
-    catalog: Catalog, request: TableRequest, weights: Weights = FITTED
-) -> tuple[list[Hypotheses], Given]:
+def weigh(catalog: Catalog, request: TableRequest, weights: Weights) -> tuple[list[Hypotheses], Given]:
     """The likeliest tables of each shape that fits the examples."""
     reader, examples = catalog.reader, list(dict.fromkeys(request.examples))
     positives = list(dict.fromkeys((*examples, *request.confirmed)))
@@ -72,7 +70,7 @@ def weigh(
 
 def conclude(catalog: Catalog, weighed: Sequence[Hypotheses], given: Given) -> Inferred:
     reader = catalog.reader
-    best, others, asked, log_evidence, unknown = reader.run(decide(weighed, given))
+    best, others, asked, log_evidence, simple = reader.run(decide(weighed, given))
     guesses = [
         _guess(catalog, weighed[each.shape], each, given, each is not best) for each in (best, *others)
     ]
@@ -83,7 +81,8 @@ def conclude(catalog: Catalog, weighed: Sequence[Hypotheses], given: Given) -> I
     reader.end_stage("decision")
     held = weighed[best.shape].holds_given[best.table].tolist()
     caveats = [*_left_out(held, given, reader.exact), *guesses[0].notes]
-    if unknown > _MOSTLY_UNKNOWN and given.is_doubted and len(given.rows) - given.examples >= _MANY_ANSWERS:
+    is_ruled_out = simple < _RULED_OUT and best.probability < _LIKELY and given.is_doubted
+    if is_ruled_out and len(given.rows) - given.examples >= _MANY_ANSWERS:
         caveats.append(notes.RULED_OUT)
     has_doubts = is_doubtful(reader.info, weighed[best.shape], best.table, given)
     return Inferred(guesses, question, tuple(caveats), log_evidence, has_doubts)

@@ -8,6 +8,7 @@ import numpy as np
 from gqbe_common.graph import Kind
 from gqbe_common.kernels.arrays import Floats, Int32s, Int64s, UInt64s, join_fields, sum_by
 from gqbe_common.kernels.hash_table import group_rows, number_keys
+from gqbe_common.values import ValueType
 from query_server.infer.table.exploring import Counts
 from query_server.infer.table.path_priors import is_key
 from query_server.infer.table.priors import log_weights, trait
@@ -21,6 +22,7 @@ from query_server.query.thresholds import mask_ranges, number_ranges
 _COUNT_TRAITS = np.array(
     [trait(f"count_{each}") for each in ("at_least", "from_one", "at_most", "between", "exactly")]
 )
+_FEW_VALUES = 6
 _NO_BOUND = 2**31 - 1
 _LEAST_GUESS_OF_NONE = 0.25
 """Hubs raise a path's mean fanout, so more rows have no such end than that mean suggests."""
@@ -84,6 +86,8 @@ def _path_traits(evidence: Evidence) -> Int64s:
     traits: Int64s = (
         trait("on_a_shown_value") * (is_root & is_value)
         | trait("on_a_key") * np.array(are_keys)
+        | trait("on_a_date") * (is_value & (info.value_types[paths.labels] == ValueType.DATE))
+        | trait("on_few_values") * (is_value & (info.step_keys[2 * paths.labels + 1] <= _FEW_VALUES))
         | trait("on_another_entity") * (hops > 0)
         | trait("on_any_of_several") * ~paths.to_one
         | trait("far_away") * (hops > 2)
@@ -134,7 +138,7 @@ def _signed(evidence: Evidence, chosen: Chosen, named: Sequence[tuple[str, Propo
             test = proposed[sorts.item(option)].test(option - starts[sorts.item(option)])
             return _on_path(known, paths.item(option), passes(test), at_least, at_most)
 
-        own, met, of_ends = paths[picks], masks[picks], shares[picks]
+        own, met, of_ends, kinds = paths[picks], masks[picks], shares[picks], traits[sorts[picks]]
         # The share of the rows that reach an end that passes, if their numbers of ends are geometric.
         guesses = of_ends * known.fanouts[own] / (1 + of_ends * np.maximum(known.fanouts[own] - 1, 0))
         return Options(
@@ -144,7 +148,7 @@ def _signed(evidence: Evidence, chosen: Chosen, named: Sequence[tuple[str, Propo
             known.unread[own] & ~met,
             guesses,
             sorts[picks],
-            traits[sorts[picks]],
+            kinds | trait("naming_an_entity") * ((kinds == trait("one_of")) & (known.labels[own] == ENTITY)),
             make,
         )
 

@@ -9,8 +9,10 @@ import numpy as np
 
 from gqbe_common.graph import GraphInfo
 from gqbe_common.kernels.arrays import Floats, Int32s, Int64s
+from gqbe_common.values import ValueType
 from query_server.infer.table.candidates import Candidates
 from query_server.infer.table.given import Given
+from query_server.infer.table.path_priors import is_key
 from query_server.infer.table.weights import PLACES, Weights
 from query_server.query.core import ENTITY
 from query_server.query.model import Query
@@ -56,8 +58,13 @@ class TablePriors:
 
     def features(self, chosen: Int32s, count: int, sizes: Floats) -> Floats:
         """A row for each table, of which each has `count` conditions."""
-        if not count:
-            return np.tile(self._of_shape, (len(chosen), 1))
+        features = (
+            self._of_picked(chosen, count, sizes) if count else np.tile(self._of_shape, (len(chosen), 1))
+        )
+        features[:, PLACES["by_smallness"]] = -np.log1p((_TINY_TABLE / np.maximum(sizes, 1)) ** 3)
+        return features
+
+    def _of_picked(self, chosen: Int32s, count: int, sizes: Floats) -> Floats:
         shared = self._of_shape + self.of_picking
         shared[_ORDINALS[:count]] = 1
         shared[PLACES["second_without_a_core"]] = count > 1 and self._is_bare
@@ -79,6 +86,7 @@ class TablePriors:
             unknown_per_no=min(5, len(given.rows) - given.positives),
             beside_a_stated_one=given.has_stated,
         )
+        own[PLACES["by_smallness"]] = -math.log1p((_TINY_TABLE / self._rows) ** 3)
         return (own + self._of_shape + self.of_picking)[None]
 
     def log_prior(self, features: Floats) -> Floats:
@@ -96,7 +104,12 @@ def _features(**values: float) -> Floats:
 def _picking_features(info: GraphInfo, found: Candidates, entities: int) -> Floats:
     core, columns = found.query.core, _count_columns(info, found.query)
     matches = len(found.matches) * found.drawn.multiple * found.drawn.thinning
-    label = core.labels[found.query.key_variables()[0]]
+    label, *_ = labels = [core.labels[each] for each in found.query.key_variables()]
+    amounts = [
+        each
+        for each in labels
+        if each != ENTITY and info.value_types[each] != ValueType.TEXT and not is_key(info.label_names[each])
+    ]
     return _features(
         picking=1,
         picking_of_two_columns=columns == 2,
@@ -104,6 +117,9 @@ def _picking_features(info: GraphInfo, found: Candidates, entities: int) -> Floa
         picking_of_a_join=entities > 1,
         picking_of_totals=found.query.has_totals,
         picking_of_names=label == ENTITY or info.names_entities.item(label),
+        picking_of_ids=all(each != ENTITY and is_key(info.label_names[each]) for each in labels),
+        picking_of_amounts=bool(amounts),
+        picking_by_size_of_graph=math.log10(min(max(info.entity_count, 100), 100_000) / 1_000),
         picking_by_length=math.log(min(max(matches, _SMALL_TABLE), _LONG_TABLE) / _SMALL_TABLE)
         / math.sqrt(columns),
         picking_of_a_tiny_table=found.weights.sum() <= _TINY_TABLE,

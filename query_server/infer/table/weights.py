@@ -11,6 +11,8 @@ class Weights(NamedTuple):
     # A shape, beside the prior that its search gave it.
     per_join: float = 0.0
     with_totals: float = 0.0
+    by_smallness: float = 0.0
+    """Of any table that has hardly more rows than a person would type."""
 
     # That only some of a shape's rows are wanted.
     picking: float = 0.0
@@ -21,6 +23,9 @@ class Weights(NamedTuple):
     """A join already leaves rows out."""
     picking_of_totals: float = 0.0
     picking_of_names: float = 0.0
+    picking_of_ids: float = 0.0
+    picking_of_amounts: float = 0.0
+    picking_by_size_of_graph: float = 0.0
     picking_by_length: float = 0.6
     """The longer a table, the fewer want all of it."""
     picking_of_a_tiny_table: float = -1.6
@@ -59,6 +64,9 @@ class Weights(NamedTuple):
     on_one_related_row: float = 1.2
     on_a_shown_value: float = 0.0
     on_a_key: float = 0.0
+    on_a_date: float = 0.0
+    on_few_values: float = 0.0
+    naming_an_entity: float = 0.0
     on_another_entity: float = 0.0
     on_any_of_several: float = 0.0
     far_away: float = 0.0
@@ -79,7 +87,8 @@ class Weights(NamedTuple):
     # From the log odds of the likeliest table to those that are reported.
     confidence_slope: float = 1.0
     confidence_shift: float = 0.0
-    confidence_after_answers: float = 0.0
+    slope_after_answers: float = 1.0
+    shift_after_answers: float = 0.0
 
 
 PLACES = {name: place for place, name in enumerate(Weights._fields)}

@@ -23,6 +23,7 @@ def read():
         ("|Film|Year\n|Alien|1979\n|Jaws|1975\n||\n|Source: memory|", ("Film", "Year")),
         ("Film|Year|Remarks\nAlien|1979|\nJaws|1975|", ("Film", "Year")),
         ("Row Labels|Max of year\nAlien|1979\nJaws|1975\nGrand Total|1979", ("", "Max of year")),
+        ("Genre|(All)\nLand|Peru\n|\nFilm|Year\nAlien|1979\nJaws|1975\nGrand Total|3954", ("Film", "Year")),
     ],
 )
 def test_titles_totals_and_empty_cells_fall_away(read, text, header):

@@ -124,6 +124,15 @@ def test_a_pivot_table_is_read_as_it_is_laid_out(garden_shop, select, layout):
     assert bag(cells(garden_shop.table(rows, whole=True))) == bag(totals)
 
 
+def test_any_column_that_adds_up_shows_the_outer_labels(garden_shop, select):
+    figures = f"count(*), avg(amount) FROM {SOLD}"
+    totals = select(f"SELECT kind, segment, {figures} GROUP BY 1, 2")
+    rows = []
+    for outer in select(f"SELECT kind, {figures} GROUP BY 1"):
+        rows += [outer, *(row[1:] for row in totals if row[0] == outer[0])]
+    assert bag(cells(garden_shop.table(rows, whole=True))) == bag(totals)
+
+
 def test_a_header_gives_the_titles(garden_shop, select):
     report = select(REPORTS["cross-tab"])
     table = garden_shop.table(report, whole=True, header=["Kind", "Home", "Trade", "School"])
