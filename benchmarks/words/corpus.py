@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import gqbe
+from benchmarks.words.sheets import written_sheets
 from benchmarks.words.templates import written_questions
 from gqbe.results import Row
 from gqbe_app.local import open_shards
@@ -22,6 +23,7 @@ from query_server.infer.words.search import Search
 from query_server.schema.catalog import Catalog
 
 FOLDS = 4
+_WRITTEN, _WRITTEN_FOR_A_SHEET = 26, 60
 _BUDGET = Budget(seconds=600, rows=4_000_000)
 
 
@@ -56,6 +58,8 @@ class Corpus:
                     work / name / f"{source}.sqlite",
                     [task for task in tasks if task["source"] == source],
                 )
+        for file in written_sheets(work / "sheets"):
+            self._add("sheets", file, [])
 
     def catalog(self, database: str) -> Catalog:
         return Catalog(GraphReader(self._shards[database], Call(), _BUDGET))
@@ -68,7 +72,7 @@ class Corpus:
         if not index.exists():
             gqbe.build(file, index)
         self._shards[database] = open_shards(index)
-        written = list(written_questions(self.catalog(database)))
+        written = list(written_questions(self.catalog(database), _WRITTEN if tasks else _WRITTEN_FOR_A_SHEET))
         with closing(sqlite3.connect(file)) as source:
             source.text_factory = lambda raw: raw.decode("utf-8", "replace")
             for own, task in (
@@ -126,9 +130,9 @@ def _forms(asked: Asked, task: Any, result: list[Row]) -> Iterator[Asked]:
     if task.get("reworded", asked.words) != asked.words:
         yield asked._replace(form="reworded", words=task["reworded"])
     rows, chance = [row for row in dict.fromkeys(result) if all(row)], random.Random(asked.words)
-    if len(rows) >= 8 and chance.random() < 0.4:
+    if len(rows) >= 8 and chance.random() < (0.15 if asked.collection == "written" else 1):
         yield asked._replace(form="three_rows", rows=chance.sample(rows, 3))
-    elif len(rows) >= 3 and asked.collection != "written":
+    if len(rows) >= 3 and asked.collection != "written":
         yield asked._replace(form="one_row", rows=[chance.choice([rows[0], chance.choice(rows)])])
 
 

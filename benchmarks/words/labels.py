@@ -1,5 +1,6 @@
 """Which of a question's parts agree with the SQL that a person wrote for it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from query_server.schema.catalog import Catalog
 
 _TOTALS = {exp.Count: "count", exp.Sum: "sum", exp.Avg: "mean", exp.Min: "least", exp.Max: "greatest"}
 _TESTS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like, exp.Between, exp.In, exp.Is)
+_TRUTHS, _FALSEHOODS = ("1", "y", "t", "yes", "true"), ("0", "n", "f", "no", "false")
 _PERIODS = {"%Y": "year", "%Y-%m": "month"}
 
 
@@ -27,30 +29,46 @@ class Item(NamedTuple):
     """For a count or a join, those that it may be of."""
     operand: str = ""
     negation: str = ""
+    other: frozenset[str] = frozenset()
+    """The second column of a formula."""
 
 
 def groups_of(catalog: Catalog, sql: str, parts: Sequence[Part]) -> tuple[list[tuple[Any, Any]], bool]:
     """For each item, the parts that would give it, with priors; and whether all that matter have some."""
-    groups, is_whole = [], True
-    for item in dict.fromkeys(_Reader(catalog).items(sqlglot.parse_one(sql, read="sqlite"))):
-        priors = {
-            place: prior for place, part in enumerate(parts) if (prior := _agreement(item, part)) is not None
-        }
-        if priors:
-            groups.append((np.array(list(priors)), np.array(list(priors.values()))))
-        is_whole &= bool(priors) or (item.role == "join" and not item.negation)
-    return groups, is_whole
+    items = list(dict.fromkeys(_Reader(catalog).items(sqlglot.parse_one(sql, read="sqlite"))))
+    found = [
+        {place: prior for place, part in enumerate(parts) if (prior := _agreement(item, part)) is not None}
+        for item in items
+    ]
+    # A whole name that gives two columns at once is likelier than a word for each.
+    shown = Counter(
+        place for item, own in zip(items, found, strict=True) if item.role == "show" for place in own
+    )
+    groups = [
+        (np.array(list(own)), np.array([prior + 5.0 * (shown[place] > 1) for place, prior in own.items()]))
+        for own in found
+        if own
+    ]
+    pairs = zip(items, found, strict=True)
+    return groups, all(own or (item.role == "join" and not item.negation) for item, own in pairs)
 
 
 def _agreement(item: Item, part: Part) -> float | None:
     field, term = part.term.field, part.term
-    prior = -2.0 * ("like:" in part.features[0] and part.features[0][5:] not in ("same", "joined")) - 2.0 * (
-        field.kind != "column" and not term.total
-    )
     if part.role != item.role:
         return None
+    is_loose = part.features[0].startswith("like:") and part.features[0][5:] not in (
+        "same",
+        "joined",
+        "formula",
+    )
+    prior = (
+        -2.0 * is_loose
+        - 2.0 * (field.kind != "column" and not term.total)
+        - ("missing:last" in part.features)
+    )
     if item.role == "relate":
-        return 0.0 if (part.test == "difference") == (item.operand == "difference") else None
+        return 0.0 if part.test.replace("ratio", "share") == item.operand else None
     if item.role == "join":
         table = field.way.end if field.way else field.table
         return (
@@ -62,6 +80,9 @@ def _agreement(item: Item, part: Part) -> float | None:
         return None
     if item.role == "order":
         return prior if str(part.count) == item.operand else None
+    if item.role == "filter" and part.head == "state" and part.test == "=":
+        is_set = (item.operand in _TRUTHS) != bool(item.negation)
+        return prior if item.operand in _TRUTHS + _FALSEHOODS and is_set != bool(part.negation) else None
     if item.role == "filter":
         negation = part.negation or ("not" if part.test == "is_filled" else "")
         is_inside = item.negation == "none" and not part.negation
@@ -76,7 +97,12 @@ def _agreement(item: Item, part: Part) -> float | None:
 
 def _is_term(item: Item, term: Term) -> bool:
     field = term.field
-    has_column = any(column.id in item.columns for column in field.columns)
+    has_column = not item.other and any(column.id in item.columns for column in field.columns)
+    if field.formula:
+        one, other = (each.columns[0].id for each in field.formula[1:])
+        has_column = (one in item.columns and other in item.other) or (
+            other in item.columns and one in item.other
+        )
     if item.total == "count":
         return term.total == "count" and field.table in item.tables
     if item.total == "distinct" and term.total == "count":
@@ -95,8 +121,6 @@ def _operands(part: Part) -> Iterator[str]:
         yield part.against.total or "field"
     elif part.test in ("is_empty", "is_filled"):
         yield "null"
-    elif part.head == "state":
-        yield from ("0", "1", "y", "n", "t", "f", "yes", "no", "true", "false")
     for each in part.values[:1] if part.test == "between" else part.values:
         value = (
             each.value
@@ -140,7 +164,13 @@ class _Reader:
                     operand=limit.expression.name if limit else "0"
                 )
         for shown in first.expressions:
-            arithmetic = shown.find(exp.Div, exp.Sub)
+            arithmetic = (
+                None
+                if _formula(shown) and not shown.find(exp.Window) and len([*shown.find_all(exp.AggFunc)]) < 2
+                else shown.find(exp.Div, exp.Sub)
+            )
+            if any(each.args.get("order") for each in shown.find_all(exp.Window)):
+                yield Item("relate", operand="running")
             if arithmetic:
                 yield Item("relate", operand="difference" if isinstance(arithmetic, exp.Sub) else "share")
             for each in (
@@ -148,7 +178,7 @@ class _Reader:
                 if arithmetic
                 else [shown]
             ):
-                yield self._term("show", each, first)
+                yield self._term("show", each, each.parent_select or first)
 
     def _tests(self, test: exp.Expr, select: exp.Select, is_denied: bool) -> Iterator[Item]:
         is_not = (
@@ -158,7 +188,7 @@ class _Reader:
             negation="none" if is_denied else "not" * is_not
         )
         for other in test.expressions or filter(None, [test.args.get("low") or test.args.get("expression")]):
-            if isinstance(other, exp.Subquery):
+            if other.find(exp.Subquery):
                 if total := other.find(exp.Min, exp.Max, exp.Avg):
                     is_top = isinstance(test, exp.EQ)
                     yield (
@@ -182,9 +212,9 @@ class _Reader:
     def _term(self, role: str, node: exp.Expr, select: exp.Select) -> Item:
         if node.is_int:
             node = select.expressions[int(node.name) - 1]
-        if isinstance(node, exp.Column) and not node.table:
-            node = next((each.this for each in select.expressions if each.alias == node.name), node)
-        total, column = node.find(*_TOTALS), node.find(exp.Column)
+        if isinstance(node, exp.Column) and not (node.table and self._column(node, select)):
+            node = next((each.this for each in select.find_all(exp.Alias) if each.alias == node.name), node)
+        total, column = node.find(*_TOTALS), node.find(exp.Column, bfs=False)
         columns = self._column(column, select) if column else frozenset()
         name = "distinct" if node.find(exp.Distinct) else _TOTALS[type(total)] if total else ""
         if total and total.find(exp.Case, exp.If):
@@ -195,9 +225,11 @@ class _Reader:
             )
         if not total and (period := node.find(exp.TimeToStr)) and role != "filter":
             name = _PERIODS.get(period.args["format"].name, "")
-        return Item(
+        item = Item(
             role, columns, "everything" if node.is_star else name, frozenset(self._own_tables(select))
         )
+        operands = _formula(node)
+        return item._replace(other=self._column(operands[1], select)) if operands else item
 
     def _own_tables(self, select: exp.Select) -> list[str]:
         found = [each for each in select.find_all(exp.Table) if each.parent_select is select] or list(
@@ -220,6 +252,15 @@ class _Reader:
         own = set(self._own_tables(select.root().find(exp.Select) or select)) | set(self._own_tables(select))
         twins = [each for pair in self._twins if found and found[0] in pair for each in pair]
         return frozenset([*found, *(each for each in twins if each.rpartition(".")[0] in own)])
+
+
+def _formula(node: exp.Expr) -> list[exp.Column]:
+    """The first two columns that it works something out from, row by row."""
+    for each in node.find_all(exp.Mul, exp.Div, exp.Sub, exp.Add):
+        columns = list({column.name: column for column in each.find_all(exp.Column, bfs=False)}.values())
+        if len(columns) > 1 and not each.find(exp.AggFunc, exp.Case, exp.If):
+            return columns[:2]
+    return []
 
 
 def _lineage(node: exp.Expr | None) -> Iterator[exp.Expr]:

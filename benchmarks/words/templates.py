@@ -1,103 +1,157 @@
 """Model-written questions of the kinds that people type and that the public collections lack.
 
-Each template is filled with a database's own names, so the model learns the form and not the names.
+Each template of `templates.txt` is filled with a database's own names, so the model learns the form and not
+the names.
 """
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from string import Formatter
 from typing import Any
 
 from query_server.execute.labels import Labels
-from query_server.infer.words.vocabulary import Field, vocabulary_of
+from query_server.infer.words.fields import Field
+from query_server.infer.words.vocabulary import vocabulary_of
 from query_server.language.english import plural, singular
 from query_server.schema.catalog import Catalog
 
-_OF_A_DATABASE = 22
+_GRADES = {
+    "age": ("oldest", "youngest", "older"),
+    "area": ("largest", "smallest", "bigger"),
+    "birth": ("youngest", "oldest", ""),
+    "capacity": ("biggest", "smallest", "larger"),
+    "cost": ("costliest", "least expensive", "more expensive"),
+    "duration": ("longest", "shortest", "longer"),
+    "height": ("tallest", "shortest", "taller"),
+    "length": ("longest", "shortest", "longer"),
+    "population": ("most populous", "least populated", ""),
+    "price": ("most expensive", "cheapest", "more expensive"),
+    "rating": ("best rated", "worst rated", ""),
+    "salary": ("highest paid", "lowest paid", ""),
+    "speed": ("fastest", "slowest", "faster"),
+    "weight": ("heaviest", "lightest", "heavier"),
+}
+"""For a word of a column's name: its high end, its low end, and above."""
+_ADJECTIVES = {"profit": "profitable", "cost": "costly", "sales": "selling"}
 
 
-def written_questions(catalog: Catalog) -> Iterator[dict[str, Any]]:
+def written_questions(catalog: Catalog, most: int) -> Iterator[dict[str, Any]]:
     chance = random.Random(min(catalog.tables))
     text = Path(__file__).with_suffix(".txt").read_text("utf-8")
     lines = [line for line in text.splitlines() if line[0] != "#"]
     templates = list(zip(lines[::2], lines[1::2], strict=True))
-    chance.shuffle(templates)
-    count = 0
+    fillings = [Slots(catalog, table, chance) for table in sorted(catalog.tables) for _ in range(4)]
+    found = []
     for phrasings, sql in templates:
         words = chance.choice(phrasings.split("; "))
         wanted = {name for _, name, _, _ in Formatter().parse(words + sql) if name}
-        tables = chance.sample(sorted(catalog.tables), len(catalog.tables))
-        names = next(
-            (own for table in tables if wanted <= (own := _names(catalog, table, chance)).keys()), None
-        )
-        if names and (count := count + 1) <= _OF_A_DATABASE:
-            need = words.format(**names)
+        if fitting := [each for each in fillings if wanted <= each.keys()]:
+            need = words.format_map(slots := chance.choice(fitting))
             asked = {"need": "", "header": tuple(need.split(" | "))} if "|" in words else {"need": need}
-            yield asked | {"sql": sql.format(**names).strip()}
+            found.append(asked | {"sql": sql.format_map(slots).strip()})
+    yield from chance.sample(found, min(most, len(found)))
 
 
-def _names(catalog: Catalog, table: str, chance: random.Random) -> dict[str, str]:
-    vocabulary = vocabulary_of(catalog)
-    fields = [
-        each
-        for each in vocabulary.fields[table]
-        if each.kind == "column"
-        and not each.is_key
-        and each.type == each.columns[0].type
-        and "is:empty" not in each.traits
-    ]
-    chance.shuffle(fields)
-    names = {"Rows": f'"{table}"'} | ({"IsSmall": "1"} if catalog.tables[table].size < 2_000 else {})
+class Slots(dict[str, str]):
+    """What one table offers to the templates."""
 
-    def add_table(role: str, name: str) -> None:
-        names[role] = singular(" ".join(vocabulary.words(name)))
-        names[f"{role}s"] = plural(names[role])
+    def __init__(self, catalog: Catalog, table: str, chance: random.Random) -> None:
+        self._catalog, self._table, self._chance = catalog, table, chance
+        self._words = vocabulary_of(catalog).words
+        columns = [
+            each for each in vocabulary_of(catalog).fields[table] if each.kind == "column" and each.columns
+        ]
+        chance.shuffle(columns)
+        self["Rows"] = f'"{table}"'
+        if catalog.tables[table].size < 2_000:
+            self["IsSmall"] = "1"
+        if names := catalog.tables[table].names:
+            self["Name"] = ", ".join(_quoted(table, each.name) for each in names)
+            self["Whole"] = _quoted(table, names[0].name)
+        self._add_things([each for each in columns if "is:thing" in each.traits])
+        if "thing" not in self:
+            self._add_noun("row", self._words(table))
+        usable = [each for each in columns if not each.is_key and each.type == each.columns[0].type]
+        self._add_columns([each for each in usable if "is:empty" not in each.traits])
+        self._add_parent()
 
-    def add(roles: list[str], found: list[Field]) -> None:
-        for role, field in zip(roles, found, strict=False):
-            add_table(role, field.name)
-            names[role], names[role.title()] = (
-                " ".join(vocabulary.words(field.name)),
-                _quoted(table, field.name),
+    def _add_columns(self, fields: Sequence[Field]) -> None:
+        def having(trait: str) -> list[Field]:
+            return [each for each in fields if f"is:{trait}" in each.traits]
+
+        kinds = [each for each in having("few") if each.type == "text" and not each.truths]
+        measures = [each for each in having("number") if not each.is_temporal and not each.truths]
+        amounts = [each for each in measures if "is:intensive" not in each.traits]
+        dates = sorted(having("date"), key=lambda each: each.high)
+        self._add(kinds, "kind", "sort")
+        self._add(amounts, "amount", "extra")
+        self._add([each for each in amounts if "is:additive" in each.traits], "sum")
+        self._add(having("intensive"), "rate")
+        self._add([each for each in having("gaps") if not each.truths], "gappy")
+        for kind in kinds[:1]:
+            self._add_values(kind.columns[0].label, "value", "other")
+        for amount in amounts[:1]:
+            self["bound"] = f"{(amount.low + amount.high) / 2:.0f}"
+            self["low"] = f"{(3 * amount.low + amount.high) / 4:.0f}"
+        if self.get("sum") in _ADJECTIVES:
+            self["summable"] = _ADJECTIVES[self["sum"]]
+        if len(dates) == 1 or (dates and "thing" in self):
+            self._add(dates, "date", "later")
+            self["year"] = str(1970 + int(dates[0].high // (365.25 * 86_400)))
+        for flag in having("flag")[:1]:
+            words = [word for word in self._words(flag.name) if word not in ("is", "yn", "flag", "if")]
+            truth = flag.truths[1].value if flag.truths else ""
+            self.update(flag=" ".join(words), Flag=_quoted(self._table, flag.name))
+            self["True"] = repr(truth) if isinstance(truth, str) else "1"
+        for field in [*measures, *dates]:
+            for most, least, more in filter(None, map(_GRADES.get, self._words(field.name))):
+                self.update(most=most, least=least, Graded=_quoted(self._table, field.name))
+                self.update({"more": more, "grade": f"{(field.low + field.high) / 2:.0f}"} if more else {})
+
+    def _add_things(self, fields: Sequence[Field]) -> None:
+        nouns = dict.fromkeys(tuple(self._words(each.name)[:-1]) for each in fields)
+        for slot, noun in zip(("thing", "second"), nouns, strict=False):
+            own = [each for each in fields if tuple(self._words(each.name)[:-1]) == noun]
+            own.sort(key=lambda each: each.is_key)
+            self._add_noun(slot, noun)
+            self[slot.title()], self[f"{slot.title()}Key"] = (
+                _quoted(self._table, own[at].name) for at in (0, -1)
             )
-            names[f"{role.title()}Name"] = f'"{field.name}"'
 
-    add_table("row", table)
-    kinds = [each for each in fields if each.type == "text" and "is:few" in each.traits and not each.truths]
-    amounts = [each for each in fields if each.type == "number" and not each.is_temporal and not each.truths]
-    dates = [each for each in fields if each.type == "date"]
-    add(["kind", "sort"], kinds)
-    add(["amount", "extra"], amounts)
-    if kinds and (values := Labels(catalog).all_texts(kinds[0].columns[0].label)):
-        names["value"] = chance.choice(values)
-        names["Value"] = "'" + names["value"].replace("'", "''") + "'"
-    if amounts:
-        names["bound"] = f"{(amounts[0].low + amounts[0].high) / 2:.0f}"
-    if len(dates) == 1:
-        add(["date"], dates)
-        names["year"] = str(1970 + int(dates[0].high // (365.25 * 86_400)))
-    if own := catalog.tables[table].names:
-        names["Name"] = ", ".join(_quoted(table, each.name) for each in own)
-    links = [
-        each
-        for each in catalog.links
-        if each.source == table != each.target
-        and len(each.columns) == 1
-        and len(catalog.tables[each.target].names) == 1
-    ]
-    for link in chance.sample(links, min(1, len(links))):
-        add_table("parent", link.target)
-        ours, theirs = (catalog.column(each).name for each in link.columns[0])
-        names |= {
-            "Parents": f'"{link.target}"',
-            "Parent": _quoted(link.target, catalog.tables[link.target].names[0].name),
-        }
-        names |= {"ParentKey": _quoted(link.target, theirs), "ForeignKey": _quoted(table, ours)}
-        names["Joined"] = (
-            f"{names['Rows']} JOIN {names['Parents']} ON {names['ParentKey']} = {names['ForeignKey']}"
-        )
-    return names
+    def _add_parent(self) -> None:
+        catalog, table = self._catalog, self._table
+        links = [
+            each for each in catalog.links if each.source == table != each.target and len(each.columns) == 1
+        ]
+        links = [each for each in links if len(catalog.tables[each.target].names) == 1]
+        for link in self._chance.sample(links, min(1, len(links))):
+            (name,), parent = catalog.tables[link.target].names, link.target
+            ours, theirs = (catalog.column(each).name for each in link.columns[0])
+            self._add_noun("parent", self._words(parent))
+            self._add_values(name.label, "one")
+            self.update(Parents=f'"{parent}"', Parent=_quoted(parent, name.name))
+            self.update(ParentKey=_quoted(parent, theirs), ForeignKey=_quoted(table, ours))
+            self["Joined"] = "{Rows} JOIN {Parents} ON {ParentKey} = {ForeignKey}".format_map(self)
+
+    def _add(self, fields: Sequence[Field], *slots: str) -> None:
+        for slot, field in zip(slots, fields, strict=False):
+            self._add_noun(slot, self._words(field.name))
+            self[slot], self[slot.title()] = (
+                " ".join(self._words(field.name)),
+                _quoted(self._table, field.name),
+            )
+            self[f"{slot.title()}Name"] = f'"{field.name}"'
+
+    def _add_noun(self, slot: str, words: Sequence[str]) -> None:
+        self[slot] = singular(" ".join(words))
+        self[f"{slot}s"] = plural(self[slot])
+
+    def _add_values(self, label: int, *slots: str) -> None:
+        texts = (Labels(self._catalog).all_texts(label) or []) if label >= 0 else []
+        for slot, text in zip(slots, self._chance.sample(texts, min(len(slots), len(texts))), strict=False):
+            self[slot] = text.lower() if self._chance.random() < 0.25 else text
+            self[slot.title()] = "'" + text.replace("'", "''") + "'"
 
 
 def _quoted(table: str, column: str) -> str:

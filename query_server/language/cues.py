@@ -1,6 +1,10 @@
 """The words by which a question asks for a total, an order, a comparison or an absence."""
 
 
+def _list(text: str) -> list[str]:
+    return text.split()
+
+
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
@@ -9,6 +13,7 @@ def _each(meanings: dict[str, str]) -> dict[str, str]:
     return {word: meaning for meaning, words in meanings.items() for word in words.split()}
 
 
+PUNCTUATION = frozenset(",.?;:()")
 ARTICLES = _words("a an the all every their its his her 's any some this that these those")
 FUNCTION_WORDS = ARTICLES | _words(
     """about across after also among and are as at be been before being between both but by can could did do
@@ -21,7 +26,7 @@ FILLERS = _words(
     correspond currently data database determine display ever exist fetch find get give happen identify
     include indicate info involve know let list locate made make mention need now occur only order output
     overall present print provide record relate report respective respectively result retrieve return same see
-    select show specify state store such table take tell together use value want whole"""
+    select show showing specify state store such table take tell together use value want whole"""
 )
 """A question loses nothing if no part of its query uses these."""
 
@@ -66,7 +71,7 @@ TOTALS = (
     _each(
         {
             "count": "many number numbers count counts frequency amount",
-            "sum": "total sum much combined cumulative summed aggregate",
+            "sum": "total sum much combined summed aggregate",
             "mean": "average averages mean avg",
             "median": "median",
         }
@@ -79,6 +84,7 @@ RELATING = _each(
         "share": "share proportion fraction percentage percent %",
         "ratio": "ratio divided",
         "difference": "difference gap minus",
+        "running": "running cumulative",
     }
 )
 PERIODS = _each(
@@ -113,29 +119,31 @@ NUMBERS = {
     if word != "-"
 } | {"fifteen": 15.0, "twenty": 20.0, "thirty": 30.0, "forty": 40.0, "fifty": 50.0, "hundred": 100.0}
 SCALES = {"k": 1e3, "thousand": 1e3, "million": 1e6, "billion": 1e9}
-ORDINALS = {"second": 1, "third": 2, "fourth": 3, "fifth": 4}
-"""How many rows come before."""
-MONTHS = {
-    spelling: number
-    for number, name in enumerate(
-        [
-            "january",
-            "february",
-            "march",
-            "april",
-            "may",
-            "june",
-            "july",
-            "august",
-            "september",
-            "october",
-            "november",
-            "december",
-        ],
-        1,
-    )
-    for spelling in (name, name[:3])
+ORDINALS = {
+    word: float(value) for value, word in enumerate(_list("first second third fourth fifth sixth seventh"), 1)
 }
+_MONTHS = _list("january february march april may june july august september october november december")
+MONTHS = {spelling: number for number, name in enumerate(_MONTHS, 1) for spelling in (name, name[:3])}
+OF_TIME = OF_AGE | _words(
+    "when recent recently latest earliest first last newest date year earlier later before after"
+)
+
+ADDITIVE = _words(
+    """amount attendance bonus budget click cost count duration expense fee freight goal hour impression income
+    loss minute number payment point population profit quantity revenue sale sold spend stock tax total unit value
+    view visit volume vote win"""
+)
+"""A column with such a word in its name is summed where a question does not say how to total it."""
+INTENSIVE = _words(
+    """age average depth discount grade height latitude level longitude margin percent percentage price rank rate
+    rating ratio score speed temperature weight"""
+)
+"""The sum of such a column means little."""
+CLAUSES = _words(
+    """of for whose that which who what with without by in from than where when have has had each per and or
+    between order ordered sorted how did do does are is . ?"""
+)
+"""The nearest of these before a word tells much about what the word is for."""
 
 CUES = frozenset(
     {

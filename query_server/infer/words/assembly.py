@@ -12,7 +12,6 @@ from query_server.infer.words.parts import Part, Term
 from query_server.infer.words.rows import Rows, holds
 from query_server.infer.words.sketches import Sketch, is_after_each
 from query_server.infer.words.trees import Forest
-from query_server.infer.words.vocabulary import Field
 
 _MOST_VARIANTS = 6
 
@@ -79,13 +78,7 @@ class Assembly:
 
     def relation(self) -> Relation:
         order, terms = self._order, self._terms
-        if (
-            order
-            and order.count
-            and order.term not in terms
-            and not self._has_columns
-            and not any(term.total for term in terms)
-        ) and self._choose("measure", ("hidden", "shown")) == "shown":
+        if order and not self._has_columns and self._shows_its_measure(order):
             terms.append(order.term)
         keys = [term for term in terms if not term.total]
         hidden = [part.term for part in (*self._bounds, *filter(None, [order])) if part.term.total]
@@ -98,6 +91,18 @@ class Assembly:
             return self._total_of_some(hidden)
         return self._grouping(keys, totals)
 
+    def _shows_its_measure(self, order: Part) -> bool:
+        terms = self._terms
+        if (
+            order.term in terms
+            or any(term.total for term in terms)
+            or not (order.term.total or order.term.field.is_ordered)
+        ):
+            return False
+        is_after_by = "by" in self._question.texts[order.at : order.covers.bit_length()]
+        setting = f"{min(order.count, 2)} {is_after_by} {bool(order.term.total)} {self._question[order.at][:4] == 'rank'}"
+        return self._choose(f"measure {setting}", ("hidden", "shown")) == "shown"
+
     def _choose(self, name: str, options: Sequence[str]) -> str:
         return options[self._pick(name, options)]
 
@@ -106,7 +111,7 @@ class Assembly:
             return 0
         place = self._choices[len(self.options)] if len(self.options) < len(self._choices) else 0
         self.options.append(len(options))
-        self.features += (f"{name}:{options[place]}", f"{name}:{options[place]} {bool(place)}")
+        self.features += (f"{name.split()[0]}:{options[place]}", f"{name}:{options[place]} {bool(place)}")
         return place
 
     def _rows(self, root: str) -> Rows:
@@ -134,7 +139,7 @@ class Assembly:
     def _pick_rows(self, rows: Rows, parts: Sequence[Part], keys: Sequence[Term] = ()) -> None:
         first = (keys or self._terms)[0]
         is_shared = (
-            first.field.kind == "column" and first.total in ("", "distinct") and not _identifies(first.field)
+            first.field.kind == "column" and first.total in ("", "distinct") and not first.field.identifies
         )
         needs_more_rows = any(part.role == "filter" and not rows.branch(part.term.field) for part in parts)
         is_by_value = (
@@ -147,14 +152,14 @@ class Assembly:
 
     def _subject(self, keys: Sequence[Term], totals: Sequence[Term]) -> str | None:
         """The table whose rows have a total each, unless the totals are by the values that are shown."""
-        for key in sorted(keys, key=lambda each: not _identifies(each.field)):
+        for key in sorted(keys, key=lambda each: not each.field.identifies):
             rows = Rows(self._forest, self.tree, key.field.table, set())
             if key.period or any(each.field.way or rows.branch(each.field) for each in keys):
                 continue
             if all(rows.branch(each.field) for each in totals):
                 if key.field.kind != "column" or {"is:primary", "is:unique"} <= set(key.field.traits):
                     return key.field.table
-                options = ("entity", "value") if _identifies(key.field) else ("value", "entity")
+                options = ("entity", "value") if key.field.identifies else ("value", "entity")
                 return (
                     key.field.table if self._choose(f"by {bool(self._order)}", options) == "entity" else None
                 )
@@ -270,7 +275,13 @@ class Assembly:
             taken[f"part {place}"] = rows.total(first, side)
         relation: Relation = nodes.Aggregate(rows.relation(), tuple(named.items()), tuple(taken.items()))
         relation = nodes.filtered(relation, self._bounded(found))
-        if relate := self._relate:
+        if (relate := self._relate) and relate.test == "running":
+            so_far = nodes.Windowed(
+                "sum", found[first], order=tuple(nodes.Order(Name(name)) for name in named)
+            )
+            relation, found[first] = nodes.Window(relation, (("so far", so_far),)), Name("so far")
+            self._relate = None
+        elif relate:
             if relate.test == "share" and not sides:
                 relation = nodes.Window(relation, (("all", nodes.Windowed("sum", found[first])),))
             parts = [Name(f"part {place}") for place in range(1, len(sides) + 1)]
@@ -285,7 +296,7 @@ class Assembly:
     def _sides(self, rows: Rows, totals: Sequence[Term]) -> tuple[list[Part], list[Expression]]:
         """The conditions on all rows; and those on the part of a share, or on the two sides of a ratio."""
         relate, picking = self._relate, self._picking
-        if not relate or (relate.test != "share" and len(totals) > 1):
+        if not relate or relate.test == "running" or (relate.test != "share" and len(totals) > 1):
             return picking, []
         if relate.test != "share":
             common, alternatives, _ = clauses.split(self._question, picking)
@@ -325,12 +336,13 @@ class Assembly:
     def _finished(
         self, relation: Relation, cells: dict[Term, list[Expression]], by: list[Expression], is_distinct: bool
     ) -> Relation:
-        shown = [cell for term in self._terms for cell in cells[term]]
+        terms = self._terms if self._has_columns else sorted(self._terms, key=lambda term: bool(term.total))
+        shown = [cell for term in terms for cell in cells[term]]
         if self._relate:
             pair = [cells[term][0] for term in self._terms if term.total or term.field.type == "number"][-2:]
             if (
                 len(pair) < 2
-                or self._relate.test == "share"
+                or self._relate.test in ("share", "running")
                 or any(
                     term.total in ("least", "greatest") and term.field.type == "date" for term in self._terms
                 )
@@ -375,10 +387,6 @@ class Assembly:
         if shown:
             relation = nodes.Project(relation, tuple((str(place), cell) for place, cell in enumerate(shown)))
         return nodes.Distinct(relation) if is_distinct else relation
-
-
-def _identifies(field: Field) -> bool:
-    return field.kind != "column" or not {"is:name", "is:primary", "is:unique"}.isdisjoint(field.traits)
 
 
 def _only(rows: Rows, total: nodes.Total) -> Expression:

@@ -9,7 +9,8 @@ from query_server.algebra.nodes import Constant, Expression, all_of, any_of, cal
 from query_server.infer.words.parts import Part, Term
 from query_server.infer.words.rows import Rows
 from query_server.language import cues
-from query_server.language.question import Figure, Question, positions
+from query_server.language.figures import Figure
+from query_server.language.question import Question, positions
 
 Choose = Callable[[str, Sequence[str]], str]
 """Gives one of some options, the usual one first. The model weighs each that is taken."""

@@ -19,44 +19,6 @@ from query_server.schema.joining import routes_from
 
 WELL_NAMED = 0.62
 _IN_A_LIST = cues.ARTICLES | cues.DISTINCT | {",", "and", "also", "as", "well"}
-_CLAUSES = frozenset(
-    [
-        "of",
-        "for",
-        "whose",
-        "that",
-        "which",
-        "who",
-        "what",
-        "with",
-        "without",
-        "by",
-        "in",
-        "from",
-        "than",
-        "where",
-        "when",
-        "have",
-        "has",
-        "had",
-        "each",
-        "per",
-        "and",
-        "or",
-        "between",
-        "order",
-        "ordered",
-        "sorted",
-        "how",
-        "did",
-        "do",
-        "does",
-        "are",
-        "is",
-        ".",
-        "?",
-    ]
-)
 _CLASSES = {
     "count": frozenset(("many", "number", "count")),
     "total": frozenset(("total", "sum", "average", "mean")),
@@ -102,7 +64,7 @@ class Context:
                 for place in positions(mention.core):
                     if self.tags[place] not in _CLASSES or mention.core.bit_count() > 1:
                         self.tags[place] = "value" if mention.values else mention.field.kind
-        for figure in question.figures:
+        for figure in [each for each in question.figures if not each.is_ordinal]:
             self.tags[figure.first : figure.last + 1] = ["figure"] * figure.mask.bit_count()
         self._around: dict[tuple[str, int, int], list[str]] = {}
         self._of_mention: dict[Mention, list[str]] = {}
@@ -136,10 +98,14 @@ class Context:
         figures = [
             each.mask
             for each in question.figures
-            if question[each.first] not in ("one", "single", "1", "once")
+            if question[each.first] not in ("one", "single", "1", "once") and not each.is_ordinal
         ]
         quoted = [1 << first for first, _, _ in question.quotations]
-        cued = [1 << place for place, tag in enumerate(self.tags) if tag in ("negation", "comparative")]
+        cued = [
+            1 << place
+            for place, tag in enumerate(self.tags)
+            if tag == "negation" or (tag == "comparative" and self.tag(place + 1) not in ("edge", "?", "."))
+        ]
         return sum(
             1 << place
             for place in {place for mask in (*figures, *quoted, *cued) for place in positions(mask)}
@@ -174,8 +140,16 @@ class Context:
                 *mention.field.traits,
                 *self.of_table(mention.field.table, mention.core),
             ]
-            features += {self._rivalry(mention, other) for other in others}
+            features += sorted({self._rivalry(mention, other) for other in others})
             features.append(f"rivals:{min(3, len(others))}")
+            features += sorted(
+                {
+                    f"beside:{bool(mention.values)} {bool(each.values)} {each.field.table == mention.field.table}"
+                    f" {each.field.is_name} {mention.field.is_name}"
+                    for each in (*self.fields, *self.values)
+                    if each.score >= WELL_NAMED and mention.core & (1 << each.first >> 1 | 2 << each.last)
+                }
+            )
             self._of_mention[mention] = features
         return self._of_mention[mention]
 
@@ -222,7 +196,7 @@ class Context:
         tags = [tag for tag in self.tags[start:end] if tag not in cues.ARTICLES]
         features = [
             f"{name}:{is_before} {min(len(tags), 4 + len(tags) // 6)}",
-            *{f"{name}:over {tag}" for tag in tags},
+            *[f"{name}:over {tag}" for tag in dict.fromkeys(tags)],
         ]
         return [*features, f"{name}:{is_before} {' '.join(tags)}"] if len(tags) < 4 else features
 
@@ -245,7 +219,7 @@ class Context:
         start = next(
             (place + 1 for place in range(first - 1, -1, -1) if question[place] in (".", "?", ";")), 0
         )
-        clauses = [word for word in question.texts[start:first] if word in _CLAUSES]
+        clauses = [word for word in question.texts[start:first] if word in cues.CLAUSES]
         earlier, word = self.tags[start:first], question.words[last]
         is_participle = word.text.endswith(("ed", "ing"))
         return [
@@ -268,8 +242,10 @@ class Context:
             f"sentence:{start > 0} {question[start]}",
             f"earlier:{min(2, earlier.count('table'))} {min(2, earlier.count('column'))}",
             f"word:{word.text}",
+            f"tag:{tag(first)} {tag(last)}",
             f"shape:{word.is_capital} {singular(word.text) != word.text} {is_participle} {word.column >= 0}",
-            *{f"earlier:{each}" for each in earlier if each in _CLASSES},
+            *sorted({f"earlier:{each}" for each in earlier if each in _CLASSES}),
+            *sorted({f"later:{each}" for each in self.tags[last + 1 :] if each in _CLASSES}),
         ]
 
     def _past_the_list(self, place: int, step: int) -> int:

@@ -14,10 +14,11 @@ from query_server.execute.frames import Frame
 from query_server.execute.vectors import ENTITY, Stored, Vector
 from query_server.infer.readings import Cell, read_cells
 from query_server.infer.words.context import Context
+from query_server.infer.words.fields import Field
 from query_server.infer.words.parts import Part, Term
-from query_server.infer.words.vocabulary import Field
 from query_server.resolve.literals import read_spans
 
+_FOR_A_SHARED_WORD = 1.5
 _UNSAID_LOGIT, _FOR_A_NEAR_TABLE = -4.5, 1.5
 """Of a column that only its cells ask for."""
 
@@ -93,7 +94,13 @@ class Examples:
                 best[term] = Part(
                     "show", "total" if term.total else "show", term, 0, 0, [], logit=logit - bool(term.total)
                 )
-        return list(best.values())
+        # One word may name several columns, as "names" does.
+        shared = [
+            replace(part, claims=0, logit=part.logit - _FOR_A_SHARED_WORD)
+            for part in best.values()
+            if part.claims
+        ]
+        return [*best.values(), *shared]
 
     def _unsaid(self, cells: Sequence[Cell]) -> list[Term]:
         if not cells:
@@ -117,7 +124,7 @@ class Examples:
         field: Field = term.field
         if term.total in ("count", "distinct"):
             return any(span.low % 1 == 0 <= span.low for span in cell.spans)
-        if term.period or term.total:
+        if term.period or term.total or field.formula:
             return bool(cell.spans) or (field.type == "date" and bool(read_spans(cell.text, ValueType.DATE)))
         if not field.columns and field.type in ("entity", "text") and field.kind != "column":
             return bool(cell.fits)

@@ -2,18 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC
+from itertools import pairwise
 
 from query_server.infer.words.context import Context
+from query_server.infer.words.fields import Field
 from query_server.infer.words.mentions import Mention
 from query_server.infer.words.parts import Part, Term
 from query_server.infer.words.terms import Said, is_falling, near_fields, unnamed
-from query_server.infer.words.vocabulary import Field
 from query_server.language import cues
-from query_server.language.question import Figure, Question, span
+from query_server.language.figures import Figure
+from query_server.language.question import Question, span
 
 _REACH_BACK, _REACH_ON = 14, 5
 _REACH_OF_A_NEGATION = 16
+_REACH_OF_AN_OPERAND = 7
 _MOST_UNNAMED = 8
+_QUANTIFIERS = frozenset(("any", "some", "one", "all", "every"))
 _BOUNDS = {
     ("at", "least"): ">=",
     ("at", "most"): "<=",
@@ -32,7 +37,11 @@ def filters(context: Context, terms: Sequence[Said]) -> Iterator[Part]:
         *_comparisons(context, terms),
         *_states(context),
     ):
-        negations = [each for each in negations_before(context, part.at) if not each[0] & part.covers]
+        negations = [
+            each
+            for each in negations_before(context, part.at)
+            if not (each[0] & part.covers or part.negation)
+        ]
         for cue, features in negations:
             yield replace(
                 part,
@@ -103,10 +112,14 @@ def _values(context: Context) -> Iterator[Part]:
 
 def _figures(context: Context, terms: Sequence[Said]) -> Iterator[Part]:
     question = context.question
+    pairs = [pair for pair in pairwise(question.figures) if _is_range(question, *pair)]
+    in_ranges = {each.first for pair in pairs if question[pair[0].first - 1] == "between" for each in pair}
     for figure, later in zip(question.figures, [*question.figures[1:], None], strict=False):
         readings: list[tuple[Figure, ...]] = [(figure,)]
         if later and _is_range(question, figure, later):
             readings.append((figure, later))
+        if figure.is_ordinal and context.tag(figure.first + 1) != "column" or figure.first in in_ranges:
+            readings.pop(0)
         for figures in readings:
             first, last = figure.first, figures[-1].last
             claims = span(first, last)
@@ -115,9 +128,9 @@ def _figures(context: Context, terms: Sequence[Said]) -> Iterator[Part]:
             near = [said for said in terms if first - _REACH_BACK <= said.mention.first <= last + _REACH_ON]
             near = [said for said in near if not said.mention.core & claims and _fits(said.term, figure)]
             named = {said.term.field for said in near}
-            for field in [
-                each for each in near_fields(context) if each not in named and _may_hold(each, figure)
-            ][:_MOST_UNNAMED]:
+            fields = near_fields(context, 3 if figure.period else 1) if not figure.is_ordinal else ()
+            unnamed_fields = [each for each in fields if each not in named and _may_hold(each, figure)]
+            for field in unnamed_fields[:_MOST_UNNAMED]:
                 mention = unnamed(field, claims, "holding")
                 near.append(Said(Term(field), mention, 0, context.of_mention(mention)))
             for said in near:
@@ -134,6 +147,7 @@ def _figures(context: Context, terms: Sequence[Said]) -> Iterator[Part]:
                     *around,
                     *context.between("to figure", said.covers, claims),
                     f"holds:{term.total} {_may_hold(term.field, figure)} {test}",
+                    f"within:{term.total} {_is_within(term.field, figure)} {test == '='}",
                 ]
                 yield Part(
                     "filter",
@@ -197,8 +211,8 @@ def _bounds_another(question: Question, place: int) -> bool:
 
 
 def _size(figure: Figure) -> str:
-    if figure.number is None:
-        return "date"
+    if figure.number is None or figure.is_ordinal:
+        return "ordinal" if figure.is_ordinal else "date"
     return (
         "year"
         if figure.period
@@ -224,134 +238,92 @@ def _may_hold(field: Field, figure: Figure) -> bool:
     return field.type == "number" and field.low <= figure.number <= field.high and not figure.period
 
 
+def _is_within(field: Field, figure: Figure) -> bool:
+    """Whether it lies between the field's least and greatest value."""
+    if field.type == "date" and figure.period:
+        start, end = (each.replace(tzinfo=UTC).timestamp() for each in figure.period)
+        return start <= field.high and field.low < end
+    return field.low <= (figure.number or 0) <= field.high
+
+
 def _comparisons(context: Context, terms: Sequence[Said]) -> Iterator[Part]:
     """With a total, as in "above the average price"; with named rows; or with another field."""
     question = context.question
-    plain = [
-        said for said in terms if said.term.field.is_ordered and not said.term.total and not said.term.period
-    ]
+    plain = [said for said in terms if said.term.field.is_ordered and said.term == Term(said.term.field)]
     for place, word in enumerate(question.texts):
-        if word not in cues.COMPARATIVES or any(place < each.first <= place + 3 for each in question.figures):
-            continue
-        total = next(
-            (
-                each
-                for each in range(place + 1, place + 7)
-                if question[each] in cues.TOTALS and cues.TOTALS[question[each]] not in ("count", "sum")
-            ),
-            None,
+        figures = tuple(each for each in question.figures if place < each.first <= place + 3)
+        is_percentage = bool(figures) and question[figures[0].last + 1] in ("%", "percent")
+        if word in cues.COMPARATIVES and (is_percentage or not figures):
+            for said in plain:
+                if place - _REACH_BACK <= said.mention.first <= place + _REACH_OF_AN_OPERAND:
+                    yield from _compared(context, said, place, plain, figures[:1])
+
+
+def _compared(
+    context: Context, said: Said, place: int, plain: Sequence[Said], percentage: tuple[Figure, ...]
+) -> Iterator[Part]:
+    """`place` is that of the comparative."""
+    question, field, cue = context.question, said.term.field, 1 << place
+    sign = ">" if is_falling(question[place], field) else "<"
+    features = [
+        *said.features,
+        *context.around("cue", place, place),
+        *context.between("to cue", said.covers, cue),
+    ]
+    later = [each for each in plain if each.mention.first > max(place, said.mention.last)]
+    again = sum({each.mention.mask for each in later if each.term.field is field})
+    cue |= sum(3 * each.mask for each in percentage)
+
+    def part(against: Term, claims: int, covers: int, *more: str) -> Part:
+        covers |= said.covers | claims
+        return Part(
+            "filter", "against", said.term, claims, covers, [*features, *more], sign, percentage, against
         )
-        around = context.around("cue", place, place)
-        for said in plain:
-            field = said.term.field
-            if not place - _REACH_BACK <= said.mention.first <= place + 7:
-                continue
-            sign = ">" if is_falling(word, field) else "<"
-            again = sum(
-                {
-                    each.mention.mask
-                    for each in plain
-                    if each.term.field is field
-                    and each.mention.first > place
-                    and not each.mention.mask & said.covers
-                }
-            )
-            features = [*said.features, *around, *context.between("to cue", said.covers, 1 << place)]
-            covers = said.covers | 1 << place | again
-            if total is not None:
-                name = cues.TOTALS[question[total]]
-                name = (
-                    name
-                    if name in ("mean", "median")
-                    else "greatest"
-                    if is_falling(question[total], field)
-                    else "least"
-                )
-                yield Part(
-                    "filter",
-                    "against",
-                    said.term,
-                    1 << place | 1 << total,
-                    covers | 1 << total,
-                    [*features, f"against:{name}"],
-                    sign,
-                    against=Term(field, name),
-                )
-                continue
-            is_any = not {"any", "some", "one"}.isdisjoint(question.texts[place : place + 6])
-            name = "greatest" if (sign == ">") != is_any else "least"
-            yield Part(
-                "filter",
-                "against",
-                said.term,
-                1 << place,
-                covers,
-                [*features, "against:rows"],
-                sign,
-                against=Term(field, name),
-            )
-            for other in plain:
-                if (
-                    place < other.mention.first <= place + 7
-                    and other.mention.first > said.mention.first
-                    and other.term.field is not field
-                    and other.term.field.type == field.type
-                ):
-                    more = [
-                        "against:field",
-                        f"against {other.mention.score > 0.8} {other.term.field.table == field.table}",
-                    ]
-                    yield Part(
-                        "filter",
-                        "against",
-                        said.term,
-                        1 << place,
-                        said.covers | other.covers | 1 << place,
-                        features + more,
-                        sign,
-                        against=other.term,
-                    )
+
+    for at in range(place + 1, place + _REACH_OF_AN_OPERAND + 2 * len(percentage)):
+        if (total := cues.TOTALS.get(question[at], "sum")) not in ("count", "sum"):
+            if total in ("least", "greatest"):
+                total = "greatest" if is_falling(question[at], field) else "least"
+            yield part(Term(field, total), cue | 1 << at, again, f"against:{total}")
+            return
+    if not percentage:
+        quantifier = next((word for word in question.texts[place : place + 6] if word in _QUANTIFIERS), "")
+        for total in ("greatest", "least"):
+            is_all = (sign == ">") == (total == "greatest")
+            yield part(Term(field, total), cue, again, "against:rows", f"against:{quantifier} {is_all}")
+        for other in later:
+            own = other.term.field
+            if (
+                other.mention.first <= place + _REACH_OF_AN_OPERAND
+                and own is not field
+                and own.type == field.type
+            ):
+                fit = f"against {other.mention.score > 0.8} {own.table == field.table}"
+                yield part(other.term, cue, other.covers, "against:field", fit)
 
 
 def _states(context: Context) -> Iterator[Part]:
     """A flag that is set, or a cell that is filled or missing."""
-    question = context.question
-    for mention in context.fields:
-        field = mention.field
-        if field.kind != "column":
-            continue
-        features = [*context.of_mention(mention), *context.around("", mention.first, mention.last)]
+    for mention in [each for each in context.fields if each.field.kind == "column"]:
+        field, tests = mention.field, []
         if field.truths:
-            yield Part(
-                "filter",
-                "state",
-                Term(field),
-                mention.core,
-                mention.mask,
-                [*features, "test:flag"],
-                "=",
-                field.truths[1:],
-            )
-        elif cue := _missing_cue(question, mention):
-            yield Part(
-                "filter",
-                "state",
-                Term(field),
-                mention.core,
-                mention.mask | cue,
-                [*features, "test:empty"],
-                "is_empty",
-            )
+            tests.append(("=", 0))
+        elif cue := _missing_cue(context.question, mention):
+            tests.append(("is_empty", cue))
         if not field.truths and "is:gaps" in field.traits:
-            yield Part(
-                "filter",
-                "state",
-                Term(field),
-                mention.core,
-                mention.mask,
-                [*features, "test:filled"],
-                "is_filled",
+            tests.append(("is_filled", 0))
+        for test, cue in tests:
+            features = [
+                *context.of_mention(mention),
+                *context.around("", mention.first, mention.last),
+                f"test:{test}",
+            ]
+            part = Part("filter", "state", Term(field), mention.core, mention.mask | cue, features, test)
+            part.values, part.negation = (
+                field.truths[1:] if field.truths else (),
+                "not" if mention.is_opposite else "",
             )
+            yield part
 
 
 def _missing_cue(question: Question, mention: Mention) -> int:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from query_server.algebra.nodes import Constant
-from query_server.infer.words.vocabulary import Field
-from query_server.language.question import Figure
+from query_server.infer.words.fields import Field
+from query_server.language.figures import Figure
 
 Role = Literal["show", "filter", "order", "join", "relate"]
 HEADS = ("show", "total", "value", "figure", "having", "against", "state", "order", "top", "join", "relate")
@@ -19,8 +19,6 @@ class Term(NamedTuple):
     total: str = ""
     """A `TotalName`, or "distinct" for a count of different cells."""
     period: str = ""
-    times: Field | None = None
-    """A second field, which the first is multiplied by."""
 
 
 @dataclass(eq=False, slots=True)
@@ -37,7 +35,7 @@ class Part:
     """For a filter: a function, or "between". For `relate`: a value of `cues.RELATING`."""
     values: tuple[Constant | Figure, ...] = ()
     against: Term | None = None
-    """What a filter compares with, in place of values."""
+    """What a filter compares with, in place of values. A value is then a percentage of it."""
     negation: Literal["", "not", "none"] = ""
     """A row fails the test; or no related row passes it, or exists."""
     descending: bool = False

@@ -7,7 +7,8 @@ from query_server.infer.words.filters import filters, negations_before
 from query_server.infer.words.parts import Part, Term
 from query_server.infer.words.terms import Said, all_terms, is_falling, near_fields, unnamed
 from query_server.language import cues
-from query_server.language.question import Figure, span
+from query_server.language.figures import Figure
+from query_server.language.question import span
 
 _ORDER_BACK, _ORDER_ON = 14, 12
 _MOST_KEPT = 1_000
@@ -29,13 +30,16 @@ def propose(context: Context) -> list[Part]:
 
 def _columns(context: Context, terms: Sequence[Said]) -> Iterator[Part]:
     has_groups = any(
-        text in cues.EACH or text in cues.PERIODS or text == ";" for text in context.question.texts
+        text in cues.EACH or text in cues.PERIODS or text in cues.RELATING or text == ";"
+        for text in context.question.texts
     )
     for said in terms:
         term, mention, cue, features = said
         is_unsaid = features[-1].startswith(("unsaid", "child"))
         if not term.total:
-            yield Part("show", "show", term, mention.core, said.covers, [*features])
+            if context.question[mention.first] not in ("from", "to") or mention.core.bit_count() > 1:
+                claims = 0 if "like:value" in features else mention.core
+                yield Part("show", "show", term, claims, said.covers, [*features])
         elif not is_unsaid:
             # "The highest and the lowest price" has one mention, and "the mean age and height" has one cue.
             yield Part("show", "total", term, 0, said.covers, [*features], cue=cue)
@@ -46,11 +50,30 @@ def _columns(context: Context, terms: Sequence[Said]) -> Iterator[Part]:
 def _orders(context: Context, terms: Sequence[Said]) -> Iterator[Part]:
     question = context.question
     sorting = [place for place, text in enumerate(question.texts) if text in cues.SORTING]
+    in_dates = sum(each.mask for each in question.figures if each.period)
     if sorting:
         yield from _sorts(context, terms, sorting)
     for place, text in enumerate(question.texts):
-        if text in cues.SUPERLATIVES and question[place - 1] != "at":
+        if text in cues.SUPERLATIVES and question[place - 1] != "at" and not in_dates >> place & 1:
             yield from _tops(context, terms, place)
+    if cues.SUPERLATIVES.isdisjoint(question.texts):
+        yield from _some(context)
+
+
+def _some(context: Context) -> Iterator[Part]:
+    """As in "name three cities". The first by name are as good as any."""
+    question = context.question
+    for figure in [each for each in question.figures if _is_a_count(each) and each.first < 6]:
+        for mention in [each for each in context.tables if 0 < each.first - figure.last < 3]:
+            features = [
+                *context.of_mention(mention),
+                *context.around("count", figure.first, figure.last),
+                "top:some",
+            ]
+            count = int(figure.number or 0)
+            yield Part(
+                "order", "top", Term(mention.field), figure.mask, span(0, figure.last), features, count=count
+            )
 
 
 def _sorts(context: Context, terms: Sequence[Said], places: list[int]) -> Iterator[Part]:
@@ -66,6 +89,9 @@ def _sorts(context: Context, terms: Sequence[Said], places: list[int]) -> Iterat
         if said.term.field.kind != "everything" and not said.features[-1].startswith("child"):
             falls = bool(ends) and is_falling(
                 {"high": "most", "old": "older"}.get(texts[ends[0]], texts[ends[0]]), said.term.field
+            )
+            falls = falls or (
+                texts[places[0]].startswith("rank") and not ends and said.term.field.type != "text"
             )
             falls = not cues.FALLING.isdisjoint(texts) or (falls and cues.RISING.isdisjoint(texts))
             features = [
@@ -89,7 +115,7 @@ def _tops(context: Context, terms: Sequence[Said], place: int) -> Iterator[Part]
     ):
         cue |= 2 << place
     counts = [each for each in question.figures if _may_be_a_count(context, each, place)]
-    offset = cues.ORDINALS.get(question[place - 1], 0)
+    offset = int(cues.ORDINALS.get(question[place - 1], 1)) - 1
     others = sum(
         1 << each
         for each, text in enumerate(question.texts)
@@ -141,11 +167,14 @@ def _tops(context: Context, terms: Sequence[Said], place: int) -> Iterator[Part]
                 )
 
 
+def _is_a_count(figure: Figure) -> bool:
+    return figure.number in range(1, _MOST_KEPT + 1) and not figure.is_ordinal
+
+
 def _may_be_a_count(context: Context, figure: Figure, place: int) -> bool:
-    is_whole = figure.number is not None and figure.number.is_integer() and 0 < figure.number <= _MOST_KEPT
     is_bound = context.question[figure.first - 1] in ("than", "least", "most") and figure.first != place + 1
     return (
-        is_whole
+        _is_a_count(figure)
         and not is_bound
         and (figure.first <= place + 2 or context.question[figure.first - 1] in ("top", "first"))
     )
@@ -159,7 +188,7 @@ def _joins(context: Context) -> Iterator[Part]:
         features = [*context.of_mention(mention), *context.around("", mention.first, mention.last)]
         is_rows = field.kind in ("table", "link")
         term = Term(field if is_rows else tables[field.table])
-        if is_rows or (mention.score > 0.4 and catalog.links):
+        if is_rows or (mention.score > 0.4 and catalog.links and not field.formula):
             yield Part("join", "join", term, mention.core if is_rows else 0, mention.mask, [*features])
             for cue, more in negations_before(context, mention.first):
                 yield Part(
@@ -185,6 +214,8 @@ def _relations(context: Context) -> Iterator[Part]:
         test = (
             "difference"
             if (question[place - 1], text) in (("many", "more"), ("much", "more"))
+            else "ratio"
+            if text in ("average", "mean") and question[place + 1] == "number"
             else cues.RELATING.get(text)
         )
         if test:
@@ -202,7 +233,7 @@ def _relations(context: Context) -> Iterator[Part]:
                 test,
                 count=100 if (text[0] == "p" and text[1] == "e") or text == "%" else 1,
             )
-            if test == "share":
+            if test in ("share", "ratio"):
                 for mention in context.tables:
                     features = [
                         *context.of_mention(mention),

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from query_server.algebra import nodes
 from query_server.algebra.matching import MatchBuilder
 from query_server.algebra.nodes import Constant, Expression, Relation, call, number
+from query_server.infer.words.fields import Field
 from query_server.infer.words.parts import Part, Term
 from query_server.infer.words.trees import Forest, Tree
-from query_server.infer.words.vocabulary import Field
-from query_server.language.question import Figure
+from query_server.language.figures import Figure
 from query_server.schema.joining import Route
 
 _OPPOSITES = {"=": "<>", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
@@ -69,7 +69,7 @@ class Rows:
     def cells(self, term: Term) -> list[Expression]:
         """What shows a term: a name may have several columns."""
         if len(term.field.columns) < 2 and term.field.kind == "column":
-            return [self.cell(term, as_stored=not term.period and not term.times)]
+            return [self.cell(term, as_stored=not term.period)]
         variable = self._builder.reach(self.route(term.field), optional=True)
         return [nodes.Attribute(column.id, variable) for column in term.field.columns] or [
             nodes.Name(variable)
@@ -77,14 +77,14 @@ class Rows:
 
     def cell(self, term: Term, optional: bool = True, as_stored: bool = False) -> Expression:
         field = term.field
+        if field.formula:
+            return call(field.formula[0], *(self.cell(Term(each), optional) for each in field.formula[1:]))
         variable = self._builder.reach(self.route(field), optional)
         if field.kind != "column" or field.way:
             return nodes.Name(variable)
         cell: Expression = nodes.Attribute(field.columns[0].id, variable)
         if field.type != field.columns[0].type and not as_stored:
             cell = call(field.type, cell)
-        if term.times:
-            return call("*", cell, self.cell(Term(term.times), optional))
         if term.period == "month":
             return call("format_date", cell, Constant("%Y-%m"))
         if term.period in ("quarter", "week", "day"):
@@ -140,7 +140,8 @@ def holds(part: Part, cell: Expression, against: Expression | None = None) -> Ex
         condition: Expression = call("is_empty", cell)
         is_negated = is_negated != (test == "is_filled")
     elif against:
-        condition = call(test, cell, against)
+        shares = [number((each.number or 0) / 100) for each in part.values if isinstance(each, Figure)]
+        condition = call(test, cell, call("*", against, *shares) if shares else against)
     elif constants:
         condition = call("in" if constants[1:] else test, cell, *constants)
     else:

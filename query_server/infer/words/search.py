@@ -25,7 +25,8 @@ from query_server.execute.vectors import Stored
 from query_server.infer.words.assembly import Variant, variants
 from query_server.infer.words.context import WELL_NAMED, Context
 from query_server.infer.words.examples import Examples
-from query_server.infer.words.mentions import field_mentions, value_mentions
+from query_server.infer.words.formulas import formula_mentions
+from query_server.infer.words.mentions import field_mentions
 from query_server.infer.words.network import Model, Network
 from query_server.infer.words.parts import HEADS, Part
 from query_server.infer.words.proposals import propose
@@ -37,6 +38,7 @@ from query_server.infer.words.sketches import (
     steps,
 )
 from query_server.infer.words.trees import Forest
+from query_server.infer.words.values import value_mentions
 from query_server.infer.words.vocabulary import vocabulary_of
 from query_server.language.question import Question, positions
 from query_server.schema.catalog import Catalog
@@ -72,6 +74,7 @@ class Search:
     ) -> None:
         question, vocabulary = Question(words, header), vocabulary_of(catalog)
         fields, named = field_mentions(question, vocabulary), 0
+        fields += formula_mentions(question, catalog, fields)
         for mention in fields:
             named |= mention.mask * (mention.score >= WELL_NAMED)
         values = value_mentions(question, vocabulary, Labels(catalog), named)

@@ -15,7 +15,7 @@ from query_server.language.question import positions
 _BEAM, _MOST_PARTS, _MOST_SKETCHES = 48, 44, 28
 _LEAST_LOGIT, _FARTHEST_BEHIND = -6.5, 9.0
 _FOR_A_VITAL_WORD, _FOR_A_WORD = 2.0, 0.25
-_OPTIONS_OF_A_COLUMN = 8
+_OPTIONS_OF_A_COLUMN = 10
 
 _State = tuple[float, int, int, int, tuple[Part, ...]]
 """A score; the words that are claimed and those that are covered; a bit for each meaning; the parts."""
@@ -36,8 +36,7 @@ class Sketch(NamedTuple):
         terms = [
             term for part in self.parts if part.role != "relate" for term in (part.term, part.against) if term
         ]
-        fields = [field for term in terms for field in (term.field, term.times) if field]
-        return list(dict.fromkeys([field.table for field in fields]))
+        return list(dict.fromkeys([table for term in terms for table in term.field.tables]))
 
 
 def likeliest_sketches(
@@ -163,6 +162,7 @@ def sketch_features(context: Context, forest: Forest, sketch: Sketch, best_score
             for trait in part.term.field.traits
             if trait[0] == "i"
         ]
+    features += _of_grouping(context, sketch)
     named = {each.field.table for each in context.tables}
     features += [f"tree:{min(len(tree.tables), 5)}", f"tree cost:{round(min(tree.cost, 6))}"]
     features += [
@@ -177,6 +177,29 @@ def sketch_features(context: Context, forest: Forest, sketch: Sketch, best_score
     return features + [
         f"by cells:{part.term.total} {part.term.field.is_key}" for part in shows if not part.covers
     ]
+
+
+def _of_grouping(context: Context, sketch: Sketch) -> list[str]:
+    """Whether what follows "each" is shown, and whether a total or a top suits what it is taken by."""
+    shows = sketch.with_role("show")
+    keys, has_total = [part for part in shows if not part.term.total], any(part.term.total for part in shows)
+    features = [
+        f"by:{is_after_each(context, part)} {part.term.field.identifies}" for part in keys if has_total
+    ]
+    for place, tag in enumerate(context.tags):
+        if tag in ("each", "by", "distinct"):
+            roles = {part.role + part.term.total for part in sketch.parts if part.covers >> place + 1 & 3}
+            features.append(
+                f"after {tag}:{'show' if 'show' in roles else min(roles, default='')} {has_total}"
+            )
+    for part in sketch.parts:
+        if part.role in ("order", "filter") and part.head != "value" and keys:
+            field, key = part.term.field, keys[0].term.field
+            measure = [trait for trait in field.traits if trait in ("is:additive", "is:intensive")]
+            features.append(
+                f"measure:{part.role} {part.term.total} {measure} {key.identifies} {key.table == field.table}"
+            )
+    return features
 
 
 def steps(name: str, amount: float, most: int) -> list[str]:

@@ -4,27 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from query_server.infer.words.context import WELL_NAMED, Context
+from query_server.infer.words.fields import Field
 from query_server.infer.words.mentions import Mention
 from query_server.infer.words.parts import Term
-from query_server.infer.words.vocabulary import Field
 from query_server.language import cues
+from query_server.language.english import singular
 from query_server.language.question import span
 from query_server.schema.joining import ways_from
 
-_OF_TIME = cues.OF_AGE | {
-    "when",
-    "recent",
-    "recently",
-    "latest",
-    "earliest",
-    "first",
-    "last",
-    "newest",
-    "date",
-    "year",
-    "earlier",
-    "later",
-}
 _OF_ANY_TABLE = frozenset(("who", "whom", "which", "what"))
 _REACH_BACK, _REACH_ON = 6, 9
 _MOST_IMPLIED = 8
@@ -45,7 +32,11 @@ class Said(NamedTuple):
 
 
 def all_terms(context: Context) -> list[Said]:
-    mentions = [*context.fields, *_implied(context)]
+    mentions = [
+        *(each for each in context.fields if not each.is_opposite),
+        *_implied(context),
+        *_by_value(context),
+    ]
     plain = [Said(Term(each.field), each, 0, _of(context, each)) for each in mentions]
     return [*plain, *_periods(context), *_totals(context, mentions), *_unsaid_totals(context, mentions)]
 
@@ -55,11 +46,13 @@ def unnamed(field: Field, mask: int, how: str) -> Mention:
     return Mention(field, mask, mask, 0.3, [f"like:{how}"])
 
 
-def near_fields(context: Context) -> Iterator[Field]:
-    """Those of the tables that the question is about, and then those of their neighbours."""
-    ways = ways_from(context.catalog)
-    tables = [*context.near_tables, *(way.end for table in context.near_tables for way in ways[table])]
-    for table in dict.fromkeys(tables):
+def near_fields(context: Context, links: int = 1) -> Iterator[Field]:
+    """Those of the tables that the question is about, and then those that lie up to so many links away."""
+    ways, tables = ways_from(context.catalog), [*context.near_tables]
+    tables += [each.field.table for each in context.tables]
+    for _ in range(links):
+        tables = list(dict.fromkeys([*tables, *(way.end for table in tables for way in ways[table])]))
+    for table in tables:
         yield from context.vocabulary.fields[table]
 
 
@@ -72,7 +65,7 @@ def _implied(context: Context) -> Iterator[Mention]:
     for place, text in enumerate(question.texts):
         taken = {each.field for each in context.fields if each.core >> place & 1}
         fields: list[Field] = []
-        if text in _OF_TIME:
+        if text in cues.OF_TIME and context.tags[place] != "column":
             fields = [each for each in near_fields(context) if each.is_temporal]
         elif text in _OF_ANY_TABLE and (not place or question[place - 1] in (".", "?", ",", "and")):
             is_open = text.startswith("who") or "" in vocabulary.tables
@@ -86,6 +79,19 @@ def _implied(context: Context) -> Iterator[Mention]:
         )
 
 
+def _by_value(context: Context) -> Iterator[Mention]:
+    """ "Beverages" may stand for the products of that category."""
+    ways, tables, found = ways_from(context.catalog), context.vocabulary.tables, {}
+    for value in context.values:
+        word, table = context.question.words[value.last], value.field.table
+        if value.test == "=" and singular(word.text) != word.text and not context.named[:1]:
+            for each in (
+                [way.end for way in ways[table] if not way.to_one][:3] if value.field.identifies else [table]
+            ):
+                found[each, value.mask] = unnamed(tables[each], value.mask, "value")
+    yield from list(found.values())[:_MOST_IMPLIED]
+
+
 def _periods(context: Context) -> Iterator[Said]:
     question = context.question
     for place, text in enumerate(question.texts):
@@ -93,7 +99,7 @@ def _periods(context: Context) -> Iterator[Said]:
             mask = 1 << place
             if period == "day" and "week" in question.texts[place + 2 : place + 4]:
                 period, mask = "weekday", span(place, question.texts.index("week", place))
-            for field in [each for each in near_fields(context) if each.type == "date"][:_MOST_IMPLIED]:
+            for field in [each for each in near_fields(context, 2) if each.type == "date"][:_MOST_IMPLIED]:
                 named = max(
                     (each for each in context.fields if each.field is field),
                     key=lambda each: each.score,
@@ -117,9 +123,10 @@ def _totals(context: Context, mentions: list[Mention]) -> Iterator[Said]:
         ):
             continue
         cue, around = 1 << place, context.around("cue", place, place)
+        start = 0 if question[place - 1] in ("on", "in") else place - _REACH_BACK
         is_counting = total == "count" or text in ("total", "much")
         for mention in mentions:
-            field, is_near = mention.field, place - _REACH_BACK <= mention.first <= place + _REACH_ON
+            field, is_near = mention.field, start <= mention.first <= place + _REACH_ON
             totals = []
             if field.kind in ("table", "link", "name") and is_counting:
                 totals = ["count" if field.kind == "table" else "distinct"]
@@ -139,10 +146,6 @@ def _totals(context: Context, mentions: list[Mention]) -> Iterator[Said]:
                 ]
                 term = Term(context.vocabulary.tables[field.table] if each == "count" else field, each)
                 yield Said(term, mention, covered, features)
-                for other in _factors(context, mention) if each in ("sum", "mean") else ():
-                    yield Said(
-                        term._replace(times=other.field), mention, covered | other.mask, [*features, "times"]
-                    )
         if total == "count":
             named = {each.field.table for each in mentions if each.field.kind == "table"}
             for field in [
@@ -166,16 +169,6 @@ def _beside(context: Context, place: int, mention: Mention) -> int:
     )
 
 
-def _factors(context: Context, mention: Mention) -> Iterator[Mention]:
-    """As in "price times quantity"."""
-    for other in context.fields:
-        between = context.question.texts[mention.last + 1 : other.first]
-        if other.field.type == "number" and between in (["times"], ["x"], ["multiplied", "by"]):
-            yield Mention(
-                other.field, other.mask | span(mention.last + 1, other.first), other.core, other.score, []
-            )
-
-
 def _unsaid_totals(context: Context, mentions: list[Mention]) -> Iterator[Said]:
     """As in "sales by region", "the most albums" and "the most common genre"."""
     tables, ways = context.vocabulary.tables, ways_from(context.catalog)
@@ -191,9 +184,9 @@ def _unsaid_totals(context: Context, mentions: list[Mention]) -> Iterator[Said]:
         )
         if field.kind == "column" and mention.score > 0.4:
             terms = [(Term(tables[field.table], "count"), "holder")]
-            terms.append(
-                (Term(field, "sum" if field.type == "number" and not field.is_key else "distinct"), "own")
-            )
+            is_measure = field.type == "number" and not field.is_key
+            terms.append((Term(field, "sum" if is_measure else "distinct"), "own"))
+            terms += [(Term(field, "mean"), "own")] * ("is:intensive" in field.traits)
         if field.kind == "table" and mention.score >= WELL_NAMED:
             children = dict.fromkeys(way.end for way in ways[field.table] if not way.to_one)
             terms += [(Term(tables[child], "count"), "child") for child in list(children)[:4]]
