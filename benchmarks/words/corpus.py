@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import gqbe
+from benchmarks.words.graphs import written_graphs
+from benchmarks.words.labels import Item, items_of
 from benchmarks.words.sheets import written_sheets
 from benchmarks.words.templates import written_questions
 from gqbe.results import Row
@@ -35,6 +37,7 @@ class Asked(NamedTuple):
     """How it is asked: "words", "reworded", "one_row" or "three_rows"."""
     words: str
     sql: str
+    items: list[Item]
     answers: list[set[Row]]
     rows: list[Row]
     header: Row = ()
@@ -60,6 +63,14 @@ class Corpus:
                 )
         for file in written_sheets(work / "sheets"):
             self._add("sheets", file, [])
+        for number, (index, questions) in enumerate(written_graphs(work / "graphs")):
+            self._shards[database := f"graphs/{index.stem}"] = open_shards(index)
+            self.questions += [
+                Asked(
+                    "graphs", database, number // 2 % FOLDS, "words", words, "", items, [_loosely(rows)], []
+                )
+                for words, items, rows in questions
+            ]
 
     def catalog(self, database: str) -> Catalog:
         return Catalog(GraphReader(self._shards[database], Call(), _BUDGET))
@@ -90,6 +101,7 @@ class Corpus:
                     "words",
                     task["need"],
                     task["sql"],
+                    items_of(self.catalog(database), task["sql"]),
                     list(map(_loosely, results)),
                     [],
                     task.get("header", ()),

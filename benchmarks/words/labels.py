@@ -12,6 +12,8 @@ from query_server.algebra.nodes import Constant
 from query_server.infer.words.parts import Part, Term
 from query_server.schema.catalog import Catalog
 
+EXAMPLE = "http://example.org/"
+"""What the ids of a written graph begin with."""
 _TOTALS = {exp.Count: "count", exp.Sum: "sum", exp.Avg: "mean", exp.Min: "least", exp.Max: "greatest"}
 _TESTS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like, exp.Between, exp.In, exp.Is)
 _TRUTHS, _FALSEHOODS = ("1", "y", "t", "yes", "true"), ("0", "n", "f", "no", "false")
@@ -31,11 +33,26 @@ class Item(NamedTuple):
     negation: str = ""
     other: frozenset[str] = frozenset()
     """The second column of a formula."""
+    table: str = ""
+    """That of its column."""
 
 
-def groups_of(catalog: Catalog, sql: str, parts: Sequence[Part]) -> tuple[list[tuple[Any, Any]], bool]:
-    """For each item, the parts that would give it, with priors; and whether all that matter have some."""
+def step_key(label: str, backwards: bool) -> str:
+    """Stands for a column in the items of a graph."""
+    return f"{label} {backwards}"
+
+
+def items_of(catalog: Catalog, sql: str) -> list[Item]:
+    """A table is a `join` where no other item brings it in."""
     items = list(dict.fromkeys(_Reader(catalog).items(sqlglot.parse_one(sql, read="sqlite"))))
+    tables = [item for item in items if item.role == "table"]
+    used = {item.table for item in items}
+    joins = [item._replace(role="join") for item in tables if tables[1:] and not item.tables <= used]
+    return items + joins
+
+
+def groups_of(items: Sequence[Item], parts: Sequence[Part]) -> tuple[list[tuple[Any, Any]], bool]:
+    """For each item, the parts that would give it, with priors; and whether all that matter have some."""
     found = [
         {place: prior for place, part in enumerate(parts) if (prior := _agreement(item, part)) is not None}
         for item in items
@@ -50,7 +67,7 @@ def groups_of(catalog: Catalog, sql: str, parts: Sequence[Part]) -> tuple[list[t
         if own
     ]
     pairs = zip(items, found, strict=True)
-    return groups, all(own or (item.role == "join" and not item.negation) for item, own in pairs)
+    return groups, all(own or (item.role in ("table", "join") and not item.negation) for item, own in pairs)
 
 
 def _agreement(item: Item, part: Part) -> float | None:
@@ -69,7 +86,7 @@ def _agreement(item: Item, part: Part) -> float | None:
     )
     if item.role == "relate":
         return 0.0 if part.test.replace("ratio", "share") == item.operand else None
-    if item.role == "join":
+    if item.role in ("table", "join"):
         table = field.way.end if field.way else field.table
         return (
             prior + 4.0 * (field.kind == "table")
@@ -98,7 +115,11 @@ def _agreement(item: Item, part: Part) -> float | None:
 def _is_term(item: Item, term: Term) -> bool:
     field = term.field
     has_column = not item.other and any(column.id in item.columns for column in field.columns)
-    if field.formula:
+    if field.way and field.kind == "link" and not field.columns:
+        has_column = step_key(field.way.link.id, field.way.backwards) in item.columns
+    elif field.kind == "table" and not (item.columns or item.table or field.columns):
+        has_column = field.table in item.tables
+    elif field.formula:
         one, other = (each.columns[0].id for each in field.formula[1:])
         has_column = (one in item.columns and other in item.other) or (
             other in item.columns and one in item.other
@@ -129,7 +150,7 @@ def _operands(part: Part) -> Iterator[str]:
             if each.number is not None
             else each.period and each.period.start.date()
         )
-        text = f"{value:.12g}" if isinstance(value, float) else str(value).lower()
+        text = f"{value:.12g}" if isinstance(value, float) else str(value).lower().removeprefix(EXAMPLE)
         yield from (text, text[:7]) if text[4:5] == "-" else (text,)
 
 
@@ -149,7 +170,7 @@ class _Reader:
             for table in self._own_tables(select) if not is_operand else ():
                 is_new = is_denied and table not in self._own_tables(first)
                 yield Item(
-                    "join",
+                    "join" if is_new else "table",
                     tables=frozenset(self._own_tables(select)) - set(self._own_tables(first))
                     if is_new
                     else frozenset([table]),
@@ -228,6 +249,7 @@ class _Reader:
         item = Item(
             role, columns, "everything" if node.is_star else name, frozenset(self._own_tables(select))
         )
+        item = item._replace(table=self._own_column(column, select).rpartition(".")[0] if column else "")
         operands = _formula(node)
         return item._replace(other=self._column(operands[1], select)) if operands else item
 
@@ -237,7 +259,7 @@ class _Reader:
         )
         return [self._tables[each.name.lower()].name for each in found if each.name.lower() in self._tables]
 
-    def _column(self, column: exp.Column, select: exp.Select) -> frozenset[str]:
+    def _own_column(self, column: exp.Column, select: exp.Select) -> str:
         sources = sorted(
             select.find_all(exp.Table),
             key=lambda each: (
@@ -246,9 +268,13 @@ class _Reader:
             ),
         )
         tables = [self._tables[each.name.lower()] for each in sources if each.name.lower() in self._tables]
-        found = [
+        ids = (
             each.id for table in tables for each in table.columns if each.name.lower() == column.name.lower()
-        ][:1]
+        )
+        return next(ids, "")
+
+    def _column(self, column: exp.Column, select: exp.Select) -> frozenset[str]:
+        found = list(filter(None, [self._own_column(column, select)]))
         own = set(self._own_tables(select.root().find(exp.Select) or select)) | set(self._own_tables(select))
         twins = [each for pair in self._twins if found and found[0] in pair for each in pair]
         return frozenset([*found, *(each for each in twins if each.rpartition(".")[0] in own)])

@@ -40,6 +40,10 @@ def written_sheets(folder: Path) -> Iterator[Path]:
         yield file
 
 
+def made_up_name(number: int) -> str:
+    return "".join(_SYLLABLES[int(digit)] for digit in f"{number:03}").title()
+
+
 def _columns(chance: random.Random, *lists: list[str]) -> dict[str, list[object]]:
     things, kinds, amounts, rates, dates = lists
     columns: dict[str, list[object]] = {}
@@ -48,8 +52,7 @@ def _columns(chance: random.Random, *lists: list[str]) -> dict[str, list[object]
         if has_id := chance.random() < 0.8:
             columns[f"{thing} id"] = [f"{thing[:2].upper()}-{number + 100}" for number in numbers]
         if not has_id or chance.random() < 0.7:
-            names = ["".join(_SYLLABLES[int(digit)] for digit in f"{number:03}") for number in numbers]
-            columns[f"{thing} name"] = [f"{name.title()} {thing[:3].title()}son" for name in names]
+            columns[f"{thing} name"] = [f"{made_up_name(each)} {thing[:3].title()}son" for each in numbers]
     for name, _, values in (each.partition(": ") for each in kinds):
         columns[name] = [*chance.choices(values.split(), (5, 3, 2), k=_ROWS)]
     for name in (*amounts, *rates):

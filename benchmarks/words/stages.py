@@ -54,7 +54,7 @@ def fit_parts(corpus: Corpus) -> list[Network]:
     def labelled(place: int) -> Any:
         asked = questions[place]
         search = corpus.search(asked)
-        groups, is_whole = groups_of(search.context.catalog, asked.sql, search.parts)
+        groups, is_whole = groups_of(asked.items, search.parts)
         if groups and (is_whole or asked.form == "words"):
             heads = [HEADS.index(part.head) for part in search.parts]
             return asked, [part.features for part in search.parts], heads, groups

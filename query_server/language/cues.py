@@ -114,6 +114,8 @@ NUMBERS = {
         "zero one two three four five six seven eight nine ten eleven twelve",
         "- once twice thrice",
         "- single",
+        "- - multiple",
+        "- - several",
     )
     for value, word in enumerate(words.split())
     if word != "-"

@@ -78,7 +78,11 @@ def span(first: int, last: int) -> int:
 
 
 def positions(mask: int) -> list[int]:
-    return [place for place in range(mask.bit_length()) if mask >> place & 1]
+    found = []
+    while mask:
+        found.append((mask & -mask).bit_length() - 1)
+        mask &= mask - 1
+    return found
 
 
 def _read_words(text: str, offset: int, column: int) -> list[Word]:

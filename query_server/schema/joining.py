@@ -4,6 +4,7 @@ import heapq
 from collections import defaultdict
 from typing import NamedTuple
 
+from gqbe_common.text.folding import is_type_label
 from query_server.cluster.cache import CACHE
 from query_server.schema.catalog import Catalog, Link
 
@@ -34,11 +35,15 @@ Route = tuple[Way, ...]
 
 
 def ways_from(catalog: Catalog) -> dict[str, list[Way]]:
-    """For each table."""
+    """For each table. Having a type joins nothing."""
 
     def find() -> dict[str, list[Way]]:
         info, ways = catalog.info, {name: list[Way]() for name in catalog.tables}
-        for link in catalog.links:
+        for link in [
+            each
+            for each in catalog.links
+            if not (each.source and not each.target and is_type_label(each.name))
+        ]:
             for backwards in (False, True):
                 to_one = info.label_edges.item(link.label) == info.step_keys.item(2 * link.label + backwards)
                 way = Way(link, backwards, to_one)

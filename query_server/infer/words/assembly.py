@@ -11,7 +11,7 @@ from query_server.infer.words.context import Context
 from query_server.infer.words.parts import Part, Term
 from query_server.infer.words.rows import Rows, holds
 from query_server.infer.words.sketches import Sketch, is_after_each
-from query_server.infer.words.trees import Forest
+from query_server.infer.words.trees import Forest, Tree
 
 _MOST_VARIANTS = 6
 
@@ -20,7 +20,7 @@ class Variant(NamedTuple):
     relation: Relation
     choices: tuple[int, ...]
     features: list[str]
-    tables: tuple[str, ...]
+    tree: Tree
 
 
 class _SenselessError(Exception):
@@ -33,7 +33,7 @@ def variants(context: Context, forest: Forest, sketch: Sketch, has_columns: bool
     for choices in waiting:
         assembly = Assembly(context, forest, sketch, choices, has_columns)
         with contextlib.suppress(_SenselessError):
-            yield Variant(assembly.relation(), choices, assembly.features, assembly.tree.tables)
+            yield Variant(assembly.relation(), choices, assembly.features, assembly.tree)
         for place, count in enumerate(assembly.options[len(choices) :], len(choices)):
             waiting += [(*choices, *[0] * (place - len(choices)), option) for option in range(1, count)]
         del waiting[_MOST_VARIANTS:]
@@ -154,7 +154,8 @@ class Assembly:
         """The table whose rows have a total each, unless the totals are by the values that are shown."""
         for key in sorted(keys, key=lambda each: not each.field.identifies):
             rows = Rows(self._forest, self.tree, key.field.table, set())
-            if key.period or any(each.field.way or rows.branch(each.field) for each in keys):
+            # Without a type there are no rows to give a count of 0 to.
+            if key.period or not rows.root or any(each.field.way or rows.branch(each.field) for each in keys):
                 continue
             if all(rows.branch(each.field) for each in totals):
                 if key.field.kind != "column" or {"is:primary", "is:unique"} <= set(key.field.traits):
@@ -204,6 +205,8 @@ class Assembly:
         rows, order = self._rows(root), self._order
         plain = [term for term in (*self._terms, *([order.term] if order else ())) if not term.total]
         rows.list_too(term.field for term in plain)
+        if plain[0].field.way and plain[0] == self._terms[0]:
+            rows.cell(plain[0], optional=False)
         found = self._related_totals(rows, totals)
         cells = {term: [found[term]] if term.total else rows.cells(term) for term in self._terms}
         by = [found.get(order.term) or rows.cell(order.term)] if order else []

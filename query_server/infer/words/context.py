@@ -31,6 +31,7 @@ _CLASSES = {
     "distinct": cues.DISTINCT,
     "relating": frozenset(cues.RELATING),
 }
+_WEAK_FIGURES = ("one", "single", "1", "once", "multiple", "several")
 _FILLER_STEMS = frozenset(map(stem_of, cues.FILLERS))
 _CLASS_OF = {word: name for name, words in reversed(_CLASSES.items()) for word in words}
 
@@ -77,6 +78,7 @@ class Context:
         features += [f"opens:{question[0]}", f"opens:{self.tag(0)} {self.tag(1)}", f"fragment:{is_fragment}"]
         return [
             *features,
+            f"typed:{'' not in self.vocabulary.tables}",
             f"tables:{min(3, len({each.field.table for each in self.named}))}",
             f"words:{min(6, len(self.tags) // 4)}",
         ]
@@ -98,18 +100,24 @@ class Context:
         figures = [
             each.mask
             for each in question.figures
-            if question[each.first] not in ("one", "single", "1", "once") and not each.is_ordinal
+            if question[each.first] not in _WEAK_FIGURES and not each.is_ordinal
         ]
         quoted = [1 << first for first, _, _ in question.quotations]
         cued = [
             1 << place
             for place, tag in enumerate(self.tags)
-            if tag == "negation" or (tag == "comparative" and self.tag(place + 1) not in ("edge", "?", "."))
+            if tag == "negation" or (tag == "comparative" and self._compares(place))
         ]
         return sum(
             1 << place
             for place in {place for mask in (*figures, *quoted, *cued) for place in positions(mask)}
         )
+
+    @cached_property
+    def proper_names(self) -> int:
+        """The words with a capital that spell a value exactly."""
+        places = {place for each in self.values if each.score == 1 for place in positions(each.mask)}
+        return sum(1 << place for place in places if self.question.words[place].is_capital)
 
     @cached_property
     def near_tables(self) -> list[str]:
@@ -199,6 +207,12 @@ class Context:
             *[f"{name}:over {tag}" for tag in dict.fromkeys(tags)],
         ]
         return [*features, f"{name}:{is_before} {' '.join(tags)}"] if len(tags) < 4 else features
+
+    def _compares(self, place: int) -> bool:
+        """It does not in "under the heading" or "sold before?"."""
+        if self.question[place] in ("under", "over"):
+            return not {"figure", "total"}.isdisjoint(self.tags[place : place + 4])
+        return self.tag(place + 1) not in ("edge", "?", ".")
 
     def _rivalry(self, mention: Mention, other: Mention) -> str:
         kind = "value" if other.values else other.field.kind

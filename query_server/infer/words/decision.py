@@ -71,7 +71,7 @@ def _titled(relation: Relation, names: Sequence[str]) -> Relation:
 
 def unused_words(search: Search, reading: Reading | None) -> list[str]:
     context = search.context
-    used = explained_words(context, reading.sketch, reading.variant.tables) if reading else 0
+    used = explained_words(context, reading.sketch, reading.variant.tree) if reading else 0
     return [context.question.spelling(place, place) for place in positions(context.telling_words & ~used)]
 
 

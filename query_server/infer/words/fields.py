@@ -83,6 +83,13 @@ class Samples:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, info = catalog, catalog.info
         self._foreign = {own for link in catalog.links for own, _ in link.columns}
+        # A graph that was made from a database may keep a foreign key's value beside its edge.
+        self._foreign |= {
+            column.id
+            for link in catalog.links
+            for column in catalog.tables[link.source].columns
+            if not link.columns and link.name.endswith(column.name)
+        }
         labels = sorted(
             {each.label for table in catalog.tables.values() for each in table.columns} - {NO_LABEL}
         )
@@ -115,15 +122,20 @@ class Samples:
         if samples:
             _read_samples(found, samples)
             found.truths = _truths(column, samples) if distinct <= 2 else None
-        is_foreign = column.id in self._foreign
-        is_key = is_foreign or table.key == [column] or words[-1:] in (["id"], ["key"])
+        is_foreign, is_id = column.id in self._foreign, column.name.lower().endswith(("id", "code"))
+        is_primary = table.key == [column] or (
+            not self._catalog.origins.tables and is_id and distinct == table.size and not is_foreign
+        )
+        is_key = is_foreign or is_primary or words[-1:] in (["id"], ["key"])
+        is_year = found.type == "number" and bool(samples) and samples[0].isdigit() and found.high < 2200
         is_measure, nouns = found.type == "number" and not is_key, set(map(singular, words))
         facts = {
             "key": is_key,
-            "primary": column in table.key,
+            "primary": is_primary or column in table.key,
             "foreign": is_foreign,
             "name": column in table.names,
-            "year": is_measure and 1500 <= found.low <= found.high < 2200 and samples[0].isdigit(),
+            "year": is_year
+            and ((found.low >= 1500 and not is_key) or (found.high >= 1500 and "year" in words)),
             "flag": found.truths,
             "unique": not is_foreign and distinct >= 0.95 * table.size,
             "few": distinct <= min(12, table.size / 2),

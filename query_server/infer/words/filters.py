@@ -173,6 +173,8 @@ def _is_range(question: Question, one: Figure, other: Figure) -> bool:
 
 def _comparison(question: Question, figure: Figure) -> tuple[str, str, int]:
     """The sign that goes with a figure, the comparative that gives it, and the words that say it."""
+    if question[figure.first] in ("multiple", "several"):
+        return ">=", "", 0
     for place in range(figure.last + 1, figure.last + 4):
         word = {"up": "more", "young": "younger", "old": "older"}.get(
             question[place + 1], question[place + 1]
@@ -251,7 +253,8 @@ def _comparisons(context: Context, terms: Sequence[Said]) -> Iterator[Part]:
     question = context.question
     plain = [said for said in terms if said.term.field.is_ordered and said.term == Term(said.term.field)]
     for place, word in enumerate(question.texts):
-        figures = tuple(each for each in question.figures if place < each.first <= place + 3)
+        reach = 6 if question[place + 3] == "equal" else 3
+        figures = tuple(each for each in question.figures if place < each.first <= place + reach)
         is_percentage = bool(figures) and question[figures[0].last + 1] in ("%", "percent")
         if word in cues.COMPARATIVES and (is_percentage or not figures):
             for said in plain:

@@ -1,14 +1,35 @@
 """The parts that a query is put together from. Each rests on some words of the question."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
+
+from gqbe_common.kernels.arrays import Floats
 from query_server.algebra.nodes import Constant
 from query_server.infer.words.fields import Field
 from query_server.language.figures import Figure
+from query_server.language.question import positions
 
-Role = Literal["show", "filter", "order", "join", "relate"]
-HEADS = ("show", "total", "value", "figure", "having", "against", "state", "order", "top", "join", "relate")
+_LEAST_LEFT = 0.12
+Role = Literal["show", "filter", "order", "join", "relate", "table"]
+"""A `table` is in no sketch. Its score says whether the query reads that table."""
+HEADS = (
+    "show",
+    "total",
+    "value",
+    "figure",
+    "having",
+    "against",
+    "state",
+    "order",
+    "top",
+    "join",
+    "relate",
+    "table",
+)
 """The model scores each sort of part with weights of its own."""
 
 
@@ -64,3 +85,19 @@ class Part:
             self.descending,
             self.count,
         )
+
+
+def against_no_part(parts: Sequence[Part], logits: Floats) -> Floats:
+    """Each part's odds against its words being no part at all.
+
+    A value that three columns hold gives three parts that are each unlikely, though one of them is sure.
+    """
+    chances, taken = (1 / (1 + np.exp(-logits))).tolist(), defaultdict[int, float](float)
+    places = [positions(part.claims) for part in parts]
+    for chance, own in zip(chances, places, strict=True):
+        for place in own:
+            taken[place] += chance
+    others = np.array([max(map(taken.__getitem__, own), default=0.0) for own in places])
+    alone = 1 / (1 + np.exp(logits))
+    left = np.clip(1 - others, np.minimum(alone, _LEAST_LEFT), alone)
+    return np.asarray(logits + np.log(alone / left))

@@ -189,7 +189,9 @@ def _joins(context: Context) -> Iterator[Part]:
         is_rows = field.kind in ("table", "link")
         term = Term(field if is_rows else tables[field.table])
         if is_rows or (mention.score > 0.4 and catalog.links and not field.formula):
-            yield Part("join", "join", term, mention.core if is_rows else 0, mention.mask, [*features])
+            yield Part("table", "table", term, 0, mention.mask, [*features])
+            if len(tables) > 1 or field.way:
+                yield Part("join", "join", term, mention.core if is_rows else 0, mention.mask, [*features])
             for cue, more in negations_before(context, mention.first):
                 yield Part(
                     "join", "join", term, mention.core, mention.mask | cue, features + more, negation="none"

@@ -70,7 +70,7 @@ class Rows:
         """What shows a term: a name may have several columns."""
         if len(term.field.columns) < 2 and term.field.kind == "column":
             return [self.cell(term, as_stored=not term.period)]
-        variable = self._builder.reach(self.route(term.field), optional=True)
+        variable = self._builder.reach(self.route(term.field), optional=bool(self.root))
         return [nodes.Attribute(column.id, variable) for column in term.field.columns] or [
             nodes.Name(variable)
         ]
@@ -95,7 +95,9 @@ class Rows:
         if term.total == "count":
             return nodes.Total("count", where=where)
         if term.total == "distinct":
-            return nodes.Total("count", self.cell(term, as_stored=True), distinct=True, where=where)
+            return nodes.Total(
+                "count", self.cell(term, bool(self.root), as_stored=True), distinct=True, where=where
+            )
         return nodes.Total(term.total, self.cell(term), where=where)  # type: ignore[arg-type]
 
     def meeting(self, parts: Sequence[Part], optional: bool = False) -> list[Expression]:

@@ -28,7 +28,7 @@ from query_server.infer.words.examples import Examples
 from query_server.infer.words.formulas import formula_mentions
 from query_server.infer.words.mentions import field_mentions
 from query_server.infer.words.network import Model, Network
-from query_server.infer.words.parts import HEADS, Part
+from query_server.infer.words.parts import HEADS, Part, against_no_part
 from query_server.infer.words.proposals import propose
 from query_server.infer.words.sketches import (
     Sketch,
@@ -77,6 +77,7 @@ class Search:
         fields += formula_mentions(question, catalog, fields)
         for mention in fields:
             named |= mention.mask * (mention.score >= WELL_NAMED)
+        question.figures = [each for each in question.figures if not (each.month and each.mask & named)]
         values = value_mentions(question, vocabulary, Labels(catalog), named)
         self.context = Context(catalog, vocabulary, question, fields, values)
         self.parts: list[Part] = propose(self.context)
@@ -112,24 +113,36 @@ class Search:
         logits = network.score(
             [part.features for part in self.parts], [_HEAD_NUMBERS[part.head] for part in self.parts]
         )
-        for part, logit in zip(self.parts, logits.tolist(), strict=True):
+        for part, logit in zip(self.parts, against_no_part(self.parts, logits).tolist(), strict=True):
             part.logit = logit
 
     def sketches(self) -> list[tuple[Sketch, list[str]]]:
-        found = likeliest_sketches(self.context, self.parts, self.examples.options(self.parts))
-        context = self.context
-        lost = (
-            [context.vital_words & ~explained_words(context, each, each.tables) for each in found]
-            if context.vital_words
-            else [0] * len(found)
-        )
-        self.ignored_words = [
-            context.question.spelling(place, place) for mask in lost[:1] for place in positions(mask)
+        """With their features. Those that ignore a negation, a comparison or a number are left out."""
+        context, found = self.context, list[Sketch]()
+        for sketch in likeliest_sketches(context, self.parts, self.examples.options(self.parts)):
+            if trees := self.forest.trees(sketch.tables):
+                lost = context.vital_words and context.vital_words & ~explained_words(
+                    context, sketch, trees[0]
+                )
+                found += [sketch] * (not lost)
+                self.ignored_words = self.ignored_words or [
+                    context.question.spelling(at, at) for at in positions(lost)
+                ]
+        tables = sorted((part for part in self.parts if part.role == "table"), key=lambda part: part.logit)
+        logits = {part.term.field.table: part.logit for part in tables}
+        given = f"given:{min(3, len(self.examples.rows))}"
+        return [
+            (
+                each,
+                [
+                    *sketch_features(
+                        context, self.forest.trees(each.tables)[0], each, found[0].score, logits
+                    ),
+                    given,
+                ],
+            )
+            for each in found
         ]
-        found = [sketch for sketch, mask in zip(found, lost, strict=True) if not mask]
-        described = [(each, sketch_features(context, self.forest, each, found[0].score)) for each in found]
-        given = [f"given:{min(3, len(self.examples.rows))}"]
-        return [(sketch, features + given) for sketch, features in described if features]
 
     def run(self, sketch: Sketch, features: list[str]) -> Iterator[Reading]:
         """Its readings that have the given rows."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from query_server.infer.words.context import Context
 from query_server.infer.words.parts import Part
-from query_server.infer.words.trees import Forest
+from query_server.infer.words.trees import Tree
 from query_server.language import cues
 from query_server.language.question import positions
 
@@ -44,7 +44,7 @@ def likeliest_sketches(
 ) -> list[Sketch]:
     """A beam search that takes or leaves each part. `columns` has the options for each known column."""
     meanings: dict[object, int] = {}
-    vital, telling = context.vital_words, context.telling_words
+    vital, telling = context.vital_words | context.proper_names, context.telling_words
 
     def taking(states: list[_State], part: Part) -> list[_State]:
         meaning = meanings.setdefault(
@@ -75,7 +75,8 @@ def likeliest_sketches(
         likeliest = nlargest(_OPTIONS_OF_A_COLUMN, options, key=lambda part: part.logit)
         states = best([state for part in likeliest for state in taking(states, part)])
     free = sorted(
-        (part for part in parts if not (columns and part.role == "show")), key=lambda part: -part.logit
+        (part for part in parts if part.role not in ("table", "show" * bool(columns))),
+        key=lambda part: -part.logit,
     )
     shows = [part for part in free if part.role == "show"]
     for part in free[:_MOST_PARTS]:
@@ -105,25 +106,25 @@ def likeliest_sketches(
     return list(sketches.values())[:_MOST_SKETCHES]
 
 
-def explained_words(context: Context, sketch: Sketch, tables: Sequence[str]) -> int:
+def explained_words(context: Context, sketch: Sketch, tree: Tree) -> int:
     """A table or a link is explained by being joined, and a field by being used."""
     fields, covers = {part.term.field for part in sketch.parts if part.role != "relate"}, sketch.covers
+    links = {way.link for way in tree.ways} | {field.way.link for field in fields if field.way}
     for mention in context.fields:
         field = mention.field
-        is_joined = field.table in tables and (
-            field.kind == "table"
-            or bool(field.way and field.way.end in tables and field.way.end != field.table)
+        is_joined = (
+            field.way.link in links if field.way else field.kind == "table" and field.table in tree.tables
         )
         if field in fields or is_joined:
             covers |= mention.mask
     return covers
 
 
-def sketch_features(context: Context, forest: Forest, sketch: Sketch, best_score: float) -> list[str]:
-    """Empty if no links join its tables."""
-    if not (trees := forest.trees(sketch.tables)):
-        return []
-    tree, parts, tags = trees[0], sketch.parts, context.tags
+def sketch_features(
+    context: Context, tree: Tree, sketch: Sketch, best_score: float, logits_of: dict[str, float]
+) -> list[str]:
+    """`logits_of` says of tables how likely the query is to read them."""
+    parts, tags = sketch.parts, context.tags
     shows, logits = sketch.with_role("show"), sorted(part.logit for part in parts)
     sorts = Counter([f"{part.head}{part.negation}" for part in parts])
     features = [
@@ -135,7 +136,7 @@ def sketch_features(context: Context, forest: Forest, sketch: Sketch, best_score
     features.append("sorts:" + " ".join(sorted(sorts.keys() - {"join"})))
     features += [f"logit:{part.head} {round(max(-6, min(4, part.logit)) / 1.5)}" for part in parts]
 
-    for place in positions(context.telling_words & ~explained_words(context, sketch, tree.tables)):
+    for place in positions(context.telling_words & ~explained_words(context, sketch, tree)):
         features += (
             f"unused:{tags[place]}",
             f"unused word:{context.question[place]}",
@@ -163,6 +164,11 @@ def sketch_features(context: Context, forest: Forest, sketch: Sketch, best_score
             if trait[0] == "i"
         ]
     features += _of_grouping(context, sketch)
+    features += [
+        f"table:{table in tree.tables} {table in sketch.tables} {round(max(-4, min(4, logit)) / 1.5)}"
+        for table, logit in logits_of.items()
+        if table in tree.tables or logit > -1
+    ]
     named = {each.field.table for each in context.tables}
     features += [f"tree:{min(len(tree.tables), 5)}", f"tree cost:{round(min(tree.cost, 6))}"]
     features += [

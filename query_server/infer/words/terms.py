@@ -68,11 +68,15 @@ def _implied(context: Context) -> Iterator[Mention]:
         if text in cues.OF_TIME and context.tags[place] != "column":
             fields = [each for each in near_fields(context) if each.is_temporal]
         elif text in _OF_ANY_TABLE and (not place or question[place - 1] in (".", "?", ",", "and")):
-            is_open = text.startswith("who") or "" in vocabulary.tables
+            is_open = text.startswith("who") or not context.catalog.origins.tables
             fields = [each for each in near_fields(context) if each.kind == "table" and is_open]
         elif text in cues.EVERYTHING:
             fields = [each for each in near_fields(context) if each.kind == "everything"][:3]
-        elif context.tags[place] in ("word", "link") and "" in vocabulary.tables:
+        elif (
+            "" in vocabulary.tables
+            and context.tags[place] in ("word", "link", "value")
+            and not question.words[place].is_capital
+        ):
             fields = [vocabulary.tables[""]]
         yield from (
             unnamed(each, 1 << place, "implied") for each in fields[:_MOST_IMPLIED] if each not in taken

@@ -119,6 +119,9 @@ def _entities(
 ) -> Iterator[Mention]:
     """In a graph, where a name need be no attribute: as an entity of its type, or at the end of a link."""
     info = labels.info
+    phrases = {
+        phrase: how for phrase, how in phrases.items() if not phrase[1].isdigit() or "" in vocabulary.tables
+    }
     if labels.catalog.origins.tables or not phrases:
         return
     search = search_names(info, [text for _, text in phrases])
@@ -137,7 +140,12 @@ def _entities(
             arrivals = [
                 each for step in steps.row(place).tolist() for each in vocabulary.by_step.get(step ^ 1, ())
             ]
-            for field in (*arrivals, *filter(None, [vocabulary.tables.get(table)])):
+            has_no_attribute = table in vocabulary.tables and not labels.catalog.tables[table].names
+            for field in (
+                (*arrivals, *[vocabulary.tables[table]] * has_no_attribute)
+                if table in vocabulary.tables
+                else ()
+            ):
                 meant[field].append(Constant(ids[place], "entity"))
             place += 1
         for field, values in meant.items():

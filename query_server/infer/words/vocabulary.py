@@ -53,10 +53,11 @@ class Vocabulary:
         self._known |= {"id", "no", *thesaurus().abbreviations, *cues.PERIODS}
         self._prefix = _shared_prefix([self.words(name) for name in catalog.tables])
         samples = Samples(catalog)
-        for table in catalog.tables.values():
+        ways = ways_from(catalog)
+        for table in [each for each in catalog.tables.values() if each.name or ways[""] or not catalog.links]:
             self.fields[table.name] = []
             self._add_table(catalog, table, samples)
-        for name in catalog.tables:
+        for name in self.tables:
             self._add_sales(catalog, name)
 
     def words(self, name: str) -> list[str]:
@@ -104,7 +105,7 @@ class Vocabulary:
                 self.by_label[label].append(found)
             for text in samples.few_texts(column) if found.type == "text" else ():
                 self.by_value[tuple(map(stem_of, _plain_words(text)))].append((found, text))
-        if len(shown) != 1 or not table.names:
+        if len(table.names) != 1:
             name = Field(
                 "name", table.name, "name", shown, type="text", traits=["is:whole name", *rows.traits[1:]]
             )
@@ -132,8 +133,8 @@ class Vocabulary:
     def _add_link(self, catalog: Catalog, way: Way, minor: set[str]) -> None:
         """A foreign key that is only called after its table says no more than that table's name."""
         words = self.words(way.link.name)
-        if way.link.columns:
-            said = {*map(stem_of, [*self.words(way.link.target), *_KEY_WORDS]), *minor}
+        if way.link.columns or words[:1] == ["reference"]:
+            said = {*map(stem_of, [*self.words(way.link.target), *_KEY_WORDS, "reference"]), *minor}
             if way.start != way.end and (way.backwards or said.issuperset(map(stem_of, words))):
                 return
         end = catalog.tables[way.end]
@@ -178,8 +179,8 @@ def vocabulary_of(catalog: Catalog) -> Vocabulary:
 
 def _thing(table: Table, found: Field, words: list[str]) -> list[str]:
     """In a wide table, "customer name" and "customer id" stand for the customer, who has no table."""
-    is_repeated = {"is:unique", "is:foreign", "is:primary", "is:additive"}.isdisjoint(found.traits)
-    is_wide = len(table.columns) > 5 and not table.key
+    is_repeated = {"is:unique", "is:foreign", "is:additive"}.isdisjoint(found.traits)
+    is_wide = len(table.columns) > 5 and len(table.key) != 1 and bool(found.columns)
     return words[:-1] if is_wide and is_repeated and words[1:] and words[-1] in _NAMING_WORDS else []
 
 
@@ -194,6 +195,13 @@ def _shared_prefix(names: list[list[str]]) -> str:
 
 
 def _link_spellings(way: Way, words: list[str]) -> list[list[str]]:
-    """A label like /film/film/genre is called by its last part, or by all of its words."""
-    last = _plain_words(way.link.name.rpartition("/")[2])
-    return [last, list(dict.fromkeys(words))] if "/" in way.link.name else [words]
+    """A label like /film/director/film is called by its last part, and backwards by the type before that."""
+    if not way.link.name.startswith("/"):
+        return [words]
+    paths = [[_plain_words(part) for part in path.split("/") if part] for path in way.link.name.split(".")]
+    source, own = paths[0][-2:][0], list(dict.fromkeys(word for path in paths for word in path[-1]))
+    return (
+        [source, paths[0][-1]]
+        if way.backwards
+        else [paths[-1][-1], own, list(dict.fromkeys([*source, *own]))]
+    )
