@@ -107,7 +107,9 @@ def fit_calibration(chances: Floats, are_right: Flags) -> list[float]:
     own = start = np.array([1.0, 0.0])
     for _ in range(4 * _STEPS):
         predicted = 1 / (1 + np.exp(features @ -own))
-        information = (features.T * (predicted * (1 - predicted))) @ features + _PULL_OF_CALIBRATION * np.eye(2)
+        information = (features.T * (predicted * (1 - predicted))) @ features + _PULL_OF_CALIBRATION * np.eye(
+            2
+        )
         gradient = features.T @ (predicted - are_right) + _PULL_OF_CALIBRATION * (own - start)
         own = own - np.linalg.solve(information, gradient) / 4
     return list(map(float, own))

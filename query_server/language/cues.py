@@ -131,14 +131,14 @@ OF_TIME = OF_AGE | _words(
 )
 
 ADDITIVE = _words(
-    """amount attendance bonus budget click cost count duration expense fee freight goal hour impression income
-    loss minute number payment point population profit quantity revenue sale sold spend stock tax total unit value
-    view visit volume vote win"""
+    """amount attendance bonus budget click cost count duration expense fee freight goal hour impression
+    income loss minute number payment point population profit quantity revenue sale sold spend stock tax total
+    unit value view visit volume vote win"""
 )
 """A column with such a word in its name is summed where a question does not say how to total it."""
 INTENSIVE = _words(
-    """age average depth discount grade height latitude level longitude margin percent percentage price rank rate
-    rating ratio score speed temperature weight"""
+    """age average depth discount grade height latitude level longitude margin percent percentage price rank
+    rate rating ratio score speed temperature weight"""
 )
 """The sum of such a column means little."""
 CLAUSES = _words(

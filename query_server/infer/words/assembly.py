@@ -100,7 +100,8 @@ class Assembly:
         ):
             return False
         is_after_by = "by" in self._question.texts[order.at : order.covers.bit_length()]
-        setting = f"{min(order.count, 2)} {is_after_by} {bool(order.term.total)} {self._question[order.at][:4] == 'rank'}"
+        is_ranked = self._question[order.at].startswith("rank")
+        setting = f"{min(order.count, 2)} {is_after_by} {bool(order.term.total)} {is_ranked}"
         return self._choose(f"measure {setting}", ("hidden", "shown")) == "shown"
 
     def _choose(self, name: str, options: Sequence[str]) -> str:

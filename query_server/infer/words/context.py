@@ -152,8 +152,8 @@ class Context:
             features.append(f"rivals:{min(3, len(others))}")
             features += sorted(
                 {
-                    f"beside:{bool(mention.values)} {bool(each.values)} {each.field.table == mention.field.table}"
-                    f" {each.field.is_name} {mention.field.is_name}"
+                    f"beside:{bool(mention.values)} {bool(each.values)}"
+                    f" {each.field.table == mention.field.table} {each.field.is_name} {mention.field.is_name}"
                     for each in (*self.fields, *self.values)
                     if each.score >= WELL_NAMED and mention.core & (1 << each.first >> 1 | 2 << each.last)
                 }

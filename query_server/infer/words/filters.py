@@ -118,7 +118,7 @@ def _figures(context: Context, terms: Sequence[Said]) -> Iterator[Part]:
         readings: list[tuple[Figure, ...]] = [(figure,)]
         if later and _is_range(question, figure, later):
             readings.append((figure, later))
-        if figure.is_ordinal and context.tag(figure.first + 1) != "column" or figure.first in in_ranges:
+        if (figure.is_ordinal and context.tag(figure.first + 1) != "column") or figure.first in in_ranges:
             readings.pop(0)
         for figures in readings:
             first, last = figure.first, figures[-1].last

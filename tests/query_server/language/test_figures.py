@@ -15,7 +15,14 @@ def figures(text):
 
 @pytest.mark.parametrize(
     ("text", "number"),
-    [("over $1,250.50", 1250.5), ("at least twelve", 12), ("above 2.5 million", 2.5e6), ("under 40k", 4e4), ("below -3", -3), ("order no. 17", 17)],
+    [
+        ("over $1,250.50", 1250.5),
+        ("at least twelve", 12),
+        ("above 2.5 million", 2.5e6),
+        ("under 40k", 4e4),
+        ("below -3", -3),
+        ("order no. 17", 17),
+    ],
 )
 def test_numbers_are_read_as_people_type_them(text, number):
     assert [each.number for each in figures(text)] == [number]

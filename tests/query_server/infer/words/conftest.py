@@ -14,8 +14,21 @@ SCHEMA = """
         plant_id INTEGER REFERENCES plant, quantity INTEGER, order_date DATE, delivery_date DATE);
     INSERT INTO nursery VALUES (1, 'Fernhill', 'Wales'), (2, 'Oakmere', 'France'), (3, 'Stonecrop', 'Spain');
 """
-PLANTS = "Aster Begonia Crocus Dahlia Erica Fuchsia Gentian Hosta Iris Jasmine Kalmia Lupin".split()
-CUSTOMERS = "Ada Moss,Bo Reed,Cy Sage,Di Thorn,Ed Vine,Flo Birch,Gil Heath".split(",")
+PLANTS = [
+    "Aster",
+    "Begonia",
+    "Crocus",
+    "Dahlia",
+    "Erica",
+    "Fuchsia",
+    "Gentian",
+    "Hosta",
+    "Iris",
+    "Jasmine",
+    "Kalmia",
+    "Lupin",
+]
+CUSTOMERS = ["Ada Moss", "Bo Reed", "Cy Sage", "Di Thorn", "Ed Vine", "Flo Birch", "Gil Heath"]
 
 
 @pytest.fixture(scope="session")
@@ -26,7 +39,9 @@ def garden_file(tmp_path_factory):
         db.executescript(SCHEMA)
         for i, name in enumerate(PLANTS):
             row = i, name, ("red", "blue", "white")[i % 3], 3.5 + i * 7 % 12, 20 + i * 5 % 12 * 10
-            db.execute("INSERT INTO plant VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, i % 4 == 0, 1 + min(2, i // 5)))
+            db.execute(
+                "INSERT INTO plant VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, i % 4 == 0, 1 + min(2, i // 5))
+            )
         for i, name in enumerate(CUSTOMERS):
             db.execute("INSERT INTO customer VALUES (?, ?, ?, ?)", (i, *name.split(), ("Ayr", "Cork")[i % 2]))
         for i in range(80):

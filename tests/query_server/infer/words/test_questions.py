@@ -11,6 +11,10 @@ from gqbe.errors import InvalidRequestError, UnknownWordError
 
 BOUGHT = "purchase JOIN plant ON plant.id = plant_id"
 BUYERS = "purchase JOIN customer ON customer.id = customer_id"
+MEAN_PRICE = "SELECT avg(price) FROM plant"
+MONTH, IN_2021 = "substr(order_date, 1, 7)", "order_date < '2022-'"
+DAYS = "julianday(delivery_date) - julianday(order_date)"
+SO_FAR = f"sum(sum(quantity)) OVER (ORDER BY {MONTH})"
 QUESTIONS = {
     "how many plants are there?": "SELECT count(*) FROM plant",
     "red plants": "SELECT name FROM plant WHERE colour = 'red'",
@@ -19,7 +23,7 @@ QUESTIONS = {
     "plants with a price between 5 and 9": "SELECT name FROM plant WHERE price BETWEEN 5 AND 9",
     "plants taller than 90": "SELECT name FROM plant WHERE height > 90",
     "how many plants are not hardy": "SELECT count(*) FROM plant WHERE NOT hardy",
-    "plants with a price above the average": "SELECT name FROM plant WHERE price > (SELECT avg(price) FROM plant)",
+    "plants with a price above the average": f"SELECT name FROM plant WHERE price > ({MEAN_PRICE})",
     "the cheapest plant": "SELECT name FROM plant ORDER BY price LIMIT 1",
     "top 3 plants by price": "SELECT name, price FROM plant ORDER BY price DESC LIMIT 3",
     "what is the height of Iris?": "SELECT height FROM plant WHERE name = 'Iris'",
@@ -31,17 +35,19 @@ QUESTIONS = {
     "how many purchases did Bo Reed make?": "SELECT count(*) FROM purchase WHERE customer_id = 1",
     "total quantity by city": f"SELECT city, sum(quantity) FROM {BUYERS} GROUP BY 1",
     "nurseries with more than 2 plants": "SELECT name FROM nursery WHERE id < 3",
-    "monthly purchases in 2021": "SELECT substr(order_date, 1, 7), count(*) FROM purchase WHERE order_date < '2022-' GROUP BY 1",
+    "monthly purchases in 2021": f"SELECT {MONTH}, count(*) FROM purchase WHERE {IN_2021} GROUP BY 1",
     "share of plants that are red": "SELECT avg(colour = 'red') FROM plant",
     "total revenue": f"SELECT sum(price * quantity) FROM {BOUGHT}",
     "total price times quantity by colour": f"SELECT colour, sum(price * quantity) FROM {BOUGHT} GROUP BY 1",
-    "average days between order date and delivery date": "SELECT avg(julianday(delivery_date) - julianday(order_date)) FROM purchase",
-    "running total of quantity by month": "SELECT substr(order_date, 1, 7), sum(sum(quantity)) OVER (ORDER BY substr(order_date, 1, 7)) FROM purchase GROUP BY 1",
-}  # fmt: skip
+    "average days between order date and delivery date": f"SELECT avg({DAYS}) FROM purchase",
+    "running total of quantity by month": f"SELECT {MONTH}, {SO_FAR} FROM purchase GROUP BY 1",
+}
 
 
 def bag(rows):
-    return Counter(tuple(round(cell, 6) if isinstance(cell, int | float) else cell for cell in row) for row in rows)
+    return Counter(
+        tuple(round(cell, 6) if isinstance(cell, int | float) else cell for cell in row) for row in rows
+    )
 
 
 def shown(table):
@@ -59,7 +65,11 @@ def test_three_shards_give_the_same_answers(garden, open_graph, garden_file):
     sharded = open_graph(garden_file, shards=3)
     for words in QUESTIONS:
         one, three = garden.ask(words), sharded.ask(words)
-        assert (one.query, one.confidence, list(one.rows)) == (three.query, three.confidence, list(three.rows))
+        assert (one.query, one.confidence, list(one.rows)) == (
+            three.query,
+            three.confidence,
+            list(three.rows),
+        )
 
 
 def test_a_row_chooses_the_columns_and_the_total(garden, select):
@@ -127,7 +137,10 @@ def test_any_words_give_a_table_or_a_clear_refusal(garden):
 
 
 def test_a_wide_sheet_counts_things_and_adds_amounts(open_graph, tmp_path):
-    rows = [(f"T{i // 2}", f"Rider {i // 2 % 7}", ("Nord", "Sud")[i // 2 % 2], "Bus", i % 5, 1 + i * 7 % 10) for i in range(60)]
+    rows = [
+        (f"T{i // 2}", f"Rider {i // 2 % 7}", ("Nord", "Sud")[i // 2 % 2], "Bus", i % 5, 1 + i * 7 % 10)
+        for i in range(60)
+    ]
     rows[1] = (*rows[1][:5], 12)
     with (tmp_path / "trips.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("Trip ID", "Rider Name", "Zone", "Mode", "Stops", "Cost"), *rows])
