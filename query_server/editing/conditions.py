@@ -83,9 +83,15 @@ def as_condition(catalog: Catalog, draft: Draft, test: Test) -> Term:
     if name in _OF_TEXTS:
         conditions = [nodes.any_of([call(_OF_TEXTS[name], term, Constant(each)) for each in values])]
     else:
-        alone = by_itself(catalog, draft, test.subject).relation()
-        conditions = draft_of(with_where(catalog, alone, [_as_sql(name, values, kind)])).conditions
+        conditions = stated(catalog, by_itself(catalog, draft, test.subject), _as_sql(name, values, kind))
     return Exists(filtered(via, conditions)) if via else all_of(conditions)
+
+
+def stated(catalog: Catalog, draft: Draft, text: str) -> list[Term]:
+    """The conditions that a text of `where` adds to a draft's own."""
+    # A condition sinks through operators such as a rank, but not into a join.
+    closed = replace(draft, source=nodes.Join(draft.source, nodes.OneRow()), conditions=[])
+    return draft_of(with_where(catalog, closed.relation(), [text])).conditions
 
 
 def by_itself(catalog: Catalog, draft: Draft, subject: Subject) -> Draft:

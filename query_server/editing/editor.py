@@ -10,7 +10,7 @@ from query_server.algebra import nodes
 from query_server.algebra.nodes import Attribute, Constant, Match, Name, Order, call, conjuncts
 from query_server.algebra.types import columns_of
 from query_server.editing import columns
-from query_server.editing.conditions import Test, as_condition, as_test, by_itself, key_of
+from query_server.editing.conditions import Test, as_condition, as_test, by_itself, key_of, stated
 from query_server.editing.draft import Draft, Term, draft_of
 from query_server.editing.fields import Subject, find_field, step_fields
 from query_server.limits import MAX_WIDE_COLUMNS
@@ -86,11 +86,8 @@ class Editor:
 
     def compute(self, formula: str) -> None:
         """The formula is read as the subject of a condition, so that it means what it does in `where`."""
-        known = self.draft.conditions
-        self.where(f"({formula}) IS NULL")
-        match [each for each in self.draft.conditions if each not in known]:
-            case [nodes.Call("is_empty", (term,)) as condition]:
-                self.draft.conditions.remove(condition)
+        match stated(self._catalog, self.draft, f"({formula}) IS NULL"):
+            case [nodes.Call("is_empty", (term,))]:
                 columns.show(self._catalog, self.draft, Subject(term))
             case _:
                 raise InvalidRequestError(

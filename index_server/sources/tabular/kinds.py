@@ -35,6 +35,8 @@ class _Kind(Enum):
     """What no database has: a plain list of edges, or a graph tool's file."""
     ROWS = auto()
     """What no graph has."""
+    WIDE = auto()
+    """Rows with more columns than an edge has, which even a file by itself cannot be read as."""
     EDGES = auto()
     MOVES = auto()
     """Things that go from one to another and have facts of their own, such as flights."""
@@ -45,7 +47,7 @@ class _Kind(Enum):
 
 
 def are_related_tables(paths: Sequence[Path], options: ReadOptions, is_folder: bool) -> bool:
-    if len(paths) < (1 if is_folder else 2) or options.columns:
+    if not paths or options.columns:
         return False
     kinds: dict[str, _Kind] = {}
     for _, topic, kind in _kinds(paths, options):
@@ -53,8 +55,10 @@ def are_related_tables(paths: Sequence[Path], options: ReadOptions, is_folder: b
             return False
         kinds[topic] = kind
     found = Counter(kinds.values())
-    if found[_Kind.ROWS]:
-        return found[_Kind.ROWS] + found[_Kind.NODES] > found[_Kind.HEADLESS]
+    if len(paths) == 1 and not is_folder:
+        return bool(found[_Kind.WIDE])
+    if rows := found[_Kind.ROWS] + found[_Kind.WIDE]:
+        return rows + found[_Kind.NODES] > found[_Kind.HEADLESS]
     is_plural = found[_Kind.NODES] > 1 or (
         found[_Kind.NODES] and found[_Kind.MOVES] and _GRAPH_FILES.isdisjoint(kinds)
     )
@@ -65,7 +69,7 @@ def tables_beside_a_database(paths: Sequence[Path], options: ReadOptions) -> lis
     """With a database or a workbook, each file that has a header and lists no edges is one more table."""
     kinds = {} if options.columns else {path: kind for path, _, kind in _kinds(paths, options)}
     has_edges = not {_Kind.GRAPH, _Kind.EDGES, _Kind.HEADLESS}.isdisjoint(kinds.values())
-    return [path for path, kind in kinds.items() if kind is _Kind.ROWS or not has_edges]
+    return [path for path, kind in kinds.items() if kind in (_Kind.ROWS, _Kind.WIDE) or not has_edges]
 
 
 def _kinds(paths: Sequence[Path], options: ReadOptions) -> Iterator[tuple[Path, str, _Kind]]:
@@ -142,9 +146,9 @@ def _kind(header: Row, rows: list[Row], topic: str, nouns: set[str], is_typed: b
             return _Kind.GRAPH
         if not (any(signs[::2] if len(header) == 3 else signs) or is_headed or is_header(header, rows)):
             return _Kind.HEADLESS
-    if len(header) > 3 or (
-        is_own and not has_key and not any(squash(name) in LABEL_COLUMNS for name in header)
-    ):
+    if len(header) > 3:
+        return _Kind.WIDE
+    if is_own and not has_key and not any(squash(name) in LABEL_COLUMNS for name in header):
         return _Kind.ROWS
     if len(header) == 2:
         return (

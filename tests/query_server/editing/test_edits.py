@@ -24,6 +24,7 @@ UPDATE sale SET name = 'Receipt ' || id;
 PRODUCTS = "SELECT name, price FROM product"
 MADE = "FROM product p JOIN maker m ON m.id = p.maker_id"
 SOLD = "FROM sale s JOIN product p ON p.id = s.product_id"
+RANKED = "SELECT name, rank() OVER (ORDER BY price DESC) FROM product WHERE price > 0"
 STARTS = [
     PRODUCTS,
     f"SELECT DISTINCT m.country, p.price {MADE} WHERE p.price < 28",
@@ -82,6 +83,8 @@ def edited(graph, sql, *edits):
     [
         (PRODUCTS, [("where", "B < 26 AND A.maker.country = 'Chile'")], f"{PRODUCTS} WHERE id = 4"),
         (PRODUCTS, [("test", "B", "is at least", "$25.50")], f"{PRODUCTS} WHERE price >= 25.5"),
+        (RANKED, [("test", "A", "is not", "Saw")], f"SELECT * FROM ({RANKED}) WHERE name <> 'Saw'"),
+        (RANKED, [("compute", "length(A)")], f"SELECT *, length(name) FROM ({RANKED})"),
         (PRODUCTS, [("test", "A", "contains", "a")], f"{PRODUCTS} WHERE name LIKE '%a%'"),
         (PRODUCTS, [("test", "Product: maker", "is", "Bolt")], f"{PRODUCTS} WHERE maker_id = 2"),
         (PRODUCTS, [("test", "Product: sales", "is empty")], f"{PRODUCTS} WHERE id > 3"),

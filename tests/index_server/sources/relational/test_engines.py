@@ -183,6 +183,7 @@ def test_mysql_has_collations_and_types_of_its_own(server, request):
         ("visits/0001", "visits.town", "towns/Lund"),
     }
     assert values_of(staged, "visits/00ff") == {
+        "town": "Åre",  # The column is kept, since an edge would spell another of its cells differently.
         "size": "big",
         "paid": "1",
         "began": "2024-01-02 03:04:50",
