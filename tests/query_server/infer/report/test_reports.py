@@ -185,7 +185,7 @@ def test_three_rows_give_a_table_with_computed_cells(garden_shop, select, kind):
 
 def test_examples_that_are_the_best_of_their_groups_give_the_other_groups_best(garden_shop, select):
     report = select(f"SELECT p.name, c.name, max(amount) FROM {SOLD} GROUP BY p.id")
-    assert bag(cells(garden_shop.table(report[2:14:4]))) == bag(report)
+    assert bag(cells(garden_shop.table(report[2:15:5]))) == bag(report)
 
 
 def test_a_counter_example_rules_a_computed_table_out(garden_shop, select):

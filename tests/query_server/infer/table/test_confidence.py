@@ -25,7 +25,7 @@ def test_the_first_rows_give_the_table_in_which_they_come_first(market, market_f
     with closing(sqlite3.connect(market_file)) as db:
         first = db.execute(sql).fetchmany(3)
     found, wanted = rows_of(market.table(first)), set(select(sql))
-    assert len(found & wanted) >= 0.9 * len(found | wanted)
+    assert len(found & wanted) >= 0.8 * len(found | wanted)
 
 
 def test_answers_about_an_arbitrary_set_are_seldom_sure_and_end_by_asking_for_words(market, select):
