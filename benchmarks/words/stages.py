@@ -39,6 +39,8 @@ class Tried(NamedTuple):
     features: list[str]
     rows: int
     is_right: bool
+    is_meant: bool
+    """It has the right rows, and sorts them if it should and another does."""
 
 
 class Trial(NamedTuple):
@@ -70,12 +72,17 @@ def try_questions(corpus: Corpus, parts: Sequence[Network]) -> list[Trial]:
         asked = corpus.questions[place]
         search = corpus.search(asked)
         search.score_parts(parts[asked.fold])
+        is_ordered = any(item.role == "order" for item in asked.items)
         sketches, tried, verdicts = search.sketches()[: _SKETCHES_RUN * (1 + bool(asked.rows))], [], {}
         for number, (sketch, features) in enumerate(sketches):
             for reading in search.run(sketch, features):
                 if (rows := rows_key(reading.frame)) not in verdicts:
                     verdicts[rows] = is_right(asked, reading.frame)
-                tried.append(Tried(number, reading.features[len(features) :], rows, verdicts[rows]))
+                is_sorted = not is_ordered or bool(sketch.with_role("order"))
+                own = reading.features[len(features) :]
+                tried.append(Tried(number, own, rows, verdicts[rows], verdicts[rows] and is_sorted))
+        if not any(each.is_meant for each in tried):
+            tried = [each._replace(is_meant=each.is_right) for each in tried]
         return Trial([features for _, features in sketches], tried)
 
     return _in_parallel(trial, len(corpus.questions))
@@ -85,7 +92,7 @@ def fit_rankers(
     questions: Sequence[Asked], trials: Sequence[Trial]
 ) -> tuple[list[Network], list[Network], list[Floats]]:
     """The networks for sketches and for readings, and each reading's logit from a fit that did not see it."""
-    right = [{each.sketch for each in trial.readings if each.is_right} for trial in trials]
+    right = [{each.sketch for each in trial.readings if each.is_meant} for trial in trials]
     options = [
         (trial.sketches, [place in good for place in range(len(trial.sketches))])
         for trial, good in zip(trials, right, strict=True)
@@ -96,7 +103,7 @@ def fit_rankers(
         logits = sketches[asked.fold].score(described)
         more = [of_sketch(logit, logits.max()) for logit in logits]
         features = [[*described[each.sketch], *each.features, *more[each.sketch]] for each in tried]
-        options.append((features, [each.is_right for each in tried]))
+        options.append((features, [each.is_meant for each in tried]))
     readings = _fit_choices(questions, options, READINGS)
     scores = [readings[asked.fold].score(own) for asked, (own, _) in zip(questions, options, strict=True)]
     return sketches, readings, scores

@@ -15,6 +15,7 @@ from query_server.infer.words.fields import Field
 from query_server.infer.words.vocabulary import vocabulary_of
 from query_server.language.english import plural, singular
 from query_server.schema.catalog import Catalog
+from query_server.schema.joining import ways_from
 
 _GRADES = {
     "age": ("oldest", "youngest", "older"),
@@ -75,6 +76,7 @@ class Slots(dict[str, str]):
         usable = [each for each in columns if not each.is_key and each.type == each.columns[0].type]
         self._add_columns([each for each in usable if "is:empty" not in each.traits])
         self._add_parent()
+        self._add_twin()
 
     def _add_columns(self, fields: Sequence[Field]) -> None:
         def having(trait: str) -> list[Field]:
@@ -132,7 +134,18 @@ class Slots(dict[str, str]):
             self._add_values(name.label, "one")
             self.update(Parents=f'"{parent}"', Parent=_quoted(parent, name.name))
             self.update(ParentKey=_quoted(parent, theirs), ForeignKey=_quoted(table, ours))
+            self["ForeignKeyName"] = f'"{ours}"'
             self["Joined"] = "{Rows} JOIN {Parents} ON {ParentKey} = {ForeignKey}".format_map(self)
+
+    def _add_twin(self) -> None:
+        """Another table with names, which no link joins to this one."""
+        tables, own = self._catalog.tables, self._table
+        linked = {own, *(way.end for way in ways_from(self._catalog)[own])}
+        twins = [name for name in sorted(tables) if name not in linked and len(tables[name].names) == 1]
+        if twins and len(tables[own].names) == 1:
+            twin = self._chance.choice(twins)
+            self._add_noun("twin", self._words(twin))
+            self.update(Twins=f'"{twin}"', Twin=_quoted(twin, tables[twin].names[0].name))
 
     def _add(self, fields: Sequence[Field], *slots: str) -> None:
         for slot, field in zip(slots, fields, strict=False):

@@ -45,6 +45,6 @@ def thesaurus() -> Thesaurus:
                 found.hints[stem_of(word)] += map(stem_of, entries[entries.index(">") + 1 :])
         elif sign == "@":
             spellings = [each.strip() for each in line[1:].split("|")]
-            # A code such as "us" or "la" is also a word, so it is only ever looked for.
-            found.spellings.update({each: spellings for each in spellings if len(each) > 2 or each == "uk"})
+            for each in spellings:
+                found.spellings.setdefault(each, []).extend(spellings)
     return found._replace(synonyms=dict(found.synonyms), hints=dict(found.hints))

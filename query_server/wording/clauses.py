@@ -13,6 +13,7 @@ from query_server.wording.terms import (
     Figure,
     Formula,
     Hop,
+    Ordering,
     Outline,
     Subquery,
     Term,
@@ -72,8 +73,8 @@ class Phrases(NounPhrases):
             return " or ".join(said) if (function == "or") != denied else " and ".join(said)
         if function in FLIPPED and self._is_own(arguments[1], view) and not self._is_own(arguments[0], view):
             function, arguments = FLIPPED[function], arguments[::-1]
-        if not denied and (counted := self._count(function, arguments, view)):
-            return counted
+        if not denied and (bound := self._count(function, arguments, view) or self._lead(condition, view)):
+            return bound
         first = arguments[0]
         if function == "is_empty" and type(first) is Variable and first.owner is view.variable:
             return f"with {so_many(first.noun, *((1, None) if denied else (0, 0)))}"
@@ -131,6 +132,23 @@ class Phrases(NounPhrases):
         is_of_dates = function in templates.DATE_PREDICATES and kind_of(arguments[0]) == "date"
         forms = (templates.DATE_PREDICATES if is_of_dates else templates.PREDICATES).get(function)
         return forms[denied].format("", *said) if forms else ""
+
+    def superlative(self, top: Ordering, view: View) -> str:
+        """Such as "most orders" and "lowest price"."""
+        measure = self.bare(top.by, view)
+        if measure.startswith("number of ") and type(top.by) is not Variable:
+            return f"{'most' if top.descending else 'fewest'} {measure.removeprefix('number of ')}"
+        return f"{templates.extreme(kind_of(top.by), top.descending)} {measure}"
+
+    def _lead(self, condition: Formula, view: View) -> str:
+        """Such as "with the highest price within each category", for a bound on a rank."""
+        match condition:
+            case Formula("=" | "<=" as sign, (Figure("rank", order=(top,)) as rank, Constant(count))):
+                is_plain = kind_of(top.by) in ("number", "date") and not top.empty_first
+                if is_plain and isinstance(count, int | float) and (count == 1 or sign == "<="):
+                    places = "" if count == 1 else f"in the first {count:g} places, "
+                    return f"{places}with the {self.superlative(top, view)}{self._within(rank, view)}"
+        return ""
 
     def _count(self, function: str, arguments: tuple[Term, ...], view: View) -> str:
         """Such as "with at least 3 orders", for bounds on a count."""

@@ -4,7 +4,6 @@ from itertools import pairwise
 from string import ascii_uppercase
 
 from query_server.language.english import listed, plural, so_many
-from query_server.wording import templates
 from query_server.wording.clauses import Phrases, as_statement
 from query_server.wording.nouns import Context, View, view_as, view_of
 from query_server.wording.terms import Figure, Formula, Ordering, Outline, Term, Variable, kind_of, parts
@@ -142,12 +141,8 @@ class Headline:
         return None
 
     def _take_top(self, noun: str, top: Ordering) -> str:
-        limit, measure = self._outline.limit, self._phrases.bare(top.by, self._view)
+        limit, best = self._outline.limit, self._phrases.superlative(top, self._view)
         self._order, self._is_limit_said = self._order[1:], True
-        if measure.startswith("number of ") and type(top.by) is not Variable:
-            best = f"{'most' if top.descending else 'fewest'} {measure.removeprefix('number of ')}"
-        else:
-            best = f"{templates.extreme(kind_of(top.by), top.descending)} {measure}"
         return f"the {noun if limit == 1 else f'{limit} {plural(noun)}'} with the {best}"
 
     def _with(self, columns: list[Term], opening: str = "with") -> str:

@@ -1,17 +1,20 @@
 """From a sketch to its queries. Where the words leave something open, each choice gives one."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from query_server.algebra import nodes
-from query_server.algebra.nodes import Expression, Name, Relation, all_of, call, number
+from query_server.algebra.nodes import Expression, Name, Order, Relation, all_of, call, number
+from query_server.algebra.scopes import names_of
 from query_server.infer.words import clauses
 from query_server.infer.words.context import Context
 from query_server.infer.words.parts import Part, Term
 from query_server.infer.words.rows import Rows, holds
 from query_server.infer.words.sketches import Sketch, is_after_each
 from query_server.infer.words.trees import Forest, Tree
+from query_server.infer.words.unions import twin_sketches
 
 _MOST_VARIANTS = 6
 
@@ -33,10 +36,20 @@ def variants(context: Context, forest: Forest, sketch: Sketch, has_columns: bool
     for choices in waiting:
         assembly = Assembly(context, forest, sketch, choices, has_columns)
         with contextlib.suppress(_SenselessError):
-            yield Variant(assembly.relation(), choices, assembly.features, assembly.tree)
+            yield (variant := Variant(assembly.relation(), choices, assembly.features, assembly.tree))
+            for twin in twin_sketches(context, sketch) if not choices else ():
+                yield _united(context, variant, Assembly(context, forest, twin, (), has_columns))
         for place, count in enumerate(assembly.options[len(choices) :], len(choices)):
             waiting += [(*choices, *[0] * (place - len(choices)), option) for option in range(1, count)]
         del waiting[_MOST_VARIANTS:]
+
+
+def _united(context: Context, variant: Variant, twin: "Assembly") -> Variant:
+    both = nodes.Combine("union", variant.relation, twin.relation())
+    relation = nodes.Project(both, tuple((name, Name(name)) for name in names_of(both)))
+    tree = variant.tree._replace(tables=variant.tree.tables + twin.tree.tables)
+    features = ["union", f"union:{context.kinship(*tree.tables[:2])}", f"union:{len(relation.columns)}"]
+    return Variant(relation, (), features, tree)
 
 
 class Assembly:
@@ -71,9 +84,11 @@ class Assembly:
         self._shows = sketch.with_role("show")
         self._terms = [part.term for part in self._shows]
         self._order, self._relate = (next(iter(sketch.with_role(role)), None) for role in ("order", "relate"))
-        self._bounds = [part for part in sketch.with_role("filter") if part.term.total]
+        # In "the share of customers with over 3 orders", the bound picks rows and not groups.
+        is_of_rows = bool(self._relate) and all(term.total for term in self._terms)
+        self._bounds = [part for part in sketch.with_role("filter") if part.term.total and not is_of_rows]
         self._picking = [
-            part for part in sketch.parts if part.role in ("filter", "join") and not part.term.total
+            part for part in sketch.parts if part.role in ("filter", "join") and part not in self._bounds
         ]
 
     def relation(self) -> Relation:
@@ -134,7 +149,7 @@ class Assembly:
             self._picking = [each for each in self._picking if each not in inside]
             others = rows.anew(part.term.field.table)
             others.conditions = others.meeting(inside)
-            rows.inner[part] = _only(others, others.total(part.against or part.term))
+            rows.inner[part] = others.only(part.against or part.term)
         return rows
 
     def _pick_rows(self, rows: Rows, parts: Sequence[Part], keys: Sequence[Term] = ()) -> None:
@@ -161,7 +176,8 @@ class Assembly:
             if all(rows.branch(each.field) for each in totals):
                 if key.field.kind != "column" or {"is:primary", "is:unique"} <= set(key.field.traits):
                     return key.field.table
-                options = ("entity", "value") if key.field.identifies else ("value", "entity")
+                is_named = any(each.field.table == key.field.table for each in self._context.tables)
+                options = ("entity", "value") if key.field.identifies else ("value", "entity")[: 1 + is_named]
                 return (
                     key.field.table if self._choose(f"by {bool(self._order)}", options) == "entity" else None
                 )
@@ -180,14 +196,10 @@ class Assembly:
         self._pick_rows(rows, [part for part in self._picking if part not in inside])
         found: dict[Term, Expression] = {}
         for term, branch in branches.items():
-            related = rows.related(branch[:-1])
-            related.list_too([term.field])
+            related = rows.holding(term.field)
             own = [part for part in inside if rows.branch(part.term.field) == branch]
             related.conditions = clauses.conditions(self._question, related, own, None, self._choose)
-            related.cell(term, optional=False)
-            found[term] = _only(
-                related, related.total(term._replace(total="count") if term.field.kind == "table" else term)
-            )
+            found[term] = related.only_of_related(term)
         rows.conditions += self._bounded(found)
         order = self._order
         is_fewest = (
@@ -210,9 +222,13 @@ class Assembly:
             rows.cell(plain[0], optional=False)
         found = self._related_totals(rows, totals)
         cells = {term: [found[term]] if term.total else rows.cells(term) for term in self._terms}
-        by = [found.get(order.term) or rows.cell(order.term)] if order else []
-        if order and not order.term.total and not order.term.field.is_ordered:
-            by = rows.cells(order.term)
+        by = self._sort_keys(
+            lambda term: (
+                [found.get(term) or rows.cell(term)]
+                if term.total or term.field.is_ordered
+                else rows.cells(term)
+            )
+        )
         # A record's own number or date tells that it is a record, so two equal ones are both listed.
         are_records = any(
             term.total or (term.field.is_ordered and not term.field.is_key and not term.period)
@@ -226,7 +242,7 @@ class Assembly:
 
     def _total_of_some(self, hidden: Sequence[Term]) -> Relation:
         """Of the rows that a bound on a total picks, or that come first."""
-        order, first = self._order, self._terms[0]
+        first = self._terms[0]
         if (
             first in hidden
             or self._relate
@@ -242,7 +258,7 @@ class Assembly:
         rows = self._rows(first.field.table)
         found = self._related_totals(rows, hidden)
         totals = tuple((str(place), rows.total(term)) for place, term in enumerate(self._terms))
-        by = [found.get(order.term) or rows.cell(order.term)] if order else []
+        by = self._sort_keys(lambda term: [found.get(term) or rows.cell(term)])
         return nodes.Project(
             nodes.Aggregate(self._ordered(rows.relation(), by, [], []), (), totals),
             tuple((name, Name(name)) for name, _ in totals),
@@ -250,11 +266,13 @@ class Assembly:
 
     def _grouping(self, keys: Sequence[Term], totals: Sequence[Term]) -> Relation:
         order, first = self._order, min(totals, key=lambda term: term.total in ("count", "distinct"))
-        if order and not order.term.total and order.term not in keys:
+        if order and not {order.term, order.against or order.term} <= {*keys, *totals}:
             raise _SenselessError
         rows = self._rows(first.field.table)
         own = [term for term in totals if term.field.table == rows.root]
         rows.list_too(term.field for term in (*keys, *own))
+        if any(part.term.total and not rows.branch(part.term.field) for part in self._picking):
+            raise _SenselessError
         picking, sides = self._sides(rows, totals)
         if (
             first.total == "count"
@@ -280,9 +298,7 @@ class Assembly:
         relation: Relation = nodes.Aggregate(rows.relation(), tuple(named.items()), tuple(taken.items()))
         relation = nodes.filtered(relation, self._bounded(found))
         if (relate := self._relate) and relate.test == "running":
-            so_far = nodes.Windowed(
-                "sum", found[first], order=tuple(nodes.Order(Name(name)) for name in named)
-            )
+            so_far = nodes.Windowed("sum", found[first], order=tuple(Order(Name(name)) for name in named))
             relation, found[first] = nodes.Window(relation, (("so far", so_far),)), Name("so far")
             self._relate = None
         elif relate:
@@ -295,7 +311,7 @@ class Assembly:
                 )
                 self._relate = None
         cells |= {term: [found[term]] for term in totals}
-        return self._finished(relation, cells, cells[order.term] if order else [], False)
+        return self._finished(relation, cells, self._sort_keys(cells.__getitem__), False)
 
     def _sides(self, rows: Rows, totals: Sequence[Term]) -> tuple[list[Part], list[Expression]]:
         """The conditions on all rows; and those on the part of a share, or on the two sides of a ratio."""
@@ -303,10 +319,13 @@ class Assembly:
         if not relate or relate.test == "running" or (relate.test != "share" and len(totals) > 1):
             return picking, []
         if relate.test != "share":
-            common, alternatives, _ = clauses.split(self._question, picking)
-            if len(alternatives) != 2:
+            common, sides = clauses.compared(self._question, relate, picking)
+            if not sides:
                 raise _SenselessError
-            return common, [all_of(rows.meeting(own, optional=True)) for own in alternatives]
+            return common, [
+                all_of(clauses.conditions(self._question, rows, own, None, self._choose, optional=True))
+                for own in sides
+            ]
         filters = [part for part in picking if part.role == "filter" or part.negation]
         if (
             len(totals) > 1
@@ -335,10 +354,16 @@ class Assembly:
             for key, names in keys.items()
             for pair in zip(others.cells(key), names, strict=True)
         ]
-        return _only(others, others.total(term))
+        return others.only(term)
+
+    def _sort_keys(self, cells: Callable[[Term], list[Expression]]) -> list[Order]:
+        if not (order := self._order):
+            return []
+        ties = [Order(cell, order.test == ">") for cell in cells(order.against)] if order.against else []
+        return [*(Order(cell, order.descending) for cell in cells(order.term)), *ties]
 
     def _finished(
-        self, relation: Relation, cells: dict[Term, list[Expression]], by: list[Expression], is_distinct: bool
+        self, relation: Relation, cells: dict[Term, list[Expression]], by: list[Order], is_distinct: bool
     ) -> Relation:
         terms = self._terms if self._has_columns else sorted(self._terms, key=lambda term: bool(term.total))
         shown = [cell for term in terms for cell in cells[term]]
@@ -354,7 +379,7 @@ class Assembly:
                 raise _SenselessError
             worked = _related(self._relate, *(call("number", each) for each in pair))
             shown = [*(cell for cell in shown if cell not in pair), worked]
-            by = [worked] if by and by[0] in pair else by
+            by = [replace(key, by=worked) if key.by in pair else key for key in by]
         groups = [
             cell
             for part in self._shows
@@ -366,14 +391,13 @@ class Assembly:
     def _ordered(
         self,
         relation: Relation,
-        by: list[Expression],
+        by: list[Order],
         groups: list[Expression],
         shown: list[Expression],
         is_distinct: bool = False,
     ) -> Relation:
         """All that tie for the first place are the first."""
-        order = self._order
-        keys = tuple(nodes.Order(each, order.descending) for each in by) if order else ()
+        order, keys = self._order, tuple(by)
         count = order.count if order else 0
         if count and groups and self._choose("top", ("of each", "of all")) == "of all":
             groups = []
@@ -384,17 +408,17 @@ class Assembly:
         ):
             relation = nodes.Window(relation, (("place", nodes.Windowed("rank", None, tuple(groups), keys)),))
             relation = nodes.Filter(relation, call("<=", Name("place"), number(count)))
-            keys, count = (*map(nodes.Order, groups), *keys) if groups else (), 0
+            keys, count = (*map(Order, groups), *keys) if groups else (), 0
+        columns = tuple((str(place), cell) for place, cell in enumerate(shown))
+        if keys and isinstance(keys[0].by, nodes.Scalar) and all(key.by in shown for key in keys):
+            # A subquery that is both shown and sorted by is written once.
+            keys = tuple(replace(key, by=Name(str(shown.index(key.by)))) for key in keys)
+            relation, columns, is_distinct = nodes.Project(relation, columns), (), False
         relation = nodes.Sort(relation, keys) if keys else relation
         if order and count:
             relation, is_distinct = nodes.Limit(relation, count, order.offset), False
-        if shown:
-            relation = nodes.Project(relation, tuple((str(place), cell) for place, cell in enumerate(shown)))
+        relation = nodes.Project(relation, columns) if columns else relation
         return nodes.Distinct(relation) if is_distinct else relation
-
-
-def _only(rows: Rows, total: nodes.Total) -> Expression:
-    return nodes.Scalar(nodes.Aggregate(rows.relation(), (), (("total", total),)))
 
 
 def _related(relate: Part, one: Expression, other: Expression) -> Expression:

@@ -12,6 +12,8 @@ from query_server.language import cues
 from query_server.language.figures import Figure
 from query_server.language.question import Question, positions
 
+_PIVOTS = frozenset(("to", "out", "and", "than", "versus", "vs", "minus", "divided"))
+
 Choose = Callable[[str, Sequence[str]], str]
 """Gives one of some options, the usual one first. The model weighs each that is taken."""
 
@@ -81,6 +83,29 @@ def split(question: Question, parts: Sequence[Part]) -> tuple[list[Part], list[l
         fields = {part.term.field for part in runs[neighbour]}
         runs[end] = [part for part in runs[end] if part.term.field in fields] or [runs[end][nearest]]
     return [part for part in parts if not any(part in run for run in runs)], runs, is_either
+
+
+def compared(question: Question, relate: Part, parts: Sequence[Part]) -> tuple[list[Part], list[list[Part]]]:
+    """The parts that hold on both sides of a ratio or a difference, and those of each side.
+
+    Where only the first side has any, it is compared with all rows.
+    """
+    filters = [part for part in parts if part.role == "filter" or part.negation]
+    taken = sum(part.claims for part in filters)
+    pivots = [at for at, word in enumerate(question.texts) if word in _PIVOTS and not taken >> at & 1]
+    options = [
+        ([part for part in filters if part.at < at], [part for part in filters if part.at > at])
+        for at in pivots
+        if at >= relate.at and any(part.at < at for part in filters)
+    ]
+    for one, other in options:
+        if fields := {part.term for part in one} & {part.term for part in other}:
+            sides = [[part for part in own if part.term in fields] for own in (one, other)]
+            return [part for part in filters if part.term not in fields], sides
+    for one, other in options[-1:]:
+        is_of_all = not other or not {"all", "out", "total"}.isdisjoint(question.texts[one[-1].at :])
+        return (other, [one]) if is_of_all else ([], [one, other])
+    return [], []
 
 
 def _rules_out(question: Question, one: Part, other: Part) -> bool:

@@ -7,6 +7,7 @@ particular to one schema counts by its tag alone.
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from query_server.infer.words.mentions import Mention
 from query_server.infer.words.vocabulary import Vocabulary
@@ -19,6 +20,7 @@ from query_server.schema.joining import routes_from
 
 WELL_NAMED = 0.62
 _IN_A_LIST = cues.ARTICLES | cues.DISTINCT | {",", "and", "also", "as", "well"}
+_IN_A_UNION = frozenset(("all", "the", "of", "for", "column", "name"))
 _CLASSES = {
     "count": frozenset(("many", "number", "count")),
     "total": frozenset(("total", "sum", "average", "mean")),
@@ -126,6 +128,17 @@ class Context:
         supported = sorted(self.support, key=lambda table: -self.support[table].bit_count())
         every = list(self.vocabulary.tables)
         return list(dict.fromkeys([*tables, *supported[:2], *every * (len(every) < 3)]))[:8]
+
+    @cached_property
+    def side_by_side(self) -> dict[str, list[str]]:
+        """For each table, those that "and" or "or" lists with it."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for one, other in pairwise(self.named):
+            between = set(self.tags[one.last + 1 : other.first]) - _IN_A_UNION
+            if between in ({"and"}, {"or"}) and one.field is not other.field:
+                found[one.field.table].append(other.field.table)
+                found[other.field.table].append(one.field.table)
+        return found
 
     def tag(self, place: int) -> str:
         return self.tags[place] if 0 <= place < len(self.tags) else "edge"

@@ -11,6 +11,7 @@ from gqbe.errors import Error, UnknownWordError
 from gqbe.results import Phrase, TableRow
 from query_server.algebra import nodes
 from query_server.algebra.nodes import Relation
+from query_server.algebra.scopes import substituted
 from query_server.execute.blocks import pack_rows
 from query_server.infer.words.assembly import Assembly
 from query_server.infer.words.parts import Part
@@ -41,7 +42,7 @@ def offers(search: Search, readings: Sequence[Reading]) -> list[Offer]:
     alike: dict[int, list[Reading]] = defaultdict(list)
     for reading in readings:
         alike[rows_key(reading.frame) if readings[1:] else 0].append(reading)
-    found = [Offer(own[0], sum(each.probability for each in own)) for own in alike.values()]
+    found = [Offer(_in_order(search, own), sum(each.probability for each in own)) for own in alike.values()]
     if not found:
         return []
     best, *others = sorted(found, key=lambda each: -each.probability)
@@ -49,6 +50,12 @@ def offers(search: Search, readings: Sequence[Reading]) -> list[Offer]:
         probability=best.probability * _FOR_AN_UNUSED_WORD ** len(unused_words(search, best.reading))
     )
     return [best, *(each for each in others if each.probability >= _LEAST_ALTERNATIVE)][:MOST_TABLES]
+
+
+def _in_order(search: Search, alike: Sequence[Reading]) -> Reading:
+    """The likeliest of readings with the same rows, but one that sorts them if the words ask for that."""
+    is_asked = "sorting" in search.context.tags
+    return next((each for each in alike if is_asked and each.sketch.with_role("order")), alike[0])
 
 
 def titled_relation(search: Search, reading: Reading) -> Relation:
@@ -63,8 +70,12 @@ def titled_relation(search: Search, reading: Reading) -> Relation:
 
 
 def _titled(relation: Relation, names: Sequence[str]) -> Relation:
-    if isinstance(relation, nodes.Distinct):
-        return nodes.Distinct(_titled(relation.input, names))
+    """Until then, each column is called by its position."""
+    if isinstance(relation, nodes.Sort):
+        titled = {nodes.Name(str(place)): nodes.Name(name) for place, name in enumerate(names)}
+        relation = replace(relation, order=tuple(substituted(each, titled) for each in relation.order))
+    if isinstance(relation, nodes.Distinct | nodes.Sort | nodes.Limit):
+        return replace(relation, input=_titled(relation.input, names))
     assert isinstance(relation, nodes.Project)
     return replace(relation, columns=tuple(zip(names, [cell for _, cell in relation.columns], strict=True)))
 

@@ -82,7 +82,9 @@ class Examples:
         foreign = sum(1 << place for place, word in enumerate(words) if word.column not in (-1, column))
         best: dict[Term, Part] = {}
         for part in shows:
-            if not part.covers & foreign and all(self._may_show(part.term, cell) for cell in cells):
+            # In a union, each cell may come from either table.
+            enough = any if cells and part.term.field.table in context.side_by_side else all
+            if not part.covers & foreign and enough(self._may_show(part.term, cell) for cell in cells):
                 part = replace(part, logit=part.logit - 3) if own and not part.covers & own else part
                 if part.term not in best or best[part.term].logit < part.logit:
                     best[part.term] = part

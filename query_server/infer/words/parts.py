@@ -56,7 +56,10 @@ class Part:
     """For a filter: a function, or "between". For `relate`: a value of `cues.RELATING`."""
     values: tuple[Constant | Figure, ...] = ()
     against: Term | None = None
-    """What a filter compares with, in place of values. A value is then a percentage of it."""
+    """What a filter compares with, in place of values. A value is then a percentage of it.
+
+    An order breaks its ties by it, with the high end first if its `test` is ">".
+    """
     negation: Literal["", "not", "none"] = ""
     """A row fails the test; or no related row passes it, or exists."""
     descending: bool = False

@@ -46,6 +46,12 @@ class Rows:
         rows.inner = self.inner
         return rows
 
+    def holding(self, field: Field) -> "Rows":
+        """The related rows that have a field which lies beyond a way to several."""
+        related = self.related(self.branch(field)[:-1])
+        related.list_too([field])
+        return related
+
     def route(self, field: Field) -> Route:
         route = self._forest.routes(self._tree, self.root)[field.table]
         if (
@@ -100,6 +106,15 @@ class Rows:
             )
         return nodes.Total(term.total, self.cell(term), where=where)  # type: ignore[arg-type]
 
+    def only(self, term: Term) -> Expression:
+        """A total of all these rows, as one value."""
+        total = self.total(term)
+        return nodes.Scalar(nodes.Aggregate(self.relation(), (), (("total", total),)))
+
+    def only_of_related(self, term: Term) -> Expression:
+        self.cell(term, optional=False)
+        return self.only(term._replace(total="count") if term.field.kind == "table" else term)
+
     def meeting(self, parts: Sequence[Part], optional: bool = False) -> list[Expression]:
         """Parts that lie beyond one way to several rows hold of one of those rows."""
         found: list[Expression] = []
@@ -111,7 +126,9 @@ class Rows:
                 for end in range(1, len(route) + 1)
                 if route[:end] not in self.listed and not route[end - 1].to_one
             )
-            if end := next(ends, 0):
+            if part.term.total:
+                found.append(holds(part, self.holding(part.term.field).only_of_related(part.term)))
+            elif end := next(ends, 0):
                 beyond[route[:end]].append(part)
             elif part.role == "filter":
                 found.append(

@@ -31,6 +31,7 @@ from query_server.infer.words.network import Model, Network
 from query_server.infer.words.parts import HEADS, Part, against_no_part
 from query_server.infer.words.proposals import propose
 from query_server.infer.words.sketches import (
+    Likeliest,
     Sketch,
     explained_words,
     likeliest_sketches,
@@ -128,20 +129,11 @@ class Search:
                 self.ignored_words = self.ignored_words or [
                     context.question.spelling(at, at) for at in positions(lost)
                 ]
-        tables = sorted((part for part in self.parts if part.role == "table"), key=lambda part: part.logit)
-        logits = {part.term.field.table: part.logit for part in tables}
-        given = f"given:{min(3, len(self.examples.rows))}"
+        likeliest, given = Likeliest.among(self.parts), f"given:{min(3, len(self.examples.rows))}"
+        trees = [self.forest.trees(each.tables)[0] for each in found]
         return [
-            (
-                each,
-                [
-                    *sketch_features(
-                        context, self.forest.trees(each.tables)[0], each, found[0].score, logits
-                    ),
-                    given,
-                ],
-            )
-            for each in found
+            (each, [*sketch_features(context, tree, each, found[0].score, likeliest), given])
+            for each, tree in zip(found, trees, strict=True)
         ]
 
     def run(self, sketch: Sketch, features: list[str]) -> Iterator[Reading]:

@@ -39,6 +39,23 @@ class Sketch(NamedTuple):
         return list(dict.fromkeys([table for term in terms for table in term.field.tables]))
 
 
+class Likeliest(NamedTuple):
+    """What a sketch may have passed over."""
+
+    of_words: dict[int, Part]
+    """By a word's position, the best part that explains it."""
+    of_tables: dict[str, float]
+    """The logit of the query's reading each."""
+
+    @classmethod
+    def among(cls, parts: Sequence[Part]) -> "Likeliest":
+        rising = sorted((each for each in parts if each.logit > _LEAST_LOGIT), key=lambda part: part.logit)
+        return cls(
+            {at: part for part in rising if part.role != "table" for at in positions(part.covers)},
+            {part.term.field.table: part.logit for part in rising if part.role == "table"},
+        )
+
+
 def likeliest_sketches(
     context: Context, parts: Sequence[Part], columns: Sequence[Sequence[Part]] = ()
 ) -> list[Sketch]:
@@ -121,9 +138,8 @@ def explained_words(context: Context, sketch: Sketch, tree: Tree) -> int:
 
 
 def sketch_features(
-    context: Context, tree: Tree, sketch: Sketch, best_score: float, logits_of: dict[str, float]
+    context: Context, tree: Tree, sketch: Sketch, best_score: float, likeliest: Likeliest
 ) -> list[str]:
-    """`logits_of` says of tables how likely the query is to read them."""
     parts, tags = sketch.parts, context.tags
     shows, logits = sketch.with_role("show"), sorted(part.logit for part in parts)
     sorts = Counter([f"{part.head}{part.negation}" for part in parts])
@@ -142,6 +158,8 @@ def sketch_features(
             f"unused word:{context.question[place]}",
             f"unused after:{tags[place]} {context.tag(place - 1)}",
         )
+        if rival := likeliest.of_words.get(place):
+            features += steps(f"unused {rival.role}", rival.logit + 4, 8)
         features += ["unused:vital"] * (context.vital_words >> place & 1) + [
             "unused:capital"
         ] * context.question.words[place].is_capital
@@ -151,6 +169,10 @@ def sketch_features(
             if is_same or shares_words:
                 alike = f"{is_same} {shares_words} {part.term.field.table == other.term.field.table}"
                 features.append(f"pair:{other.head} {part.head} {part.test == '='} {alike}")
+                between = context.question.texts[other.claims.bit_length() : part.at]
+                features += [f"pair:{other.head} {part.head} {is_same} {' '.join(between)}"] * (
+                    len(between) < 3
+                )
         if part is not shows[0]:
             kin = context.kinship(shows[0].term.field.table, part.term.field.table)
             totals = f"{bool(part.term.total)} {bool(shows[0].term.total)}"
@@ -166,7 +188,7 @@ def sketch_features(
     features += _of_grouping(context, sketch)
     features += [
         f"table:{table in tree.tables} {table in sketch.tables} {round(max(-4, min(4, logit)) / 1.5)}"
-        for table, logit in logits_of.items()
+        for table, logit in likeliest.of_tables.items()
         if table in tree.tables or logit > -1
     ]
     named = {each.field.table for each in context.tables}

@@ -189,8 +189,8 @@ def _unsaid_totals(context: Context, mentions: list[Mention]) -> Iterator[Said]:
         if field.kind == "column" and mention.score > 0.4:
             terms = [(Term(tables[field.table], "count"), "holder")]
             is_measure = field.type == "number" and not field.is_key
-            terms.append((Term(field, "sum" if is_measure else "distinct"), "own"))
-            terms += [(Term(field, "mean"), "own")] * ("is:intensive" in field.traits)
+            total = "mean" if "is:intensive" in field.traits else "sum" if is_measure else "distinct"
+            terms.append((Term(field, total), "own"))
         if field.kind == "table" and mention.score >= WELL_NAMED:
             children = dict.fromkeys(way.end for way in ways[field.table] if not way.to_one)
             terms += [(Term(tables[child], "count"), "child") for child in list(children)[:4]]

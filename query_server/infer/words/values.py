@@ -53,8 +53,10 @@ def _phrases(question: Question) -> Iterator[tuple[tuple[int, str], str]]:
             if (end.text in cues.FUNCTION_WORDS and not end.is_capital) or end.text in (",", "("):
                 continue
             mask, text = span(first, last), fold(question.spelling(first, last))
-            for other in spellings.get(text) or spellings.get(singular(text), []):
-                yield (mask, other), "alias"
+            # A code such as "us" or "la" is also a word.
+            if len(text) > 2 or text == "uk" or question.spelling(first, last).isupper():
+                for other in spellings.get(text) or spellings.get(singular(text), []):
+                    yield (mask, other), "alias"
             if last > first and word.is_capital and end.is_capital:
                 yield (
                     (mask, "".join([each.text[0] for each in words[first : last + 1] if each.is_capital])),
