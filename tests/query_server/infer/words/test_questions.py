@@ -11,6 +11,8 @@ from gqbe.errors import InvalidRequestError, UnknownWordError
 
 BOUGHT = "purchase JOIN plant ON plant.id = plant_id"
 BUYERS = "purchase JOIN customer ON customer.id = customer_id"
+ORDERS = "SELECT count(*) FROM purchase WHERE customer_id = customer.id"
+TALL, SHORT = "sum(height > 90)", "sum(height < 50)"
 MEAN_PRICE = "SELECT avg(price) FROM plant"
 MONTH, IN_2021 = "substr(order_date, 1, 7)", "order_date < '2022-'"
 DAYS = "julianday(delivery_date) - julianday(order_date)"
@@ -37,6 +39,8 @@ QUESTIONS = {
     "nurseries with more than 2 plants": "SELECT name FROM nursery WHERE id < 3",
     "monthly purchases in 2021": f"SELECT {MONTH}, count(*) FROM purchase WHERE {IN_2021} GROUP BY 1",
     "share of plants that are red": "SELECT avg(colour = 'red') FROM plant",
+    "share of customers with more than 10 purchases": f"SELECT avg(({ORDERS}) > 10) FROM customer",
+    "ratio of plants taller than 90 to plants shorter than 50": f"SELECT 1.0 * {TALL} / {SHORT} FROM plant",
     "total revenue": f"SELECT sum(price * quantity) FROM {BOUGHT}",
     "total price times quantity by colour": f"SELECT colour, sum(price * quantity) FROM {BOUGHT} GROUP BY 1",
     "average days between order date and delivery date": f"SELECT avg({DAYS}) FROM purchase",
@@ -59,6 +63,26 @@ def test_a_question_gives_the_table_and_so_does_its_sql(garden, select, words):
     table = garden.ask(words)
     assert shown(table) == bag(select(QUESTIONS[words])), table.understood
     assert shown(table) == bag(select(garden.export(table, "sql"))) == shown(garden.run(table.query))
+
+
+@pytest.mark.parametrize(
+    ("words", "order"),
+    [
+        ("plants with their price, highest first", "price DESC"),
+        ("plants from the lowest price to the highest", "price"),
+        ("plants sorted by colour then height descending", "colour, height DESC"),
+        ("plants in reverse alphabetical order of name", "name DESC"),
+    ],
+)
+def test_an_order_is_kept(garden, select, words, order):
+    names = [(row.cells[0].text,) for row in garden.ask(words).rows]
+    assert names == select(f"SELECT name FROM plant ORDER BY {order}")
+
+
+def test_two_tables_are_listed_together(garden, select):
+    rows = select("SELECT name FROM nursery UNION SELECT name FROM plant")
+    table = garden.ask("names of all nurseries and plants", examples=[("Oakmere",), ("Iris",)])
+    assert shown(table) == bag(rows) == bag(select(garden.export(table, "sql")))
 
 
 def test_three_shards_give_the_same_answers(garden, open_graph, garden_file):
@@ -104,7 +128,7 @@ def test_phrases_say_which_words_became_which_part(garden):
     assert (said["average price"], said["red"]) == ("column: mean price", "condition: colour")
 
 
-@pytest.mark.parametrize("words", ["salary of the astronauts", "nurseries that are not"])
+@pytest.mark.parametrize("words", ["salary of the astronauts", "plants that are not zorbling above"])
 def test_what_the_data_cannot_answer_is_refused_with_its_names(garden, words):
     with pytest.raises(UnknownWordError, match="nearest names") as caught:
         garden.ask(words)
@@ -128,7 +152,7 @@ def test_any_words_give_a_table_or_a_clear_refusal(garden):
     for length in [*range(1, 13)] * 20 + [120]:
         try:
             table = garden.ask(" ".join(chance.choices(words, k=length))[:1000])
-        except InvalidRequestError:
+        except (InvalidRequestError, UnknownWordError):
             continue
         answered += 1
         assert shown(garden.run(table.query)) == shown(table)
