@@ -35,7 +35,10 @@ def read_words(catalog: Catalog, request: TableRequest) -> TableResult:
     if not found:
         raise refusal(search, None)
     (reading, probability), unused = found[0], unused_words(search, found[0].reading)
-    if unused and probability < _LEAST_WITH_UNUSED_WORDS and not rows:
+    is_vague = all(
+        part.term.field.kind == "table" and not part.term.field.table for part in reading.sketch.parts
+    )
+    if unused and (is_vague or probability < _LEAST_WITH_UNUSED_WORDS) and not rows:
         raise refusal(search, reading)
     result = present(
         catalog, _relation(search, found[0], request), request, None if request.where else reading.worked_out

@@ -149,7 +149,7 @@ class Assembly:
             self._picking = [each for each in self._picking if each not in inside]
             others = rows.anew(part.term.field.table)
             others.conditions = others.meeting(inside)
-            rows.inner[part] = others.only(part.against or part.term)
+            rows.inner[part.claims] = others.only(part.against or part.term)
         return rows
 
     def _pick_rows(self, rows: Rows, parts: Sequence[Part], keys: Sequence[Term] = ()) -> None:

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -81,8 +83,13 @@ def _titled(relation: Relation, names: Sequence[str]) -> Relation:
 
 
 def unused_words(search: Search, reading: Reading | None) -> list[str]:
-    context = search.context
-    used = explained_words(context, reading.sketch, reading.variant.tree) if reading else 0
+    context, used = search.context, 0
+    if reading:
+        # A graph without types has no name for its entities, so any word may have been taken for one.
+        covers = [part.covers for part in reading.sketch.parts if not part.is_any_entity]
+        named = reading.sketch._replace(covers=reduce(or_, covers, 0))
+        used = explained_words(context, named, reading.variant.tree)
+        used |= sum(1 << at for at in positions(reading.sketch.covers) if context.tags[at] != "word")
     return [context.question.spelling(place, place) for place in positions(context.telling_words & ~used)]
 
 

@@ -76,6 +76,10 @@ class Part:
         return (mask & -mask).bit_length() - 1
 
     @property
+    def is_any_entity(self) -> bool:
+        return self.role != "filter" and self.term.field.kind == "table" and not self.term.field.table
+
+    @property
     def meaning(self) -> tuple[object, ...]:
         """Equal for parts that differ only in their words."""
         return (

@@ -27,8 +27,11 @@ def propose(context: Context) -> list[Part]:
 
 def _columns(context: Context, terms: Sequence[Said]) -> Iterator[Part]:
     has_groups = any(
-        text in cues.EACH or text in cues.PERIODS or text in cues.RELATING or text == ";"
-        for text in context.question.texts
+        (text in cues.EACH and not context.proper_names >> place + 1 & 1)
+        or text in cues.PERIODS
+        or text in cues.RELATING
+        or text == ";"
+        for place, text in enumerate(context.question.texts)
     )
     for said in terms:
         term, mention, cue, features = said

@@ -26,8 +26,8 @@ class Rows:
         self.listed: set[Route] = {()}
         """The routes that are joined outright, so that a condition there is on the row itself."""
         self.conditions: list[Expression] = []
-        self.inner: dict[Part, Expression] = {}
-        """For the filters that compare with a total, that total."""
+        self.inner: dict[int, Expression] = {}
+        """For each filter that compares with a total, by the words that it claims, that total."""
 
     def relation(self) -> Relation:
         return nodes.filtered(self._builder.match(), self.conditions)
@@ -149,7 +149,7 @@ class Rows:
     def _against(self, part: Part) -> Expression | None:
         if part.against and not part.against.total:
             return self.cell(part.against)
-        return self.inner.get(part)
+        return self.inner.get(part.claims) if part.against else None
 
 
 def holds(part: Part, cell: Expression, against: Expression | None = None) -> Expression:

@@ -135,7 +135,8 @@ def _totals(context: Context, mentions: list[Mention]) -> Iterator[Said]:
             if field.kind in ("table", "link", "name") and is_counting:
                 totals = ["count" if field.kind == "table" else "distinct"]
             elif field.kind == "column" and is_near:
-                totals = ["distinct", "count"] * (total == "count") * (not mention.core & cue)
+                counts = ["distinct"] if "is:thing" in field.traits else ["distinct", "count"]
+                totals = counts * (total == "count") * (not mention.core & cue)
                 if total in ("least", "greatest") and field.is_ordered:
                     totals = ["greatest" if is_falling(text, field) else "least"]
                 elif field.type == "number":

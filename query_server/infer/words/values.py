@@ -131,6 +131,14 @@ def _entities(
         list(candidates_among(each))[:_MOST_NAMESAKES]
         for each in search.fits(labels.reader.ask(search.probe))
     ]
+    # Nearly any word is some entity's alias, so another spelling counts only where the words name none.
+    spelt = {
+        mask for ((mask, _), how), own in zip(phrases.items(), fits, strict=True) if own and how == "same"
+    }
+    fits = [
+        own * (how == "same" or mask not in spelt)
+        for ((mask, _), how), own in zip(phrases.items(), fits, strict=True)
+    ]
     nodes = int32s([node for own in fits for node in own])
     steps, _, neighbours = labels.reader.ask(Neighbourhood(nodes, info.steps_through(Kind.TYPE), 1))
     ids, place = labels.stored_fields(nodes)[::3], 0

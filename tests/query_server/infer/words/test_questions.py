@@ -108,7 +108,7 @@ def test_a_header_with_unknown_cells(garden, select):
 
 
 def test_alternatives_differ_in_their_rows_and_run(garden):
-    table = garden.ask("purchases by year")
+    table = garden.ask("best plants by height")
     others = [garden.run(each.query) for each in table.alternatives]
     assert others
     assert len({frozenset(shown(each)) for each in (table, *others)}) == 1 + len(others)
@@ -201,3 +201,9 @@ def test_questions_on_a_graph_with_types(words, expected):
 )
 def test_questions_on_a_graph_without_types(films, words, expected):
     assert shown(films.ask(words)) == bag(zip(expected))
+
+
+@pytest.mark.parametrize("words", ["how many astronauts are there", "what does film3 orbit"])
+def test_an_unknown_word_is_not_taken_for_every_entity(films, words):
+    with pytest.raises(UnknownWordError):
+        films.ask(words)
