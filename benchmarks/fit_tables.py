@@ -26,6 +26,7 @@ import numpy as np
 
 import gqbe
 from benchmarks.fitting import Choices, fit_calibration, fit_weights
+from benchmarks.parallel import in_parallel
 from benchmarks.tables import (
     REFUSED,
     Figures,
@@ -47,7 +48,7 @@ from gqbe_common.kernels.arrays import Flags
 from gqbe_common.probes.protocol import Call, ShardSet
 from query_server.cluster.reader import Budget, GraphReader
 from query_server.execute.match.framing import frame_of
-from query_server.infer.table import inference
+from query_server.infer.table import decision, inference
 from query_server.infer.table.bit_sets import as_bits
 from query_server.infer.table.decision import calibrated
 from query_server.infer.table.first_rows import WEIGHTS_OF_ORDERS
@@ -69,6 +70,12 @@ class Trial(NamedTuple):
     fold: int
     snapshot: Path
     person: Person
+
+
+class Outcome(NamedTuple):
+    f1: float
+    chance: float
+    are_first: float
 
 
 class Attempt(NamedTuple):
@@ -151,21 +158,33 @@ def gather(trial: Trial) -> list[Choices]:
     return []
 
 
-def judge(trial: Trial, weights: Weights) -> list[tuple[float, float]]:
-    """The F1 and the confidence of the first table and of the last. Empty if one was refused."""
-    with suppress(gqbe.Error), patch.object(inference, "FITTED", weights), gqbe.open(trial.snapshot) as graph:
-        tables = list(trial.person.converse(graph.table, QUESTIONS))
-        return [(trial.person.f1(each), each.confidence) for each in (tables[0], tables[-1])]
+def judge(trial: Trial, weights: Weights) -> list[Outcome]:
+    """The first table's and the last's. Empty if one was refused."""
+    with (
+        suppress(gqbe.Error),
+        patch.object(inference, "FITTED", weights),
+        patch.object(decision, "calibrated", wraps=calibrated) as calibration,
+        gqbe.open(trial.snapshot) as graph,
+    ):
+        tables = [
+            (table, calibration.call_args.args[1] if calibration.called else 0.0)
+            for table in trial.person.converse(graph.table, QUESTIONS)
+        ]
+        return [
+            Outcome(trial.person.f1(table), table.confidence, are_first)
+            for table, are_first in (tables[0], tables[-1])
+        ]
     return []
 
 
-def calibrate(weights: Weights, outcomes: Sequence[list[tuple[float, float]]]) -> Weights:
+def calibrate(weights: Weights, outcomes: Sequence[list[Outcome]]) -> Weights:
     first, last = np.array(list(filter(None, outcomes))).transpose(1, 2, 0)
-    slope, shift = fit_calibration(first[1], first[0] == 1)
-    later = fit_calibration(last[1], last[0] == 1)
+    slope, shift, if_first = fit_calibration(first[0] == 1, *first[1:])
+    later = fit_calibration(last[0] == 1, last[1])
     return weights._replace(
         confidence_slope=slope,
         confidence_shift=shift,
+        shift_if_first=if_first,
         slope_after_answers=later[0],
         shift_after_answers=later[1],
     )
@@ -192,8 +211,8 @@ def cross_validate(trials: Sequence[Trial], gathered: Sequence[list[Choices]]) -
         choices = [each for trial, own in pairs if trial.fold != without for each in own]
         return fit_weights(choices, WEIGHTS_OF_ORDERS)
 
-    by_fold = {fold: fitted(fold) for fold in sorted({trial.fold for trial in trials})}
-    outcomes = [judge(trial, by_fold[trial.fold]) for trial in trials]
+    by_fold = dict(enumerate(in_parallel(fitted, 1 + max(trial.fold for trial in trials))))
+    outcomes = in_parallel(lambda at: judge(trials[at], by_fold[trials[at].fold]), len(trials))
     for fold, weights in by_fold.items():
         by_fold[fold] = calibrate(
             weights, [own for trial, own in zip(trials, outcomes, strict=True) if trial.fold != fold]
@@ -201,7 +220,8 @@ def cross_validate(trials: Sequence[Trial], gathered: Sequence[list[Choices]]) -
     lines: dict[str, list[Figures]] = defaultdict(list)
     for trial, outcome in zip(trials, outcomes, strict=True):
         judged = [
-            (f1, calibrated(chance, by_fold[trial.fold], bool(at))) for at, (f1, chance) in enumerate(outcome)
+            (f1, calibrated(chance, are_first, by_fold[trial.fold], bool(at)))
+            for at, (f1, chance, are_first) in enumerate(outcome)
         ]
         lines[trial.line].append(figures_of(*judged) if judged else REFUSED)
     print_figures("each database with weights from the other folds", lines)
@@ -218,7 +238,7 @@ def main() -> None:
     options = parser.parse_args()
     with TemporaryDirectory() as work:
         trials = list(read_trials(options, Path(work)))
-        weights = cross_validate(trials, list(map(gather, trials)))
+        weights = cross_validate(trials, in_parallel(lambda at: gather(trials[at]), len(trials)))
     text = json.dumps({name: round(float(weight), 2) for name, weight in weights._asdict().items()}, indent=2)
     print(text)
     if options.write:

@@ -100,16 +100,15 @@ def fit_weights(requests: Sequence[Choices], of_orders: list[int]) -> Weights:
     return Weights(*weights.tolist())
 
 
-def fit_calibration(chances: Floats, are_right: Flags) -> list[float]:
-    """The slope and the shift of a logistic regression of being right on the log odds that the model gave."""
+def fit_calibration(are_right: Flags, chances: Floats, *others: Floats) -> list[float]:
+    """A logistic regression on the log odds that the model gave: its slope, its shift, and other weights."""
     chances = chances.clip(1e-9, 1 - 1e-9)
-    features = np.column_stack((np.log(chances / (1 - chances)), np.ones(len(chances))))
-    own = start = np.array([1.0, 0.0])
+    features = np.column_stack((np.log(chances / (1 - chances)), np.ones(len(chances)), *others))
+    own = start = np.eye(features.shape[1])[0]
     for _ in range(4 * _STEPS):
         predicted = 1 / (1 + np.exp(features @ -own))
-        information = (features.T * (predicted * (1 - predicted))) @ features + _PULL_OF_CALIBRATION * np.eye(
-            2
-        )
+        information = (features.T * (predicted * (1 - predicted))) @ features
+        information += _PULL_OF_CALIBRATION * np.eye(len(own))
         gradient = features.T @ (predicted - are_right) + _PULL_OF_CALIBRATION * (own - start)
         own = own - np.linalg.solve(information, gradient) / 4
     return list(map(float, own))

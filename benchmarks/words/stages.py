@@ -1,12 +1,11 @@
 """The three networks, each fitted without each fold of the databases and then on all of them."""
 
-import gc
-from collections.abc import Callable, Sequence
-from multiprocessing import get_context
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from benchmarks.parallel import in_parallel
 from benchmarks.words.corpus import FOLDS, Asked, Corpus, is_right
 from benchmarks.words.labels import groups_of
 from benchmarks.words.training import (
@@ -27,9 +26,6 @@ PARTS = Settings(hidden=48, epochs=8, dropout=0.15, rate=0.006, decay=3e-4)
 SKETCHES = Settings(hidden=16, epochs=8, dropout=0.1, rate=0.004, decay=1e-3)
 READINGS = Settings(hidden=8, epochs=6, dropout=0.02, rate=0.003, decay=2e-3)
 _SKETCHES_RUN = 14
-
-_Result = TypeVar("_Result")
-_jobs: list[Callable[[int], Any]] = []
 
 
 class Tried(NamedTuple):
@@ -63,7 +59,7 @@ def fit_parts(corpus: Corpus) -> list[Network]:
         return None
 
     features = Features()
-    cases = [features.case(*each) for each in _in_parallel(labelled, len(questions)) if each]
+    cases = [features.case(*each) for each in in_parallel(labelled, len(questions)) if each]
     return _fit_folds(cases, features, len(HEADS), one_of_each_group, PARTS)
 
 
@@ -85,7 +81,7 @@ def try_questions(corpus: Corpus, parts: Sequence[Network]) -> list[Trial]:
             tried = [each._replace(is_meant=each.is_right) for each in tried]
         return Trial([features for _, features in sketches], tried)
 
-    return _in_parallel(trial, len(corpus.questions))
+    return in_parallel(trial, len(corpus.questions))
 
 
 def fit_rankers(
@@ -127,16 +123,4 @@ def _fit_folds(
     def without(fold: int) -> Network:
         return fit([case for case in cases if case.fold != fold], features, heads, gradient, settings)
 
-    return _in_parallel(without, FOLDS + 1)
-
-
-def _in_parallel(job: Callable[[int], _Result], count: int) -> list[_Result]:
-    """The workers are forked, so they share the open indexes and need no copy of the job."""
-    _jobs[:] = [job]
-    gc.freeze()
-    with get_context("fork").Pool() as pool:
-        return pool.map(_do, range(count), chunksize=1 + count // 100)
-
-
-def _do(place: int) -> Any:
-    return _jobs[0](place)
+    return in_parallel(without, FOLDS + 1)

@@ -12,6 +12,7 @@ from gqbe_common.probes.values import ReadCodes
 from query_server.cluster.rounds import Rounds, ask, done, together
 from query_server.infer.table.bit_sets import transpose
 from query_server.infer.table.candidates import Candidates
+from query_server.infer.table.first_rows import WEIGHTS_OF_ORDERS
 from query_server.infer.table.given import Given
 from query_server.infer.table.hypotheses import NO_CONDITION, Hypotheses
 from query_server.infer.table.weights import Weights
@@ -76,7 +77,9 @@ def decide(weighed: Sequence[Hypotheses], given: Given) -> Rounds[Decision]:
 
     # The others share what the calibration leaves over.
     chance = min(1.0, known * float(chances[best]))
-    confidence = calibrated(chance, given.weights, len(given.rows) > given.examples)
+    gains = weighed[shapes[likeliest[best]]].log_gains[tables[likeliest[best]]]
+    are_drawn = math.exp(-np.logaddexp.reduce(gains + np.take(given.weights, WEIGHTS_OF_ORDERS), initial=0))
+    confidence = calibrated(chance, 1 - are_drawn, given.weights, len(given.rows) > given.examples)
     reported = known * chances * min(1.0, (1 - confidence) / max(1 - chance, 1e-9))
     reported[best] = confidence
 
@@ -93,11 +96,12 @@ def decide(weighed: Sequence[Hypotheses], given: Given) -> Rounds[Decision]:
     )
 
 
-def calibrated(chance: float, weights: Weights, has_answers: bool) -> float:
-    """How often a table is right that the model gives this chance."""
+def calibrated(chance: float, are_first: float, weights: Weights, has_answers: bool) -> float:
+    """How often a table is right that has this chance. `are_first` is that the examples are its head."""
     chance = min(max(chance, 1e-9), 1 - 1e-9)
     slope = weights.slope_after_answers if has_answers else weights.confidence_slope
     shift = weights.shift_after_answers if has_answers else weights.confidence_shift
+    shift += weights.shift_if_first * are_first * (not has_answers)
     log_odds = slope * math.log(chance / (1 - chance)) + shift
     return 1 / (1 + math.exp(-log_odds))
 

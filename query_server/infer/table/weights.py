@@ -87,6 +87,8 @@ class Weights(NamedTuple):
     # From the log odds of the likeliest table to those that are reported.
     confidence_slope: float = 1.0
     confidence_shift: float = 0.0
+    shift_if_first: float = 0.0
+    """First rows make the model surer than it should be."""
     slope_after_answers: float = 1.0
     shift_after_answers: float = 0.0
 
