@@ -85,7 +85,7 @@ class Slots(dict[str, str]):
         kinds = [each for each in having("few") if each.type == "text" and not each.truths]
         measures = [each for each in having("number") if not each.is_temporal and not each.truths]
         amounts = [each for each in measures if "is:intensive" not in each.traits]
-        dates = sorted(having("date"), key=lambda each: each.high)
+        dates = sorted(having("date"), key=lambda each: ("is:later date" in each.traits, each.high))
         self._add(kinds, "kind", "sort")
         self._add(amounts, "amount", "extra")
         self._add([each for each in amounts if "is:additive" in each.traits], "sum")
@@ -98,7 +98,7 @@ class Slots(dict[str, str]):
             self["low"] = f"{(3 * amount.low + amount.high) / 4:.0f}"
         if self.get("sum") in _ADJECTIVES:
             self["summable"] = _ADJECTIVES[self["sum"]]
-        if len(dates) == 1 or (dates and "thing" in self):
+        if dates:
             self._add(dates, "date", "later")
             self["year"] = str(1970 + int(dates[0].high // (365.25 * 86_400)))
         for flag in having("flag")[:1]:

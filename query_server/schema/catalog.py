@@ -215,15 +215,27 @@ def _read_labels(info: GraphInfo) -> _Labels:
 
 
 def _type_foreign_keys(columns: dict[str, Column]) -> None:
-    """Each has the type of the column at the end of its references. Those that end nowhere are dropped."""
+    """Each has the type of the column at the end of its references. Those that end nowhere are dropped.
 
-    def settled(column: Column, seen: frozenset[str]) -> Column:
-        targets = [
-            (copy, settled(columns[copy[1]], seen | {column.id}))
-            for copy in column.copies
-            if copy[1] in columns and copy[1] not in seen | {column.id}
+    Tables may refer to each other. Of such a circle, only the references that lead nearer to values are kept.
+    """
+    parents = {id: [parent for _, parent in column.copies] for id, column in columns.items() if column.copies}
+    depths = dict.fromkeys(columns.keys() - parents.keys(), 0)
+    while ready := [id for id, own in parents.items() if id not in depths and depths.keys() & own]:
+        for id in ready:
+            nearest = min((each for each in parents[id] if each in depths), key=depths.__getitem__)
+            columns[id] = columns[id]._replace(type=columns[nearest].type)
+            depths[id] = depths[nearest] + 1
+
+    def leads_to(start: str, end: str) -> bool:
+        for id in (reached := [start]):
+            reached += [each for each in parents.get(id, ()) if each not in reached]
+        return end in reached
+
+    for id in parents:
+        copies = [
+            (label, parent)
+            for label, parent in columns[id].copies
+            if parent in depths and (depths[parent] < depths[id] or not leads_to(parent, id))
         ]
-        copies = tuple(copy for copy, _ in targets)
-        return column._replace(copies=copies, type=targets[0][1].type if targets else column.type)
-
-    columns.update({id: settled(column, frozenset()) for id, column in columns.items() if column.copies})
+        columns[id] = columns[id]._replace(copies=tuple(copies))

@@ -13,6 +13,7 @@ from query_server.resolve.matching import leading_entities, search_names
 from query_server.schema.catalog import NO_LABEL, Catalog
 
 _BYTES_OF_A_LABEL = 800
+_LONGEST_PREFIX = 2
 _KEY_WORD = re.compile(r" (?:id|ID|number|num|no|code|key)$")
 
 
@@ -114,7 +115,9 @@ class Vocabulary:
         is_only_link = all(ends) and ends[0] != ends[1] and self._links[frozenset(ends)] == 1
         if reference := self.catalog.origins.references.get(info.label_ids[label]):
             # A key that is called after the column that it refers to, such as `pid`, names no role.
-            is_bare = is_only_link and reference.columns == reference.parent_columns
+            ours = [self._spoken(reference.table, each) for each in reference.columns]
+            theirs = [self._spoken(reference.parent, each) for each in reference.parent_columns]
+            is_bare = is_only_link and ours == theirs
             noun = _KEY_WORD.sub("", noun)
             noun = target if is_bare or (is_only_link and len(noun) < 4 and noun) else noun
         is_possessive = bool(noun) and kind != Kind.LINK and not step & 1
@@ -140,10 +143,12 @@ class Vocabulary:
         refers_to = tuple(
             each for each in column.copies if len(origins.references[info.label_ids[each[0]]].columns) == 1
         )
-        field = Field(column.id, column.name, words(column.name), column.type, refers_to=refers_to)
+        owner = max(column.label, *(label for label, _ in column.copies), NO_LABEL)
+        type = "" if owner == NO_LABEL else info.step_types[2 * owner]
+        name = self._spoken(type, column.name)
+        field = Field(column.id, column.name, name, column.type, refers_to=refers_to)
         if (label := column.label) == NO_LABEL:
             return field
-        type = info.step_types[2 * label]
         table = origins.tables.get(type)
         names_alone = table.name_columns == [column.name] if table else column.is_single
         return field._replace(
@@ -152,6 +157,13 @@ class Vocabulary:
             is_lacked=self._is_lacked(2 * label),
             is_only_date=column.type == "date" and self._dates[type] == 1,
         )
+
+    def _spoken(self, type: str, name: str) -> str:
+        """Without a few letters that all columns of its table begin with, as `o_` does."""
+        first, _, rest = words(name).partition(" ")
+        table = self.catalog.tables.get(type) if rest and len(first) <= _LONGEST_PREFIX else None
+        names = [words(each.name) for each in table.columns] if table else []
+        return rest if names[2:] and all(each.startswith(f"{first} ") for each in names) else words(name)
 
     def _is_lacked(self, step: int) -> bool:
         type = self._info.step_types[step]

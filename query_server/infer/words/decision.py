@@ -26,7 +26,8 @@ from query_server.wording.titles import titles
 
 MOST_TABLES = 4
 _LEAST_ALTERNATIVE = 0.005
-_FOR_AN_UNUSED_WORD = 0.97
+_FOR_AN_UNUSED_WORD = 0.97, 0.8
+"""What is left of a confidence, for any word and for the name of a table or a link."""
 _LEAST_DOUBT = 0.02
 _MOST_SUGGESTED = 5
 _ROLES = {"show": "column", "filter": "condition", "order": "order", "join": "related", "relate": "computed"}
@@ -48,9 +49,9 @@ def offers(search: Search, readings: Sequence[Reading]) -> list[Offer]:
     if not found:
         return []
     best, *others = sorted(found, key=lambda each: -each.probability)
-    best = best._replace(
-        probability=best.probability * _FOR_AN_UNUSED_WORD ** len(unused_words(search, best.reading))
-    )
+    for place in _unused_places(search, best.reading):
+        is_a_name = search.context.tags[place] in ("table", "link")
+        best = best._replace(probability=best.probability * _FOR_AN_UNUSED_WORD[is_a_name])
     return [best, *(each for each in others if each.probability >= _LEAST_ALTERNATIVE)][:MOST_TABLES]
 
 
@@ -83,6 +84,10 @@ def _titled(relation: Relation, names: Sequence[str]) -> Relation:
 
 
 def unused_words(search: Search, reading: Reading | None) -> list[str]:
+    return [search.context.question.spelling(place, place) for place in _unused_places(search, reading)]
+
+
+def _unused_places(search: Search, reading: Reading | None) -> list[int]:
     context, used = search.context, 0
     if reading:
         # A graph without types has no name for its entities, so any word may have been taken for one.
@@ -90,7 +95,7 @@ def unused_words(search: Search, reading: Reading | None) -> list[str]:
         named = reading.sketch._replace(covers=reduce(or_, covers, 0))
         used = explained_words(context, named, reading.variant.tree)
         used |= sum(1 << at for at in positions(reading.sketch.covers) if context.tags[at] != "word")
-    return [context.question.spelling(place, place) for place in positions(context.telling_words & ~used)]
+    return positions(context.telling_words & ~used)
 
 
 def phrases(search: Search, reading: Reading) -> Iterator[Phrase]:

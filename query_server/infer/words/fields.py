@@ -129,6 +129,7 @@ class Samples:
         is_key = is_foreign or is_primary or words[-1:] in (["id"], ["key"])
         is_year = found.type == "number" and bool(samples) and samples[0].isdigit() and found.high < 2200
         is_measure, nouns = found.type == "number" and not is_key, set(map(singular, words))
+        is_intensive = nouns & cues.INTENSIVE and "total" not in nouns
         facts = {
             "key": is_key,
             "primary": is_primary or column in table.key,
@@ -137,16 +138,22 @@ class Samples:
             "year": is_year
             and ((found.low >= 1500 and not is_key) or (found.high >= 1500 and "year" in words)),
             "flag": found.truths,
+            "later date": column.type == "date" and column != _first_date(table),
             "unique": not is_foreign and distinct >= 0.95 * table.size,
             "few": distinct <= min(12, table.size / 2),
             "empty": not samples,
             "gaps": info.step_keys.item(2 * (column.copies[0][0] if column.copies else label)) < table.size,
-            "additive": is_measure and nouns & cues.ADDITIVE and not nouns & cues.INTENSIVE,
-            "intensive": is_measure and nouns & cues.INTENSIVE,
+            "additive": is_measure and nouns & cues.ADDITIVE and not is_intensive,
+            "intensive": is_measure and is_intensive,
         }
         found.traits = [f"is:{found.type}", f"head:{words[-1] if words else ''}"]
         found.traits += [f"is:{name}" for name, holds in facts.items() if holds]
         return found
+
+
+def _first_date(table: Table) -> Column:
+    """Where a row has several dates, this one is mostly when it came about."""
+    return next(each for each in table.columns if each.type == "date")
 
 
 def _read_samples(found: Field, samples: list[str]) -> None:

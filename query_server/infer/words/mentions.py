@@ -101,10 +101,24 @@ def _hits(question: Question, vocabulary: Vocabulary) -> Iterator[tuple[str, Hit
             initials = "".join([question[place + later][:1] for later in range(3)])
             if initials in stems and len(initials) == 3 and question[place + 2] not in cues.FUNCTION_WORDS:
                 yield initials, (7 << place, place, "initials")
+        yield from _endings(question, place, vocabulary) if word.stem not in stems else ()
         likes[word.stem] = "same"
         for stem, how in likes.items():
             if stem in stems:
                 yield stem, (mask, place, how)
+
+
+def _endings(question: Question, place: int, vocabulary: Vocabulary) -> Iterator[tuple[str, Hit]]:
+    """The schema's words that run this one together with a short form of the last, as `mktsegment` does."""
+    before, text = question[place - 1], singular(question[place])
+    for word, stem in vocabulary.by_letter.get(before[:1], {}).items() if len(text) > 3 else ():
+        if word.endswith(text) and word != text and _is_short_for(word.removesuffix(text), before):
+            yield stem, (3 << place - 1, place - 1, "joined")
+
+
+def _is_short_for(short: str, word: str) -> bool:
+    letters = iter(word)
+    return all(letter in letters for letter in short)
 
 
 def _alike(text: str, stem: str, vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
@@ -115,8 +129,7 @@ def _alike(text: str, stem: str, vocabulary: Vocabulary) -> Iterator[tuple[str, 
         elif len(stem) > 3 and (word.startswith(stem) or (len(other) > 4 and word[:5] == text[:5])):
             yield other, "kin"
         elif 2 < len(word) < min(5, len(text) - 1) and word[-1] not in "aeiou":
-            letters = iter(text)
-            if all(letter in letters for letter in word) and not set(word[1:]) & set("aeiou"):
+            if _is_short_for(word, text) and not set(word[1:]) & set("aeiou"):
                 yield other, "short"
         elif len(word) > 4 and abs(len(word) - len(text)) < 2 and _is_a_slip(singular(text), singular(word)):
             yield other, "misspelt"

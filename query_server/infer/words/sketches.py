@@ -158,6 +158,7 @@ def sketch_features(
             f"unused word:{context.question[place]}",
             f"unused after:{tags[place]} {context.tag(place - 1)}",
         )
+        features += ["unused:period"] * (context.question[place] in cues.PERIODS)
         if rival := likeliest.of_words.get(place):
             features += steps(f"unused {rival.role}", rival.logit + 4, 8)
         features += ["unused:vital"] * (context.vital_words >> place & 1) + [

@@ -15,6 +15,7 @@ from query_server.schema.joining import ways_from
 _OF_ANY_TABLE = frozenset(("who", "whom", "which", "what"))
 _REACH_BACK, _REACH_ON = 6, 9
 _MOST_IMPLIED = 8
+_WHOLE_NAME = 0.9
 
 
 class Said(NamedTuple):
@@ -112,8 +113,8 @@ def _periods(context: Context) -> Iterator[Said]:
                 mention = unnamed(field, mask, "period")
                 mention.mask |= named.mask if named else 0
                 features = [
-                    *_of(context, mention),
-                    f"period:{period}",
+                    # People ask for quarters as they do for months.
+                    *(each for each in _of(context, mention) if not each.startswith("word:")),
                     f"period named:{named and int(named.score * 3)}",
                 ]
                 yield Said(Term(field, period=period), mention, 0, features)
@@ -137,9 +138,10 @@ def _totals(context: Context, mentions: list[Mention]) -> Iterator[Said]:
             elif field.kind == "column" and is_near:
                 counts = ["distinct"] if "is:thing" in field.traits else ["distinct", "count"]
                 totals = counts * (total == "count") * (not mention.core & cue)
-                if total in ("least", "greatest") and field.is_ordered:
+                is_measure = not field.is_key or mention.score > _WHOLE_NAME
+                if total in ("least", "greatest") and field.is_ordered and is_measure:
                     totals = ["greatest" if is_falling(text, field) else "least"]
-                elif field.type == "number":
+                elif field.type == "number" and is_measure:
                     totals.append("sum" if total == "count" else total)
             covered = cue | _beside(context, place, mention)
             for each in totals:

@@ -10,6 +10,7 @@ from query_server.schema.joining import Route, Way, routes_from, ways_from
 
 MOST_TREES = 3
 _FOR_A_NAMED_TABLE, _FOR_A_NAMED_LINK = 0.8, 0.6
+_FOR_AN_UNSAID_ROLE = -2.0
 _FARTHEST_BEHIND = 1.6
 
 
@@ -77,7 +78,10 @@ class Forest:
             ),
             default=0.0,
         )
-        return max(said, len(own & {word.stem for word in self._context.question.words}) / max(1, len(own)))
+        said = max(said, len(own & {word.stem for word in self._context.question.words}) / max(1, len(own)))
+        # A city is "in" a country through its own key, and not by being that country's capital.
+        is_unsaid_role = own and not said and way.backwards and way.to_one and way.link.columns
+        return _FOR_AN_UNSAID_ROLE if is_unsaid_role else said
 
     @cached_property
     def _scores(self) -> dict[str, float]:

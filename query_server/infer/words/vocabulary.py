@@ -17,6 +17,7 @@ _MINOR_WORDS = cues.FUNCTION_WORDS | {"ref", "tbl", "dim", "fact", "base"}
 _KEY_WORDS = ("id", "key", "code", "uuid")
 _LIGHT_WORDS = (*_KEY_WORDS[1:], "unit")
 _NAMING_WORDS = ("id", "name", "number", "title")
+_LAST_WORDS = ("name", "date", "type", "code", "price", "cost", "status", "number", "amount")
 _SALES = ("revenue", "sales", "value")
 _BYTES_OF_A_FIELD = 2_000
 
@@ -75,7 +76,7 @@ class Vocabulary:
                 if (
                     (head in self._known or len(tail) > 3)
                     and (tail in self._known or tail[:-1] in self._known)
-                    and (head in self._known or tail in ("name", "date", "type", "code"))
+                    and (head in self._known or tail in _LAST_WORDS)
                 ):
                     return [head, tail]
         return [word]
@@ -125,7 +126,7 @@ class Vocabulary:
             return {word: each for each in numbers if not each.is_key for word in self.words(each.name)}
 
         own = measures(table)
-        if "quantity" in own and own.keys().isdisjoint((*_SALES, "total", "amount", "stock")):
+        if "quantity" in own and own.keys().isdisjoint((*_SALES, "total", "amount", "extended", "stock")):
             parents = [way.end for way in ways_from(catalog)[table] if way.to_one and not way.backwards]
             for price in [found["price"] for found in (own, *map(measures, parents)) if "price" in found][:1]:
                 self._add(computed(table, "*", price, own["quantity"]), [[word] for word in _SALES], set())

@@ -2,7 +2,9 @@
 
 import csv
 import random
+import sqlite3
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
@@ -165,7 +167,7 @@ def test_a_wide_sheet_counts_things_and_adds_amounts(open_graph, tmp_path):
         (f"T{i // 2}", f"Rider {i // 2 % 7}", ("Nord", "Sud")[i // 2 % 2], "Bus", i % 5, 1 + i * 7 % 10)
         for i in range(60)
     ]
-    rows[1] = (*rows[1][:5], 12)
+    rows[2] = (*rows[2][:5], 12)
     with (tmp_path / "trips.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("Trip ID", "Rider Name", "Zone", "Mode", "Stops", "Cost"), *rows])
     graph, costs = open_graph(tmp_path / "trips.csv"), Counter()
@@ -175,6 +177,28 @@ def test_a_wide_sheet_counts_things_and_adds_amounts(open_graph, tmp_path):
     assert shown(graph.ask("how many riders")) == bag([(7,)])
     assert shown(graph.ask("cost by zone")) == bag(costs.items())
     assert shown(graph.ask("which zone has the highest cost")) == bag([("Sud",)])
+
+
+ATLAS = """
+    CREATE TABLE land (l_code TEXT PRIMARY KEY, l_name TEXT, l_mktsegment TEXT);
+    CREATE TABLE shire (s_name TEXT, s_land TEXT REFERENCES land, s_seat TEXT, PRIMARY KEY (s_name, s_land),
+        FOREIGN KEY (s_seat, s_land) REFERENCES town (t_name, t_land));
+    CREATE TABLE town (t_name TEXT, t_land TEXT, t_shire TEXT, t_size INTEGER, PRIMARY KEY (t_name, t_land),
+        FOREIGN KEY (t_shire, t_land) REFERENCES shire (s_name, s_land));
+    INSERT INTO land VALUES ('N', 'Norland', 'cold'), ('S', 'Sudland', 'warm');
+    INSERT INTO shire VALUES ('Fell', 'N', 'Aby'), ('Dune', 'S', 'Cor');
+    INSERT INTO town VALUES ('Aby', 'N', 'Fell', 5), ('Bro', 'N', 'Fell', 7), ('Cor', 'S', 'Dune', 9);
+"""
+
+
+def test_tables_that_refer_to_each_other_and_have_prefixes(open_graph, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "atlas.sqlite")) as database:
+        database.executescript(ATLAS)
+    graph = open_graph(tmp_path / "atlas.sqlite")
+    assert shown(graph.run(sql="SELECT t_land FROM town")) == bag(zip("NNS"))
+    table = graph.ask("total size by market segment")
+    assert shown(table) == bag([("cold", 12), ("warm", 9)])
+    assert table.understood[0].startswith("The total size of towns by")
 
 
 @pytest.mark.parametrize(
