@@ -92,13 +92,25 @@ def _from_rows(catalog: Catalog, request: TableRequest) -> TableResult:
 
 def _infer(catalog: Catalog, request: TableRequest) -> Inferred:
     """The search for computed columns takes longer, so it runs only where the usual one leaves a doubt."""
+    totals = _as_totals(catalog, request)
+    if totals and not totals.is_doubtful:
+        return totals
     try:
         inferred = infer_table(catalog, request)
     except (NotConnectedError, UnknownNameError):
-        if found := _reconsider(catalog, request, None):
+        if found := totals or _reconsider(catalog, request, None):
             return found
         raise
     return (inferred.is_doubtful and _reconsider(catalog, request, inferred)) or inferred
+
+
+def _as_totals(catalog: Catalog, request: TableRequest) -> Inferred | None:
+    """Where a table is too long to list, totals are looked for first."""
+    if not catalog.has_long_table:
+        return None
+    from query_server.infer.report.examples import as_totals
+
+    return as_totals(catalog, request)
 
 
 def _reconsider(catalog: Catalog, request: TableRequest, inferred: Inferred | None) -> Inferred | None:

@@ -19,6 +19,7 @@ from query_server.resolve.entities import fetch_entities
 from query_server.resolve.labels import find_label, unknown_label
 
 NO_LABEL = -1
+LONG_TABLE = 150_000
 
 _KINDS: tuple[LabelKind, ...] = get_args(LabelKind)
 _VALUE_TYPES: tuple[ValueType, ...] = ("text", "number", "date", "boolean")
@@ -108,6 +109,11 @@ class Catalog:
     @property
     def tables(self) -> dict[str, Table]:
         return self._layout()[0]
+
+    @property
+    def has_long_table(self) -> bool:
+        """One that takes too long to list, for a search among many queries."""
+        return bool(self.info.columns) and any(each.size >= LONG_TABLE for each in self.tables.values())
 
     @property
     def links(self) -> list[Link]:

@@ -15,15 +15,18 @@ from query_server.algebra.nodes import Relation
 from query_server.execute.blocks import pack_rows
 from query_server.execute.frames import Frame
 from query_server.infer.report import costs
+from query_server.infer.report.excerpts import Totalled
 from query_server.infer.report.given import Given
 from query_server.infer.report.reading import Reading, cost_of_drawing
 from query_server.infer.report.search import Search
+from query_server.infer.report.view import unfiltered
 from query_server.infer.table import given as drawn
 from query_server.infer.table.inference import Guess, Inferred
 from query_server.resolve.labels import find_labels
 from query_server.schema.catalog import Catalog
 
 _EFFORT_ALONE, _EFFORT_AS_A_RIVAL = 0.6, 0.1
+_TIME_FOR_OTHER_TABLES = 0.6
 _LOG_HOPELESS = -8.0
 """For each example."""
 _MOST_WEIGHED = 8
@@ -41,11 +44,27 @@ class _Table(NamedTuple):
     """The position of each in the frame."""
 
 
+def as_totals(catalog: Catalog, request: TableRequest) -> Inferred | None:
+    """The rows as totals by group, which are found without listing a table."""
+    search, reader = _search(catalog, request), catalog.reader
+    reason = reader.inexact_reason
+    with reader.keeping_time_back(_TIME_FOR_OTHER_TABLES):
+        readings = [each for each in search.scan() if each.cost < each.cost_if_unknown]
+    weighed = _weigh(readings, len(set(request.examples)), request)
+    reader.end_stage("totals")
+    reader.inexact_reason = reason
+    if not weighed:
+        return None
+    view, _ = unfiltered(weighed[0][1].draft.view)
+    assert isinstance(view, Totalled)
+    # A thing with no related row belongs in the table too, and `infer.table` gives it one.
+    lacks_things = len(view.things) == 1 and view.size < view.things[0].table.size and not view.tests
+    return _conclude(search, weighed, None)._replace(is_doubtful=lacks_things)
+
+
 def reconsider(catalog: Catalog, request: TableRequest, earlier: Inferred | None) -> Inferred | None:
     """`earlier` is what `infer.table` found. It stands unless a reading of this search can match it."""
-    reader, examples = catalog.reader, list(dict.fromkeys(request.examples))
-    given = Given(list(dict.fromkeys((*examples, *request.confirmed))), request.header, False, request.where)
-    search = Search(catalog, given, find_labels(catalog.info, request.ignore_labels))
+    search, reader, examples = _search(catalog, request), catalog.reader, set(request.examples)
     log_earlier = earlier.log_evidence if earlier else -math.inf
     reason, reader.inexact_reason = reader.inexact_reason, ""
     reader.allow_last_step()
@@ -58,8 +77,22 @@ def reconsider(catalog: Catalog, request: TableRequest, earlier: Inferred | None
     if not weighed or log_ours < log_earlier + math.log(_LEAST_CHANCE):
         reader.inexact_reason = reason
         return earlier
+    inferred = _conclude(search, weighed, earlier)
+    if earlier and inferred.guesses[0].relation == earlier.guesses[0].relation:
+        reader.inexact_reason = reason
+        return inferred._replace(question=inferred.question or earlier.question, notes=earlier.notes)
+    return inferred
 
-    log_best, best = weighed[0]
+
+def _search(catalog: Catalog, request: TableRequest) -> Search:
+    rows = list(dict.fromkeys((*request.examples, *request.confirmed)))
+    given = Given(rows, request.header, False, request.where)
+    return Search(catalog, given, find_labels(catalog.info, request.ignore_labels))
+
+
+def _conclude(search: Search, weighed: Sequence[tuple[float, Reading]], earlier: Inferred | None) -> Inferred:
+    log_earlier = earlier.log_evidence if earlier else -math.inf
+    log_ours, (log_best, best) = np.logaddexp.reduce([odds for odds, _ in weighed]), weighed[0]
     log_unknown = log_best + max(best.cost - best.cost_if_unknown, -costs.UNKNOWN_CONDITION)
     log_total = np.logaddexp.reduce([log_earlier, log_ours, log_unknown])
     guesses = [Guess(each.relation, math.exp(odds - log_total), each.frame.size) for odds, each in weighed]
@@ -67,17 +100,8 @@ def reconsider(catalog: Catalog, request: TableRequest, earlier: Inferred | None
         share = math.exp(log_earlier - log_total)
         guesses += [each._replace(probability=share * each.probability) for each in earlier.guesses]
     first, *others = tables = _by_rows(search, guesses, {each.relation: each.frame for _, each in weighed})
-    if earlier and (is_earlier := first.guess.relation == earlier.guesses[0].relation):
-        reader.inexact_reason = reason
-    return Inferred(
-        [
-            first.guess,
-            *[each.guess for each in others if each.guess.probability >= _LEAST_CHANCE][:_MOST_ALTERNATIVES],
-        ],
-        _question(tables) or (earlier.question if earlier and is_earlier else None),
-        earlier.notes if earlier and is_earlier else (),
-        float(log_total),
-    )
+    likely = [each.guess for each in others if each.guess.probability >= _LEAST_CHANCE]
+    return Inferred([first.guess, *likely[:_MOST_ALTERNATIVES]], _question(tables), (), float(log_total))
 
 
 def _weigh(readings: Sequence[Reading], examples: int, request: TableRequest) -> list[tuple[float, Reading]]:

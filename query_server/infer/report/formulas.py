@@ -8,10 +8,12 @@ import numpy as np
 
 from gqbe_common.kernels.arrays import Floats
 from query_server.algebra.nodes import Expression, call, number
+from query_server.execute.vectors import Picks
 from query_server.infer.report import costs
 from query_server.infer.report.alignment import Sample
 from query_server.infer.report.draft import Draft
 from query_server.infer.report.terms import Term, made_of
+from query_server.infer.report.view import View
 from query_server.resolve.literals import DAY
 
 _MOST_OPERANDS = {1: 14, 2: 14, 3: 7, 4: 5}
@@ -76,7 +78,7 @@ _FORMS = (
     _Form("{} * {} * (1 - {} / 100)", lambda a, b, c: a * b * (1 - c / 100), commutes=True),
     _Form("{} * (1 - {}) * (1 + {})", lambda a, b, c: a * (1 - b) * (1 + c)),
 )
-PRODUCTS = (_FORMS[0], _FORMS[4], _FORMS[5])
+_PRODUCTS = (_FORMS[0], _FORMS[4], _FORMS[5])
 """What an amount of money most often is."""
 _UNITS = {"days": 1, "hours": 24, "minutes": 24 * 60, "seconds": DAY}
 
@@ -109,6 +111,24 @@ def formulas(terms: Sequence[Term], codes: Floats, forms: Sequence[_Form] = _FOR
 
 def operands(terms: Sequence[Term]) -> list[Term]:
     return [term for term in terms if term.is_amount or (term.type == "date" and not term.date_part)]
+
+
+def products(terms: Sequence[Term], view: View, rows: Picks) -> list[Term]:
+    """Of the first few amounts. Only one that lies between 0 and 1 in some of the rows is a discount."""
+    if len(factors := operands(terms)[:5]) < 2:
+        return []
+    codes = view.matrix(factors, rows[:50])
+    shares = [
+        term.title
+        for term, own in zip(factors, codes, strict=True)
+        if np.nanmin(own, initial=0) >= 0 and np.nanmax(own, initial=0) <= 1
+    ]
+    found = [each.term(i) for each in formulas(factors, codes, _PRODUCTS) for i in range(len(each.numbers))]
+    return [
+        term
+        for term in found
+        if "(" not in term.title or any(term.title.endswith(f"- {each})") for each in shares)
+    ]
 
 
 def arithmetic(draft: Draft, sample: Sample) -> Iterator[Term]:

@@ -4,12 +4,13 @@ Looking up repeats no row, so one source stands for every query that uses some o
 """
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from query_server.algebra import nodes
-from query_server.algebra.nodes import Attribute, Constant, Expression, Name, Relation, call
+from query_server.algebra.nodes import Attribute, Constant, Expression, Name, Node, Relation, call
+from query_server.algebra.scopes import free_names
 from query_server.execute.frames import Frame
 from query_server.execute.vectors import Vector
 from query_server.infer.report import costs
@@ -146,6 +147,19 @@ class Source(View):
         always_there = {each.name for each in places if not self.column(each.name).are_empty().any()}
         return self._join(places, always_there)
 
+    def unread(self, used: Iterable[Node]) -> Relation:
+        """As `relation`, but the index says which joins keep every row, so that none is read."""
+        places, info = (
+            self._needed({name for each in used for name in free_names(each)}),
+            self.bench.catalog.info,
+        )
+        always_there = {places[0].name}
+        for name, _, _, before, join in places:
+            if before and join and join.link and before.name in always_there:
+                keys = info.step_keys[2 * join.link.label + join.backwards]
+                always_there.update([name] if keys == before.table.size else [])
+        return self._join(places, always_there)
+
     def related(self, parent: Place, outer: str, used: set[str]) -> Relation:
         """The rows that lead to the entity in an enclosing row's column, as they lead to `parent`."""
         route, places = parent.route(), self._needed(used | {parent.name})
@@ -223,6 +237,12 @@ class Sources:
     @cached_property
     def plain(self) -> list[Source]:
         return [self._source(table) for table in self._tables]
+
+    @cached_property
+    def linked(self) -> list[Source]:
+        """With no join on values, which the shards cannot follow."""
+        links = {table: [each for each in joins if each.link] for table, joins in self._joins.items()}
+        return [Source(self._bench, table, links, self._ignored) for table in self._tables if table.name]
 
     def fanned_out(self, source: Source, with_empty_cells: bool, wanted: Collection[str]) -> Iterator[Source]:
         """With a join that repeats rows. Most give no row that their other end, as a root, lacks.

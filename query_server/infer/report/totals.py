@@ -12,7 +12,7 @@ from query_server.infer.report.alignment import Sample
 from query_server.infer.report.bounds import bound
 from query_server.infer.report.draft import Draft
 from query_server.infer.report.facets import Facet, compared, facets
-from query_server.infer.report.formulas import PRODUCTS, formulas, operands, share
+from query_server.infer.report.formulas import formulas, operands, products, share
 from query_server.infer.report.groups import Groups, count_different
 from query_server.infer.report.terms import Term, made_of
 
@@ -115,21 +115,7 @@ class Totals:
     def _amounts(self, with_products: bool = False) -> list[Term]:
         numbers = [term for term in self._groups.survey(self._paid, "number") if not term.date_part]
         amounts = sorted(numbers, key=lambda term: term.is_key)[:_MOST_AMOUNTS]
-        if with_products and len(factors := operands(amounts)[:5]) > 1:
-            codes = self._members.matrix(factors, self._rows[:50])
-            are_shares = [
-                np.nanmin(each, initial=0) >= 0 and np.nanmax(each, initial=0) <= 1 for each in codes
-            ]
-            shares = [term.title for term, is_share in zip(factors, are_shares, strict=True) if is_share]
-            products = [
-                each.term(i) for each in formulas(factors, codes, PRODUCTS) for i in range(len(each.numbers))
-            ]
-            amounts += [
-                term
-                for term in products
-                if "(" not in term.title or any(term.title.endswith(f"- {each})") for each in shares)
-            ]
-        return amounts
+        return amounts + products(amounts, self._members, self._rows) if with_products else amounts
 
     def _with_counts(self, amounts: Sequence[Term], rows: Picks) -> Floats:
         """For some members: a 1, and then each amount."""

@@ -38,7 +38,9 @@ def recover(catalog: Catalog, request: TableRequest) -> Recovery:
     plain_header = ("", "", *header[1:]) if header and len(plain[0]) > len(header) else header
     search = Search(catalog, Given(plain, plain_header, True, request.where), ignored)
     with reader.keeping_time_back(_TIME_FOR_THE_NEAREST):
-        readings = search.run(1.0)
+        readings = search.scan() if catalog.has_long_table else []
+        if not _exact(readings):
+            readings += search.run(1.0)
     exact = _exact(readings)
     if plain != list(rows) and (not exact or exact[0].draft.narrowings):
         with reader.keeping_time_back(_TIME_FOR_THE_NEAREST):
