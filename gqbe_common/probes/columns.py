@@ -57,7 +57,7 @@ class ScanColumnsReply(NamedTuple):
     keys: Int32s
     """The nodes of the rows that were kept or, with groups, the cell of each that has rows. They are sorted.
 
-    Each shard tells of a group by itself, so a cell may repeat.
+    Each shard, and each of its threads, tells of a group by itself. So a cell may repeat.
     """
     totals: Floats
     """For each group: its number of rows, and then `TOTAL_WIDTH` numbers for each total."""

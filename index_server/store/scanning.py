@@ -1,5 +1,7 @@
 """Runs a program over this shard's rows of a large table, a batch at a time and an instruction at a time."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -39,6 +41,7 @@ from index_server.store.values.layout import SharedCodes, Values
 
 _BATCH = 1024
 """The results of some instructions fit the processor's nearest cache."""
+_ROWS_FOR_A_THREAD, _ROWS_FOR_A_GROUP, _MOST_THREADS = 1 << 18, 32, 8
 _EMPTY = float("nan")
 
 
@@ -72,27 +75,29 @@ def _scan_columns(shard: Shard, probe: ScanColumns) -> ScanColumnsReply:
     codes = shard.shared_arrays(SharedCodes).codes if is_shared else shard.arrays(Values).codes
     cells, firsts = edges_of(shard).cells, first_rows(domain, shard.number, shard.count)
     columns = cells, cells.view("<u2"), cells.view("<u4")
-    groups = np.zeros((probe.group_count, probe.group_width))
-    rows = _run(
-        program,
-        firsts.item(-1),
-        *columns,
-        codes,
-        *probe.cell_tables,
-        *probe.number_tables,
-        probe.totals,
-        groups,
-        probe.limit,
-    )
-    if probe.group_count:
-        keys = np.flatnonzero(groups[:, 0])
-        return ScanColumnsReply(
-            keys.astype(np.int32), (groups if len(keys) == len(groups) else groups.take(keys, 0)).ravel()
-        )
-    stretches = firsts.searchsorted(rows, "right") - 1
-    own_firsts = domain.firsts + (shard.number - domain.firsts) % shard.count
-    nodes = own_firsts[stretches] + (rows - firsts[stretches]) * shard.count
-    return ScanColumnsReply(nodes.astype(np.int32), np.empty(0))
+    tables = *probe.cell_tables, *probe.number_tables
+
+    def scan(first: int, end: int) -> ScanColumnsReply:
+        groups = np.zeros((probe.group_count, probe.group_width))
+        rows = _run(program, first, end, *columns, codes, *tables, probe.totals, groups, probe.limit)
+        if probe.group_count:
+            keys = np.flatnonzero(groups[:, 0])
+            return ScanColumnsReply(
+                keys.astype(np.int32), (groups if len(keys) == len(groups) else groups.take(keys, 0)).ravel()
+            )
+        stretches = firsts.searchsorted(rows, "right") - 1
+        own_firsts = domain.firsts + (shard.number - domain.firsts) % shard.count
+        nodes = own_firsts[stretches] + (rows - firsts[stretches]) * shard.count
+        return ScanColumnsReply(nodes.astype(np.int32), np.empty(0))
+
+    size = firsts.item(-1)
+    worthwhile = size // (_ROWS_FOR_A_THREAD + _ROWS_FOR_A_GROUP * probe.group_count)
+    if (parts := min(worthwhile, _MOST_THREADS, os.cpu_count() or 1)) < 2:
+        return scan(0, size)
+    cuts = [size * part // parts for part in range(parts + 1)]
+    with ThreadPoolExecutor(parts - 1) as threads:
+        others = threads.map(scan, cuts[1:-1], cuts[2:])
+        return probe.merge([scan(0, cuts[1]), *others])
 
 
 @inline
@@ -137,7 +142,8 @@ def _add_to_groups(groups: Floats, field: int, kind: int, keys: UInt32s, numbers
 @kernel
 def _run(
     program: Int64s,
-    row_count: int,
+    first_row: int,
+    end_row: int,
     narrow: Bytes,
     middling: NDArray[np.uint16],
     wide: UInt32s,
@@ -153,9 +159,9 @@ def _run(
     """Returns the rows that were kept, or fills `groups`. Columns and codes are given by their places."""
     cells, numbers = np.zeros((len(program), _BATCH), np.uint32), np.zeros((len(program), _BATCH))
     rows, every_row = np.empty(_BATCH, np.uint32), np.arange(_BATCH)
-    kept, size = np.empty(0 if len(groups) else min(limit, row_count), np.int64), 0
-    for start in range(0, row_count, _BATCH):
-        count = whole = min(_BATCH, row_count - start)
+    kept, size = np.empty(0 if len(groups) else min(limit, end_row - first_row), np.int64), 0
+    for start in range(first_row, end_row, _BATCH):
+        count = whole = min(_BATCH, end_row - start)
         for i in range(count):
             rows[i] = every_row[i]
         for own in range(len(program)):
@@ -184,7 +190,7 @@ def _run(
                 given = cells[first]
                 for i in range(count):
                     own_numbers[i] = float(given[i]) if given[i] else _EMPTY
-            elif code == CONSTANT and start == 0:
+            elif code == CONSTANT and start == first_row:
                 own_numbers[:] = number_tables[number_starts[first]]
             elif code == OPERATE:
                 operate(third, numbers[first], numbers[second], own_numbers, count)

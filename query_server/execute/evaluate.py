@@ -16,6 +16,7 @@ from query_server.execute.expressions import Expressions
 from query_server.execute.frames import Frame, one_row_each
 from query_server.execute.labels import NO_NODE, BudgetError, Labels
 from query_server.execute.parts import in_parts
+from query_server.execute.passing import constant_of
 from query_server.execute.scans.program import Program, UnsupportedError
 from query_server.execute.scans.star import Star, as_star
 from query_server.execute.scans.totals import ShardTotals
@@ -26,6 +27,7 @@ from query_server.execute.vectors import (
     concatenate,
     first_rows,
     group_numbers,
+    may_have_strays,
     places_in_groups,
     shared_ranks,
     stored,
@@ -34,6 +36,7 @@ from query_server.execute.vectors import (
 from query_server.schema.catalog import Catalog
 
 _MOST_PARTS = 1_024
+_LEAST_STRIDE = 8
 
 Conditions = Sequence[Expression]
 
@@ -71,7 +74,8 @@ class Evaluator(Expressions):
             case nodes.Limit(nodes.Project(nodes.Sort() as sort, columns), count, offset):
                 frame = self.relation(nodes.Project(nodes.Limit(sort, count, offset), columns), outer)
             case nodes.Limit(nodes.Sort(input, order) as sort, count, offset) if outer is None:
-                frame = self._contenders(self.relation(input), order, count + offset)
+                frame = self.relation(input, None, self._bound(input, order, count + offset))
+                frame = self._contenders(frame, order, count + offset)
                 frame = self._operator(relation, self._operator(sort, frame))
             case nodes.OneRow():
                 frame = one_row_each(outer)
@@ -128,6 +132,27 @@ class Evaluator(Expressions):
                 return frame.take(np.flatnonzero((places >= offset) & (places < offset + count)))
         return frame.take(first_rows(*_row_numbers(frame)))
 
+    def _bound(self, relation: Relation, order: Sequence[nodes.Order], count: int) -> Conditions:
+        """The first rows of a large table are as good as the first of a sample, which the shards can test."""
+        match, conditions = _unfiltered(relation)
+        if not (order and count and (star := self._star(match, conditions))):
+            return ()
+        size, (first, *_) = star.domain.size, order
+        rows = star.domain.nodes_at(np.arange(1, size + 1, max(_LEAST_STRIDE, math.isqrt(size // count))))
+        assert isinstance(match, nodes.Match)
+        sample = self._match(
+            match, None, conditions, Start(star.root.name, len(rows), lambda: rows, is_typed=True)
+        )
+        cells = self.column(first.by, sample)
+        if cells.type not in ("number", "date") or may_have_strays(cells):
+            return ()
+        codes = np.sort(cells.numbers()[~cells.are_empty()])
+        if len(codes) < count:
+            return ()
+        bound = constant_of(cells.type, codes.item(-count if first.descending else count - 1))
+        test = nodes.call(">=" if first.descending else "<=", first.by, bound)
+        return [nodes.call("or", test, nodes.call("is_empty", first.by)) if first.empty_first else test]
+
     def _contenders(self, frame: Frame, order: Sequence[nodes.Order], count: int) -> Frame:
         """The rows that the first key alone does not keep from the first `count` places."""
         if not order or frame.size < FEW_ROWS + count:
@@ -155,15 +180,18 @@ class Evaluator(Expressions):
         )
         return result
 
-    def _match(self, match: nodes.Match, outer: Frame | None, conditions: Conditions) -> Frame:
+    def _match(
+        self, match: nodes.Match, outer: Frame | None, conditions: Conditions, start: Start | None = None
+    ) -> Frame:
         labels, names = self.labels, {match.start, *(step.target for step in match.steps)}
         hops, is_typed = hops_of(labels, match), not match.type
         if match.related:
             frame = one_row_each(outer)
             frame.columns[match.start] = frame.column(match.start)
         else:
-            scanned = self._filter_on_shards(match, conditions) if labels.info.columns else None
-            start, conditions = scanned or (best_start(labels, match, hops, conditions), conditions)
+            if not start:
+                scanned = self._filter_on_shards(match, conditions)
+                start, conditions = scanned or (best_start(labels, match, hops, conditions), conditions)
             variable, _, read, are_members, _ = start
             arrival = next((hop.step for hop in hops if hop.target == variable), None)
             hops, first = hops_from(variable, hops), read()
@@ -181,10 +209,11 @@ class Evaluator(Expressions):
                 waiting = [(each, used) for each, used in waiting if not used <= frame.columns.keys()]
         return frame.with_columns({name: frame.columns[name] for name in names_of(match)})
 
-    def _star(self, match: nodes.Match, conditions: Conditions) -> Star | None:
-        """The match as a star, if a scan finds its rows sooner than probes do."""
-        hops = hops_of(self.labels, match)
-        star = None if match.related else as_star(self.labels, match, hops)
+    def _star(self, match: Relation, conditions: Conditions) -> Star | None:
+        """A match as a star, if a scan finds its rows sooner than probes do."""
+        if not (self.labels.info.columns and isinstance(match, nodes.Match)) or match.related:
+            return None
+        star = as_star(self.labels, match, hops := hops_of(self.labels, match))
         return (
             star
             if star and best_start(self.labels, match, hops, conditions).share > _LEAST_SCANNED_SHARE
@@ -194,11 +223,8 @@ class Evaluator(Expressions):
     def _total_on_shards(self, aggregate: nodes.Aggregate) -> Frame | None:
         if self._part or not self.labels.info.columns:
             return None
-        match, conditions = aggregate.input, list[Expression]()
-        while isinstance(match, nodes.Filter):
-            conditions[:0] = conjuncts(match.condition)
-            match = match.input
-        if isinstance(match, nodes.Match) and (star := self._star(match, conditions)):
+        match, conditions = _unfiltered(aggregate.input)
+        if star := self._star(match, conditions):
             with suppress(UnsupportedError):
                 program = Program(self, star)
                 if not program.keep([*conditions, *star.joins()]):
@@ -294,6 +320,14 @@ class Evaluator(Expressions):
         width = len(left.columns) + len(right.columns) + 4
         positions = self.labels.runs((sizes.cumsum() - sizes).take(ours), counts, width)
         return np.arange(left.size).repeat(counts), theirs.argsort(kind="stable").take(positions)
+
+
+def _unfiltered(relation: Relation) -> tuple[Relation, Conditions]:
+    conditions = list[Expression]()
+    while isinstance(relation, nodes.Filter):
+        conditions[:0] = conjuncts(relation.condition)
+        relation = relation.input
+    return relation, conditions
 
 
 def _split_part(part: slice, error: BudgetError) -> list[slice]:

@@ -89,7 +89,8 @@ class Expressions:
             frame, owners = frame.take(picks), owners.take(picks)
         if total.of is None:
             return Numbers("number", np.bincount(owners, minlength=count).astype(np.float64))
-        cells = self.column(total.of, frame)
+        is_plain_count = total.function == "count" and not total.distinct
+        cells = self.column(self._counted(total.of) if is_plain_count else total.of, frame)
         picks = np.flatnonzero(groups.counting(total.function, cells))
         if len(picks) < frame.size and isinstance(cells, Stored) and cells.has_strays:
             self._note_skipped(cells, len(picks))
@@ -112,6 +113,20 @@ class Expressions:
         return groups.windowed(
             window.function, cells, group_numbers(within, frame.size)[0], keys, window.back
         )
+
+    def _counted(self, expression: Expression) -> Expression:
+        """An attribute that no row of a large table lacks need not be read to be counted."""
+        catalog, info = self.labels.catalog, self.labels.info
+        if not (info.columns and isinstance(expression, nodes.Attribute)):
+            return expression
+        column = catalog.column(expression.label)
+        table = info.step_types[2 * column.label] if column.label != NO_LABEL and column.is_single else ""
+        if (
+            table in catalog.origins.tables
+            and info.step_keys[2 * column.label] == catalog.type_node(table)[1]
+        ):
+            return nodes.Name(expression.of)
+        return expression
 
     def _note_skipped(self, cells: Stored, taken: int) -> None:
         if skipped := int(np.count_nonzero(cells.nodes >= 0)) - taken:

@@ -23,6 +23,8 @@ from query_server.schema.catalog import Catalog
 NO_NODE = -1
 MOST_KEPT_EDGES = 1 << 18
 MOST_KEPT_TEXTS = 1 << 15
+_MANY_ENTITIES = 1 << 20
+"""Among more, an array that finds a step's keys would crowd the cache. So only an eighth as much is kept."""
 _STARTS_TO_A_ROW = 4
 """A list to start from takes little room, since only a part of it may be worked on at once."""
 _NEIGHBOURS_AT_ONCE = 1 << 22
@@ -56,6 +58,12 @@ class _Edges(NamedTuple):
     def find(self, nodes: Int32s) -> Int32s | Int64s:
         if self.places is not None:
             return self.places.take(nodes)
+        if len(nodes) > _DENSE_ENTITIES + 4 * len(self.keys):
+            distinct, places = number_keys(nodes)
+            return self._search(distinct).take(places)
+        return self._search(nodes)
+
+    def _search(self, nodes: Int32s) -> Int64s:
         places = self.keys.searchsorted(nodes)
         places[self.keys.take(places, mode="clip") != nodes] = len(self.keys)
         return places
@@ -213,7 +221,8 @@ class Labels:
         return CACHE.recall((self.info.snapshot_id, "codes", label), read, lambda codes: codes.nbytes)
 
     def _edges(self, step: int) -> _Edges | None:
-        if not 0 < self.info.label_edges.item(step >> 1) <= MOST_KEPT_EDGES:
+        most = MOST_KEPT_EDGES // (8 if self.info.entity_count > _MANY_ENTITIES else 1)
+        if not 0 < self.info.label_edges.item(step >> 1) <= most:
             return None
         return CACHE.recall(
             (self.info.snapshot_id, step),

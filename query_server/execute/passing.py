@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gqbe.results import ValueType
 from gqbe_common.kernels.arrays import Flags, Int32s, int32s
-from query_server.algebra.nodes import Call, Constant, Expression
+from query_server.algebra.nodes import Call, Constant, Expression, number
 from query_server.execute.functions import date_code
 from query_server.execute.labels import Labels
 from query_server.execute.vectors import ENTITY
+from query_server.resolve.literals import to_moment
 
 Bounds = Sequence[int]
 """A set of nodes: those from the first bound up to the second, from the third up to the fourth, and so on."""
@@ -30,6 +32,12 @@ def as_test(call: Call) -> tuple[Expression, str, Sequence[Constant]] | None:
 
 def code_of(constant: Constant) -> float:
     return date_code(constant.value) if isinstance(constant.value, str) else float(constant.value or 0)
+
+
+def constant_of(type: ValueType, code: float) -> Constant:
+    if type == "date":
+        return Constant(to_moment(code).isoformat(" ").removesuffix(" 00:00:00"), "date")
+    return Constant(bool(code), "boolean") if type == "boolean" else number(code)
 
 
 def passing(labels: Labels, label: int, function: str, constants: Sequence[Constant]) -> Bounds | None:

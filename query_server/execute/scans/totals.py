@@ -85,9 +85,9 @@ class ShardTotals:
         if not names:
             result, owners = Frame(1, {}), np.zeros_like(owners)
         elif (
-            labels.info.shard_count > 1
-            or len(self._keys) > len(names)
+            len(self._keys) > len(names)
             or any(key.splits for key in self._keys)
+            or (keys[1:] == keys[:-1]).any()
         ):
             owners, count = group_numbers([each.ranks() for each in result.columns.values()], frame.size)
             result = result.take(first_rows(owners, count))

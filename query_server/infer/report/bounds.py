@@ -6,9 +6,9 @@ import re
 import numpy as np
 
 from query_server.algebra.nodes import call
+from query_server.execute.passing import constant_of
 from query_server.infer.report import costs
 from query_server.infer.report.terms import Term, made_of
-from query_server.infer.report.view import constant_of
 from query_server.resolve.literals import to_moment
 
 
@@ -22,7 +22,7 @@ def bound(term: Term, kept: float, dropped: float, values: int) -> Term:
         function = "<"
     cost = costs.BOUND + costs.KEY_AS_AMOUNT * term.is_key
     cost += min(math.log(max(2, values - 1)), _cost_of_digits(limit, term.type == "date"))
-    constant = constant_of(term, limit)
+    constant = constant_of(term.type, limit)
     title = f"{term.title} {function} {str(constant.value).removesuffix('.0')}"
     test = made_of(call(function, term.expression, constant), "boolean", title, 0.0, term)
     test.parts = {**test.parts, test.expression: cost}

@@ -5,6 +5,7 @@ This search's readings and those of `infer.table` are weighed in one posterior.
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from gqbe.results import Row, TableRow, TableRows
 from query_server.algebra.nodes import Relation
 from query_server.execute.blocks import pack_rows
 from query_server.execute.frames import Frame
+from query_server.execute.labels import BudgetError
 from query_server.infer.report import costs
 from query_server.infer.report.excerpts import Totalled
 from query_server.infer.report.given import Given
@@ -26,7 +28,7 @@ from query_server.resolve.labels import find_labels
 from query_server.schema.catalog import Catalog
 
 _EFFORT_ALONE, _EFFORT_AS_A_RIVAL = 0.6, 0.1
-_TIME_FOR_OTHER_TABLES = 0.6
+_TIME_FOR_OTHER_TABLES = 0.5
 _LOG_HOPELESS = -8.0
 """For each example."""
 _MOST_WEIGHED = 8
@@ -119,10 +121,11 @@ def _weigh(readings: Sequence[Reading], examples: int, request: TableRequest) ->
     for reading in sorted(readings, key=lambda each: -log_odds(each, each.draft.view.size))[
         : 4 * _MOST_WEIGHED
     ]:
-        if len(found) == _MOST_WEIGHED or len(reading.difference.missing):
-            continue
-        if not refused or len(reading.compared_with(refused).missing) == len(refused.rows):
-            found.append((log_odds(reading, reading.frame.size), reading))
+        with suppress(BudgetError):
+            if len(found) == _MOST_WEIGHED or len(reading.difference.missing):
+                continue
+            if not refused or len(reading.compared_with(refused).missing) == len(refused.rows):
+                found.append((log_odds(reading, reading.frame.size), reading))
     return sorted(found, key=lambda pair: -pair[0])
 
 

@@ -113,9 +113,9 @@ def operands(terms: Sequence[Term]) -> list[Term]:
     return [term for term in terms if term.is_amount or (term.type == "date" and not term.date_part)]
 
 
-def products(terms: Sequence[Term], view: View, rows: Picks) -> list[Term]:
+def products(terms: Sequence[Term], view: View, rows: Picks, most: int = 5) -> list[Term]:
     """Of the first few amounts. Only one that lies between 0 and 1 in some of the rows is a discount."""
-    if len(factors := operands(terms)[:5]) < 2:
+    if len(factors := operands(terms)[:most]) < 2:
         return []
     codes = view.matrix(factors, rows[:50])
     shares = [

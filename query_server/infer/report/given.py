@@ -18,7 +18,7 @@ from gqbe_common.written.marks import MISSING_ANYWHERE, is_missing
 from query_server.infer.report import costs
 from query_server.infer.report.terms import Term
 from query_server.language.english import singular, words
-from query_server.resolve.literals import DAY, Span, read_spans
+from query_server.resolve.literals import DAY, Span, read_spans, to_moment
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NAMED_PARTS = {
@@ -29,6 +29,7 @@ _NAMED_PARTS = {
     },
 }
 _RANGES = {"year": (1000, 2999), "quarter": (1, 4), "month": (1, 12), "weekday": (1, 7), "day": (1, 31)}
+_MONTHS_OF = {"start of month": 1, "start of quarter": 3, "start of year": 12}
 _PATTERNS = {"%Y-%m": re.compile(r"\d{4}-\d\d"), "%H:%M:%S": re.compile(r"\d\d:\d\d:\d\d")}
 _QUARTER = re.compile(r"(\d{4})[-/ ]*q(?:tr)? ?([1-4])|q(?:tr)? ?([1-4])[-/ ]*(\d{4})", re.IGNORECASE)
 _BLANKS = ("(blank)", "(empty)", *MISSING_ANYWHERE)
@@ -75,6 +76,11 @@ class GivenColumn:
         """Whether the cells look like this part of a date."""
         if pattern := _PATTERNS.get(part.date_part):
             return any(map(pattern.fullmatch, self.values[:3]))
+        if months := _MONTHS_OF.get(part.date_part):
+            return any(
+                all(day.day == 1 and (day.month - 1) % months == 0 for day in map(to_moment, each.codes[:20]))
+                for each in self.spellings("date", part.date_part)
+            )
         low, high = (-math.inf, math.inf) if part.type == "date" else _RANGES.get(part.date_part, (0, 23))
         return any(
             low <= each.codes[0] and each.codes[-1] <= high and not (each.codes % 1).any()

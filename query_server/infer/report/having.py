@@ -81,7 +81,8 @@ def _with_values(
 def _all_of(goal: Goal, groups: Groups, found: list[Facet]) -> Iterator[Condition]:
     """It has every row of a table that its members refer to, or every one with some value."""
     source, _ = unfiltered(groups.members)
-    assert isinstance(source, Source)
+    if not isinstance(source, Source):
+        return
     members, everything = groups.members, np.ones(groups.members.size, np.bool_)
     for place in source.places:
         own = [each for each in found if each.terms[0].owner is place.entity]

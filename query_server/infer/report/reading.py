@@ -16,9 +16,11 @@ from query_server.execute.vectors import places_in_groups
 from query_server.infer.report import costs
 from query_server.infer.report.alignment import Alignment, Demand
 from query_server.infer.report.draft import Draft
+from query_server.infer.report.excerpts import Totalled
 from query_server.infer.report.given import Given
 from query_server.infer.report.joins import is_key
 from query_server.infer.report.order import shown_order
+from query_server.infer.report.view import unfiltered
 from query_server.schema.catalog import Catalog, Column
 from query_server.sql.where import with_where
 
@@ -81,6 +83,12 @@ class Reading:
 
     @cached_property
     def frame(self) -> Frame:
+        """Its rows, in any order. The shards are not asked for their totals twice."""
+        draft, view = self.draft, self.draft.view
+        if isinstance(unfiltered(view)[0], Totalled) and not (
+            self.rest or self.is_distinct or draft.given.where
+        ):
+            return Frame(view.size, {str(at): view.vector(draft.shown[at]) for at in sorted(draft.shown)})
         return self.draft.view.bench.evaluator.relation(self.relation)
 
     @cached_property

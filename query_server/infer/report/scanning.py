@@ -4,7 +4,8 @@ An excerpt says which totals are about the size of the given ones, and the shard
 """
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from query_server.algebra.nodes import Constant, Expression, call
 from query_server.algebra.scopes import free_names
+from query_server.execute.passing import constant_of
 from query_server.infer.report import costs
 from query_server.infer.report.agenda import Agenda
 from query_server.infer.report.alignment import Alignment, Demand
@@ -23,14 +25,17 @@ from query_server.infer.report.given import Given
 from query_server.infer.report.selecting import Selecting
 from query_server.infer.report.source import Source
 from query_server.infer.report.stored import Holders
-from query_server.infer.report.terms import Term, cheapest, price_of
-from query_server.infer.report.view import constant_of
+from query_server.infer.report.terms import Parts, Term, price_of
 
 DRAWN_ROWS = 8_000
 _OWN_ROWS, _OWN_GROUPS = 20_000, 3
 """The rows of so many given groups are read whole, if they are probably no more."""
 _MOST_KEYS, _MOST_PLANS, _MOST_IDEAS = 3, 8, 3
 _NEARLY_AS_LIKELY = 4.0
+_MONTHS = ("%Y-%m", "start of month", "start of quarter", "start of year")
+"""Dates that are all the first of a month stand for more than that day."""
+_BEYOND_CHANCE = 5.0
+"""Once a reading is so many nats likelier than an unknown query, no rival is worth a scan."""
 
 
 class _Plan(NamedTuple):
@@ -40,7 +45,7 @@ class _Plan(NamedTuple):
     keys: Mapping[int, Term]
 
     @property
-    def paid(self) -> dict[object, float]:
+    def paid(self) -> Parts:
         return {
             part: cost for key in self.keys.values() if key.owner for part, cost in key.owner.parts.items()
         }
@@ -74,18 +79,30 @@ class Scanning:
         for position, column in enumerate(self._given.columns):
             terms = [term for term in self._held_by(source, position) if term.variety < source.root.size]
             may_be_total = bool(column.spellings("number") or column.spellings("date"))
+            if any(term.date_part in _MONTHS for term in terms):
+                terms = [term for term in terms if term.date_part in _MONTHS]
             if column.spellings("number") and position:
                 terms = [term for term in terms if term.variety <= MOST_VALUES]
-            choices.append([*[None] * may_be_total, *cheapest(terms, (), _MOST_KEYS)])
+            choices.append([*[None] * may_be_total, *sorted(terms, key=self._doubt)[:_MOST_KEYS]])
         plans = [
             _Plan(source, {position: key for position, key in enumerate(keys) if key})
             for keys in itertools.islice(itertools.product(*choices), 20 * _MOST_PLANS)
             if None in keys and (any(keys) or len(self._given.rows) == 1)
         ]
-        return sorted(plans, key=lambda plan: price_of(plan.paid, ()))[:_MOST_PLANS]
+        return sorted(plans, key=lambda plan: sum(map(self._doubt, plan.keys.values())))[:_MOST_PLANS]
 
-    def _add(self, plan: _Plan, step: "partial[None]", least: float, guess: float = 0.0) -> None:
-        self._agenda.add(self._start, step, costs.GROUPING + price_of(plan.paid, ()) + least, guess)
+    @staticmethod
+    def _doubt(key: Term) -> float:
+        """A few values are more likely to come from a short list."""
+        return key.price(()) + math.log(key.variety)
+
+    def _add(self, plan: _Plan, step: Callable[[], None], least: float) -> None:
+        def unless_settled() -> None:
+            readings = (each for each in self._selecting.readings if not each.cost_of_differences)
+            if not any(each.cost + _BEYOND_CHANCE < each.cost_if_unknown for each in readings):
+                step()
+
+        self._agenda.add(self._start, unless_settled, costs.GROUPING + price_of(plan.paid, ()) + least)
 
     def _estimate(self, plan: _Plan) -> None:
         excerpt = self._excerpt(plan)
@@ -97,23 +114,40 @@ class Scanning:
             alignment = found[0]
         estimates = Estimates(excerpt, alignment, plan.source.root.name)
         columns = {at: each for at, each in enumerate(self._given.columns) if at not in plan.keys}
-        plain = {at: estimates.plain(each, self._held_by(plan.source, at)) for at, each in columns.items()}
-        self._propose(plan, estimates, plain)
+        known: dict[Term | None, dict[int, list[Idea]]] = {}
+        """By facet and column. Each tier's ideas are tried along with those of the tiers before it."""
 
-        def rare() -> None:
-            found = {at: estimates.rare(each) for at, each in columns.items()}
+        def propose(facet: Term | None, found: Mapping[int, list[Idea]]) -> None:
+            before = known.setdefault(facet, {at: [] for at in columns})
             if any(found.values()):
-                self._propose(plan, estimates, {at: found[at] + plain[at] * (len(found) > 1) for at in found})
+                self._propose(
+                    plan,
+                    estimates,
+                    {at: found[at] + before[at] * (len(columns) > 1) for at in columns},
+                    facet,
+                )
+            for position, ideas in found.items():
+                before[position] += ideas
 
-        def filtered(facet: Term, with_products: bool) -> None:
-            found = {at: estimates.filtered(each, facet, with_products) for at, each in columns.items()}
-            self._propose(plan, estimates, found, facet)
+        def add_up(amounts: Callable[[], list[Term]], facet: Term | None) -> None:
+            propose(facet, {at: list(estimates.sums(each, amounts(), facet)) for at, each in columns.items()})
 
-        self._add(plan, partial(rare), costs.COUNT_OF_DIFFERENT + 1)
-        for facet in estimates.facets(list(plan.keys.values())):
-            least = costs.EQUAL + facet.price(plan.paid)
-            self._add(plan, partial(filtered, facet, False), least)
-            self._add(plan, partial(filtered, facet, True), least + costs.FORMULA + 1)
+        def extremes() -> None:
+            holders = {at: self._held_by(plan.source, at) for at in columns}
+            propose(None, {at: list(estimates.extremes(each, holders[at])) for at, each in columns.items()})
+
+        def kinds() -> None:
+            """Each multiplies the groups that the shards send, so it is tried alone."""
+            for position, column in columns.items():
+                for idea in estimates.kinds(column):
+                    propose(None, {at: [idea] * (at == position) for at in columns})
+
+        for least, amounts in estimates.tiers():
+            self._add(plan, partial(add_up, amounts, None), least)
+            for facet in estimates.facets(list(plan.keys.values())):
+                self._add(plan, partial(add_up, amounts, facet), least + costs.EQUAL + facet.price(plan.paid))
+        self._add(plan, extremes, costs.TOTALS["greatest"] + 1)
+        self._add(plan, kinds, costs.COUNT_OF_DIFFERENT + 2)
 
     def _excerpt(self, plan: _Plan) -> Excerpt:
         """The rows of a few given groups where those are small, and else some from all over the source."""
@@ -136,7 +170,7 @@ class Scanning:
             yield from map(Constant, column.values)
         elif not key.date_part:
             for spelling in column.spellings(key.type)[:1]:
-                yield from (constant_of(key, code) for code in spelling.codes.tolist())
+                yield from (constant_of(key.type, code) for code in spelling.codes.tolist())
 
     def _propose(
         self, plan: _Plan, estimates: Estimates, ideas: Mapping[int, list[Idea]], facet: Term | None = None
@@ -155,8 +189,9 @@ class Scanning:
         }
         least = max(min(term.price(plan.paid) for term in each) for each in totals.values())
         least += costs.EQUAL + facet.price(plan.paid) if facet else 0.0
-        guess = sum(own[0].misfit for own in ranked.values()) - 2 * costs.GUESS_FOR_A_COLUMN
-        self._add(plan, partial(self._scan, plan, estimates, totals, facet), least, guess)
+        # A scan takes far longer than an estimate, so one that fits badly waits for the other estimates.
+        least += max(0.0, sum(own[0].misfit for own in ranked.values()) - estimates.good_fit)
+        self._add(plan, partial(self._scan, plan, estimates, totals, facet), least)
 
     def _scan(
         self, plan: _Plan, estimates: Estimates, totals: Mapping[int, list[Term]], facet: Term | None

@@ -13,9 +13,9 @@ from query_server.algebra.scopes import free_names
 from query_server.execute.evaluate import Evaluator
 from query_server.execute.frames import Frame
 from query_server.execute.labels import Labels
+from query_server.execute.passing import constant_of
 from query_server.execute.vectors import Picks, Vector, first_rows, group_numbers
 from query_server.infer.report.terms import Term, cheapest
-from query_server.resolve.literals import to_moment
 from query_server.schema.catalog import Catalog
 
 _CELLS_OF_A_CALL = 2_000
@@ -79,7 +79,7 @@ class View:
         if term.type == "text":
             spelt = self.vector(term).take(np.array([row])).spelt()
             return Constant(spelt.texts[spelt.places[0]])
-        return constant_of(term, self.codes(term).item(row))
+        return constant_of(term.type, self.codes(term).item(row))
 
     def survey(self, terms: Iterable[Term], paid: Collection[Hashable], most: int = 60) -> list[Term]:
         """The cheapest of the terms: as many as can be read for each row of a view of this size."""
@@ -199,9 +199,3 @@ def unfiltered(view: View) -> tuple[View, Picks]:
         return view, np.arange(view.size)
     whole, rows = unfiltered(view.whole)
     return whole, rows[view.rows]
-
-
-def constant_of(term: Term, code: float) -> Constant:
-    if term.type == "date":
-        return Constant(to_moment(code).isoformat(" ").removesuffix(" 00:00:00"), "date")
-    return Constant(bool(code), "boolean") if term.type == "boolean" else nodes.number(code)

@@ -206,8 +206,8 @@ def test_words_are_answered_and_those_not_used_are_named(command):
 def test_a_reading_is_picked_where_no_row_settles_it(command, typing, monkeypatch):
     monkeypatch.setattr(questions, "SURE", 1.1)
     typing("9\n2\n")
-    second = json.loads(command("ask", "most expensive", "--json").out)["alternatives"][0]
-    outcome = command("ask", "most expensive", "--ask", "--json")
+    second = json.loads(command("ask", "price by supplier", "--json").out)["alternatives"][0]
+    outcome = command("ask", "price by supplier", "--ask", "--json")
     assert outcome.err.count("Which do you mean?") == 2
     assert json.loads(outcome.out)["query"] == second["query"]
 

@@ -6,6 +6,7 @@ import pytest
 
 import gqbe
 from gqbe_common.probes.columns import ScanColumns
+from index_server.store import scanning
 from index_server.store.handlers import HANDLERS
 from query_server.execute import evaluate
 from query_server.execute.scans import program
@@ -87,6 +88,14 @@ class Queries:
         grouping = f"GROUP BY {', '.join(keys)}" if keys and totals else ""
         return f"SELECT {', '.join(keys + totals)} FROM {self.source} WHERE {where} {grouping}"
 
+    def select_first(self):
+        """Only what it is sorted by, since ties may fall either way."""
+        by = self.one_of(self.number, lambda: self.column(f"{NUMBERS} {DATES} {TEXTS}"))
+        order = f"{self.chance.choice(['ASC', 'DESC'])} NULLS {self.chance.choice(['FIRST', 'LAST'])}"
+        where = self.one_of(self.condition, lambda: "1 = 1")
+        page = f"LIMIT {self.chance.randrange(9)} OFFSET {self.chance.choice([0, 0, 3])}"
+        return f"SELECT {by} AS x FROM {self.source} WHERE {where} ORDER BY x {order} {page}"
+
 
 @pytest.fixture(scope="module")
 def graphs(open_graph, tmp_path_factory):
@@ -120,12 +129,30 @@ def outcome(graph, sql):
 def test_random_queries(graphs, scans, monkeypatch, large_domain):
     monkeypatch.setattr(program, "_LARGE_DOMAIN", large_domain)
     monkeypatch.setattr(evaluate, "_LEAST_SCANNED_SHARE", -1)
+    monkeypatch.setattr(scanning, "_ROWS_FOR_A_THREAD", 100 + 10 * large_domain)
+    monkeypatch.setattr(scanning, "_ROWS_FOR_A_GROUP", 0)
     for seed in range(large_domain, large_domain + 250):
         sql = Queries(seed).select()
         plain, *packed = (outcome(graph, sql) for graph in graphs)
         assert packed == [plain, plain], sql
     assert sum(probe.group_count > 0 for probe in scans) > 200
     assert sum(probe.group_count == 0 for probe in scans) > 100
+
+
+def test_the_first_rows_in_an_order(graphs, scans):
+    for seed in range(150):
+        sql = Queries(seed).select_first()
+        plain, *packed = (outcome(graph, sql) for graph in graphs)
+        assert packed == [plain, plain], sql
+    assert len(scans) > 150
+
+
+def test_a_count_of_an_attribute_skips_the_rows_that_lack_it(graphs):
+    sql = """SELECT c.id, count(o.id), count(o.total), count(o.placed) FROM customer c
+        LEFT JOIN orders o ON o.customer_id = c.id GROUP BY c.id"""
+    plain, *packed = (outcome(graph, sql) for graph in graphs)
+    assert packed == [plain, plain]
+    assert {row[1] == row[3] for row in plain[0]} == {True, False}
 
 
 def test_only_groups_leave_the_shards(graphs, scans):

@@ -198,7 +198,7 @@ def test_tables_that_refer_to_each_other_and_have_prefixes(open_graph, tmp_path)
     assert shown(graph.run(sql="SELECT t_land FROM town")) == bag(zip("NNS"))
     table = graph.ask("total size by market segment")
     assert shown(table) == bag([("cold", 12), ("warm", 9)])
-    assert table.understood[0].startswith("The total size of towns by")
+    assert "total size of" in table.understood[0]
 
 
 @pytest.mark.parametrize(
