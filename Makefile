@@ -4,11 +4,11 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 CONSTRAINTS ?= constraints.txt
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS)
-DEMO := table "Cara Ito | 15" "Ben Holm | 4" --index shop
+DEMO := ask top 3 categories by quantity --index shop
 
 .PHONY: demo install test test-lowest test-slow lint lint-page format constraints openapi
 
-demo: $(VENV)/.product ## From two rows of a small database to the whole table and its SQL
+demo: $(VENV)/.product ## From a question about a small database to its table and its SQL
 	$(BIN)/gqbe build examples/shop --out shop
 	$(BIN)/gqbe $(DEMO)
 	$(BIN)/gqbe $(DEMO) --export sql 2> /dev/null

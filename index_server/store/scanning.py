@@ -75,11 +75,11 @@ def _scan_columns(shard: Shard, probe: ScanColumns) -> ScanColumnsReply:
     codes = shard.shared_arrays(SharedCodes).codes if is_shared else shard.arrays(Values).codes
     cells, firsts = edges_of(shard).cells, first_rows(domain, shard.number, shard.count)
     columns = cells, cells.view("<u2"), cells.view("<u4")
-    tables = *probe.cell_tables, *probe.number_tables
+    arrays = *columns, codes, *probe.cell_tables, *probe.number_tables, probe.totals
 
     def scan(first: int, end: int) -> ScanColumnsReply:
         groups = np.zeros((probe.group_count, probe.group_width))
-        rows = _run(program, first, end, *columns, codes, *tables, probe.totals, groups, probe.limit)
+        rows = _run(program, first, end, *arrays, groups, probe.limit)
         if probe.group_count:
             keys = np.flatnonzero(groups[:, 0])
             return ScanColumnsReply(

@@ -101,7 +101,7 @@ class Estimates:
             facet.tabulate(np.arange(self._members.size), self._owners, len(self._given), each)
             for each in (cells, cells**2, known.astype(np.float64))
         )
-        are_whole = (~(cells % 1).any(axis=1)).tolist()
+        are_whole = [not (each % 1).any() for each in cells]
         usual = (cells**2).mean(axis=1)[:, None, None]
         spread = cells.var(axis=1)[:, None, None]
         means, unseen = sums / np.maximum(counts, 1), 1 - 1 / weight

@@ -32,8 +32,8 @@ _OWN_ROWS, _OWN_GROUPS = 20_000, 3
 """The rows of so many given groups are read whole, if they are probably no more."""
 _MOST_KEYS, _MOST_PLANS, _MOST_IDEAS = 3, 8, 3
 _NEARLY_AS_LIKELY = 4.0
-_MONTHS = ("%Y-%m", "start of month", "start of quarter", "start of year")
-"""Dates that are all the first of a month stand for more than that day."""
+_PERIODS = (("%Y-%m",), ("start of month", "start of quarter", "start of year"))
+"""Cells that are spelt as months are months, and the firsts of months stand for more than a day."""
 _BEYOND_CHANCE = 5.0
 """Once a reading is so many nats likelier than an unknown query, no rival is worth a scan."""
 
@@ -79,8 +79,8 @@ class Scanning:
         for position, column in enumerate(self._given.columns):
             terms = [term for term in self._held_by(source, position) if term.variety < source.root.size]
             may_be_total = bool(column.spellings("number") or column.spellings("date"))
-            if any(term.date_part in _MONTHS for term in terms):
-                terms = [term for term in terms if term.date_part in _MONTHS]
+            for parts in _PERIODS:
+                terms = [term for term in terms if term.date_part in parts] or terms
             if column.spellings("number") and position:
                 terms = [term for term in terms if term.variety <= MOST_VALUES]
             choices.append([*[None] * may_be_total, *sorted(terms, key=self._doubt)[:_MOST_KEYS]])
