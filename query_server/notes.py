@@ -12,7 +12,7 @@ _ROLES = {
     "unmet": "is not in the table: it does not meet its conditions.",
 }
 RULED_OUT = (
-    "Your answers speak against every simple table that has the examples, so this one is probably not it. "
+    "Your answers speak against every simple table that has the examples, so this one may fit by chance. "
     "Say in words what the rows have in common, with ask, or state it as a condition, with where."
 )
 

@@ -55,8 +55,10 @@ class Agenda:
         return is_new
 
     def found(self, cost: float, doubt: float = math.inf) -> None:
-        """The search goes on for a while, and the longer the more the reading's dearest parts cost."""
-        self._best = min(self._best, cost)
+        """After a best reading, the search goes on for a while: the longer the more its dearest parts cost."""
+        if cost > self._best:
+            return
+        self._best = cost
         spent = self._bench.effort - self._start
         patience = 2 ** min(_MOST_DOUBLINGS, doubt / _DOUBT_TO_DOUBLE)
         more = _EFFORT_FOR_RIVALS * patience + spent * min(1.0, _SHARE_FOR_RIVALS * patience)

@@ -25,7 +25,7 @@ from query_server.query.model import Query
 from query_server.resolve.labels import find_labels
 from query_server.schema.catalog import Catalog
 
-_RULED_OUT, _LIKELY = 0.1, 0.5
+_RULED_OUT, _SURE = 0.1, 0.9
 _MANY_ANSWERS = 4
 
 
@@ -81,7 +81,7 @@ def conclude(catalog: Catalog, weighed: Sequence[Hypotheses], given: Given) -> I
     reader.end_stage("decision")
     held = weighed[best.shape].holds_given[best.table].tolist()
     caveats = [*_left_out(held, given, reader.exact), *guesses[0].notes]
-    is_ruled_out = simple < _RULED_OUT and best.probability < _LIKELY and given.is_doubted
+    is_ruled_out = simple < _RULED_OUT and best.probability < _SURE and given.is_doubted
     if is_ruled_out and len(given.rows) - given.examples >= _MANY_ANSWERS:
         caveats.append(notes.RULED_OUT)
     has_doubts = is_doubtful(reader.info, weighed[best.shape], best.table, given)

@@ -166,6 +166,8 @@ def test_descriptions_are_evidence_but_their_function_words_are_not(open_graph, 
 
 def test_a_ranking_by_one_relation_takes_four_rounds():
     with gqbe.open() as sample:
+        # A server's first request also reads the schema.
+        sample.query([("Steve Jobs", "Apple")])
         assert sample.query([("Jerry Yang", "Yahoo!"), ("Sergey Brin", "Google")]).stats.rounds == 4
 
 
