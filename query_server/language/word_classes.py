@@ -54,7 +54,7 @@ _INFLECTED = re.compile(r"[a-z]{3,}(?:ed|ing)|[a-z]{4,}ly")
 _PAST_FORMS = _words("born bought built led made sang sold spoken sung taught won written wrote")
 _DERIVED = re.compile(r"(?<=...)(?:([bdglmnpt])\1er|i?er|or|ist|ion|e|i)$")
 
-# Words that schemas and people use for the same thing. A stemmer relates none of them.
+# A search puts these in a word's place unweighed, so they are closer in meaning than the thesaurus's.
 _SYNONYMS = [
     line.split()
     for line in """actor actress cast star

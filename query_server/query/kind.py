@@ -24,8 +24,6 @@ Placed = tuple[int, Test]
 class Kind:
     name: str
     """The same as its module's."""
-    reads_names = False
-    """Of an entity, it tests the name."""
 
     def read(self, reader: GraphReader, label: int, operands: Sequence[str]) -> Rounds[Test]:
         """The test that a person wrote, or an error that says what is wrong. `passing` may stay empty."""

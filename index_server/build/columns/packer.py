@@ -11,8 +11,6 @@ from gqbe_common.kernels.arrays import Int64s, UInt32s
 from index_server.build.writer import PartWriter
 from index_server.store.packing import BLOCK, pack
 
-Arrays = dict[str, NDArray[Any]]
-
 
 class Packer:
     def __init__(self) -> None:

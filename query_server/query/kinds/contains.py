@@ -26,7 +26,6 @@ _WORD = re.compile(r"\w{2,}")
 
 class Contains(Kind):
     name = "contains"
-    reads_names = True
     at_start = False
 
     def read(self, reader: GraphReader, label: int, operands: Sequence[str]) -> Rounds[Test]:
