@@ -55,7 +55,7 @@ class Agenda:
         return is_new
 
     def found(self, cost: float, doubt: float = math.inf) -> None:
-        """After a best reading, the search goes on for a while: the longer the more its dearest parts cost."""
+        """After a best reading, the search goes on: the longer, the more its dearest parts cost."""
         if cost > self._best:
             return
         self._best = cost
