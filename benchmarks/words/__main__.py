@@ -38,6 +38,10 @@ def report(questions: Sequence[Asked], trials: Sequence[Trial], logits: Sequence
     for asked, trial, scores in zip(questions, trials, logits, strict=True):
         tables, own = ranked_tables(trial, scores) or [(0.0, False)], figures[asked.collection]
         chance, is_right = tables[0]
+        if not asked.answers:
+            own["unanswerable_over_half"].append(chance > 0.5)
+            own["unanswerable_sure"].append(chance >= SURE)
+            continue
         own[asked.form].append(is_right)
         own["sure"].append(chance >= SURE)
         own["sure_right"] += [is_right] * (chance >= SURE)

@@ -16,16 +16,20 @@ from benchmarks.words.graphs import written_graphs
 from benchmarks.words.labels import Item, items_of
 from benchmarks.words.sheets import written_sheets
 from benchmarks.words.templates import written_questions
+from benchmarks.words.unanswerable import plain_words, spoilt
 from gqbe.results import Row
 from gqbe_app.local import open_shards
 from gqbe_common.probes.protocol import Call
 from query_server.cluster.reader import Budget, GraphReader
 from query_server.execute.frames import Frame
 from query_server.infer.words.search import Search
+from query_server.infer.words.vocabulary import vocabulary_of
+from query_server.language.thesaurus import stem_of, thesaurus
 from query_server.schema.catalog import Catalog
 
 FOLDS = 4
-_WRITTEN, _WRITTEN_FOR_A_SHEET = 26, 60
+_WRITTEN, _WRITTEN_FOR_A_SHEET = 30, 60
+_SHARE_SPOILT = 0.16
 _BUDGET = Budget(seconds=600, rows=4_000_000)
 
 
@@ -34,7 +38,7 @@ class Asked(NamedTuple):
     database: str
     fold: int
     form: str
-    """How it is asked: "words", "reworded", "one_row" or "three_rows"."""
+    """How it is asked: "words", "reworded", "one_row" or "three_rows". Or it is "unanswerable"."""
     words: str
     sql: str
     items: list[Item]
@@ -63,6 +67,7 @@ class Corpus:
                 )
         for file in written_sheets(work / "sheets"):
             self._add("sheets", file, [])
+        self.questions += list(self._unanswerable())
         for number, (index, questions) in enumerate(written_graphs(work / "graphs")):
             self._shards[database := f"graphs/{index.stem}"] = open_shards(index)
             self.questions += [
@@ -77,6 +82,18 @@ class Corpus:
 
     def search(self, asked: Asked) -> Search:
         return Search(self.catalog(asked.database), asked.words, asked.header, asked.rows)
+
+    def _unanswerable(self) -> Iterator[Asked]:
+        vocabularies = {each: vocabulary_of(self.catalog(each)) for each in self._shards}
+        fields = [field for each in vocabularies.values() for own in each.fields.values() for field in own]
+        pool, chance = plain_words({field.name for field in fields}), random.Random(0)
+        for asked in self.questions:
+            if asked.form == "words" and asked.words and chance.random() < _SHARE_SPOILT:
+                vocabulary, foreign = vocabularies[asked.database], chance.choice(pool)
+                meanings = {stem_of(foreign), *thesaurus().synonyms.get(stem_of(foreign), ())}
+                words = spoilt(asked.words, asked.sql, list(vocabulary.tables), foreign, chance)
+                if words and meanings.isdisjoint(vocabulary.by_stem):
+                    yield asked._replace(form="unanswerable", words=words, answers=[])
 
     def _add(self, collection: str, file: Path, tasks: list[Any]) -> None:
         index, database = file.with_suffix(".index"), f"{collection}/{file.stem}"

@@ -47,7 +47,7 @@ class Trial(NamedTuple):
 
 
 def fit_parts(corpus: Corpus) -> list[Network]:
-    questions = [asked for asked in corpus.questions if not asked.rows]
+    questions = [asked for asked in corpus.questions if asked.answers and not asked.rows]
 
     def labelled(place: int) -> Any:
         asked = questions[place]

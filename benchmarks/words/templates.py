@@ -14,7 +14,7 @@ from query_server.execute.labels import Labels
 from query_server.infer.words.fields import Field
 from query_server.infer.words.vocabulary import vocabulary_of
 from query_server.language.english import plural, singular
-from query_server.schema.catalog import Catalog
+from query_server.schema.catalog import Catalog, Link
 from query_server.schema.joining import ways_from
 
 _GRADES = {
@@ -76,6 +76,7 @@ class Slots(dict[str, str]):
         usable = [each for each in columns if not each.is_key and each.type == each.columns[0].type]
         self._add_columns([each for each in usable if "is:empty" not in each.traits])
         self._add_parent()
+        self._add_ancestor()
         self._add_twin()
 
     def _add_columns(self, fields: Sequence[Field]) -> None:
@@ -123,10 +124,7 @@ class Slots(dict[str, str]):
 
     def _add_parent(self) -> None:
         catalog, table = self._catalog, self._table
-        links = [
-            each for each in catalog.links if each.source == table != each.target and len(each.columns) == 1
-        ]
-        links = [each for each in links if len(catalog.tables[each.target].names) == 1]
+        links = [each for each in self._references(table) if len(catalog.tables[each.target].names) == 1]
         for link in self._chance.sample(links, min(1, len(links))):
             (name,), parent = catalog.tables[link.target].names, link.target
             ours, theirs = (catalog.column(each).name for each in link.columns[0])
@@ -136,6 +134,37 @@ class Slots(dict[str, str]):
             self.update(ParentKey=_quoted(parent, theirs), ForeignKey=_quoted(table, ours))
             self["ForeignKeyName"] = f'"{ours}"'
             self["Joined"] = "{Rows} JOIN {Parents} ON {ParentKey} = {ForeignKey}".format_map(self)
+
+    def _add_ancestor(self) -> None:
+        catalog, chain, joins = self._catalog, [self._table], self["Rows"]
+        for _ in range(self._chance.randint(1, 3)):
+            if links := [each for each in self._references(chain[-1]) if each.target not in chain]:
+                link = self._chance.choice(links)
+                ours, theirs = (catalog.column(each).name for each in link.columns[0])
+                self["AncestorKey"] = _quoted(link.target, theirs)
+                joins += f' JOIN "{link.target}" ON {self["AncestorKey"]} = {_quoted(link.source, ours)}'
+                self["Chain"] = joins
+                chain.append(link.target)
+        if (table := chain[-1]) == self._table:
+            return
+        self._add_noun("ancestor", self._words(table))
+        if names := catalog.tables[table].names:
+            self["Ancestor"] = ", ".join(_quoted(table, each.name) for each in names)
+        fields = vocabulary_of(catalog).fields
+        nearer = {field.name.lower() for each in chain[:-1] for field in fields[each]}
+        for field in self._chance.sample(fields[table], len(fields[table])):
+            if field.kind != "column" or not field.columns or field.is_key or field.name.lower() in nearer:
+                continue
+            if "is:date" in field.traits and "date" not in self:
+                self["AncestorDate"] = _quoted(table, field.name)
+            elif "is:few" in field.traits and field.type == "text" and "trait" not in self:
+                self._add_noun("trait", self._words(field.name))
+                self._add_values(field.columns[0].label, "mark")
+                self["Trait"] = _quoted(table, field.name)
+
+    def _references(self, table: str) -> list[Link]:
+        links = self._catalog.links
+        return [each for each in links if each.source == table != each.target and len(each.columns) == 1]
 
     def _add_twin(self) -> None:
         """Another table with names, which no link joins to this one."""

@@ -8,6 +8,7 @@ from query_server.algebra.nodes import Relation
 from query_server.answers.presenting import present, query_record
 from query_server.infer.words.decision import (
     Offer,
+    misses_the_point,
     offers,
     phrases,
     refusal,
@@ -22,9 +23,6 @@ from query_server.resolve.labels import find_labels
 from query_server.schema.catalog import Catalog
 from query_server.wording.sentence import sentence
 
-_LEAST_WITH_UNUSED_WORDS = 0.02
-"""Below this, the words that a reading leaves out are what the question was about."""
-
 
 def read_words(catalog: Catalog, request: TableRequest) -> TableResult:
     """Raises `UnknownWordError` where no reading explains the words and has the rows."""
@@ -35,10 +33,7 @@ def read_words(catalog: Catalog, request: TableRequest) -> TableResult:
     if not found:
         raise refusal(search, None)
     (reading, probability), unused = found[0], unused_words(search, found[0].reading)
-    is_vague = all(
-        part.term.field.kind == "table" and not part.term.field.table for part in reading.sketch.parts
-    )
-    if unused and (is_vague or probability < _LEAST_WITH_UNUSED_WORDS) and not rows:
+    if not rows and misses_the_point(search, found[0]):
         raise refusal(search, reading)
     result = present(
         catalog, _relation(search, found[0], request), request, None if request.where else reading.worked_out

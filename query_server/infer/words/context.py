@@ -20,6 +20,7 @@ from query_server.schema.joining import routes_from
 
 WELL_NAMED = 0.62
 _IN_A_LIST = cues.ARTICLES | cues.DISTINCT | {",", "and", "also", "as", "well"}
+_NOUNS = frozenset(("word", "table", "column", "link"))
 _IN_A_UNION = frozenset(("all", "the", "of", "for", "column", "name"))
 _CLASSES = {
     "count": frozenset(("many", "number", "count")),
@@ -114,6 +115,19 @@ class Context:
             1 << place
             for place in {place for mask in (*figures, *quoted, *cued) for place in positions(mask)}
         )
+
+    @cached_property
+    def grouping_words(self) -> int:
+        """The nouns in "by region" and "per month". A total without them would answer another question."""
+        question, found = self.question, 0
+        for place, text in enumerate(question.texts):
+            if text in ("by", "per", "each") and self.tag(place - 1) != "sorting":
+                noun = place + 1
+                while self.tag(noun + 1) in _NOUNS:
+                    noun += 1
+                if {self.tag(place + 1), self.tag(noun)} <= _NOUNS:
+                    found |= 1 << noun
+        return found & self.telling_words
 
     @cached_property
     def proper_names(self) -> int:

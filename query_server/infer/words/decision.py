@@ -28,6 +28,8 @@ MOST_TABLES = 4
 _LEAST_ALTERNATIVE = 0.005
 _FOR_AN_UNUSED_WORD = 0.97, 0.8
 """What is left of a confidence, for any word and for the name of a table or a link."""
+_LEAST_WITH_UNUSED_WORDS = 0.02, 0.3
+"""For any word, and for one that the rows were to be grouped by."""
 _LEAST_DOUBT = 0.02
 _MOST_SUGGESTED = 5
 _ROLES = {"show": "column", "filter": "condition", "order": "order", "join": "related", "relate": "computed"}
@@ -85,6 +87,15 @@ def _titled(relation: Relation, names: Sequence[str]) -> Relation:
 
 def unused_words(search: Search, reading: Reading | None) -> list[str]:
     return [search.context.question.spelling(place, place) for place in _unused_places(search, reading)]
+
+
+def misses_the_point(search: Search, offer: Offer) -> bool:
+    """Whether the words that a reading leaves out are what the question was about."""
+    unused = sum(1 << place for place in _unused_places(search, offer.reading))
+    fields = [part.term.field for part in offer.reading.sketch.parts]
+    is_vague = all(field.kind == "table" and not field.table for field in fields)
+    least = _LEAST_WITH_UNUSED_WORDS[bool(unused & search.context.grouping_words)]
+    return bool(unused) and (is_vague or offer.probability < least)
 
 
 def _unused_places(search: Search, reading: Reading | None) -> list[int]:

@@ -61,7 +61,8 @@ def likeliest_sketches(
 ) -> list[Sketch]:
     """A beam search that takes or leaves each part. `columns` has the options for each known column."""
     meanings: dict[object, int] = {}
-    vital, telling = context.vital_words | context.proper_names, context.telling_words
+    vital = context.vital_words | context.proper_names | context.grouping_words
+    telling = context.telling_words
 
     def taking(states: list[_State], part: Part) -> list[_State]:
         meaning = meanings.setdefault(
@@ -140,7 +141,7 @@ def explained_words(context: Context, sketch: Sketch, tree: Tree) -> int:
 def sketch_features(
     context: Context, tree: Tree, sketch: Sketch, best_score: float, likeliest: Likeliest
 ) -> list[str]:
-    parts, tags = sketch.parts, context.tags
+    parts = sketch.parts
     shows, logits = sketch.with_role("show"), sorted(part.logit for part in parts)
     sorts = Counter([f"{part.head}{part.negation}" for part in parts])
     features = [
@@ -153,17 +154,9 @@ def sketch_features(
     features += [f"logit:{part.head} {round(max(-6, min(4, part.logit)) / 1.5)}" for part in parts]
 
     for place in positions(context.telling_words & ~explained_words(context, sketch, tree)):
-        features += (
-            f"unused:{tags[place]}",
-            f"unused word:{context.question[place]}",
-            f"unused after:{tags[place]} {context.tag(place - 1)}",
-        )
-        features += ["unused:period"] * (context.question[place] in cues.PERIODS)
+        features += _of_unused(context, place)
         if rival := likeliest.of_words.get(place):
             features += steps(f"unused {rival.role}", rival.logit + 4, 8)
-        features += ["unused:vital"] * (context.vital_words >> place & 1) + [
-            "unused:capital"
-        ] * context.question.words[place].is_capital
     for place, part in enumerate(parts):
         for other in parts[:place]:
             is_same, shares_words = part.term.field is other.term.field, bool(part.covers & other.covers)
@@ -205,6 +198,26 @@ def sketch_features(
     ]
     return features + [
         f"by cells:{part.term.total} {part.term.field.is_key}" for part in shows if not part.covers
+    ]
+
+
+def _of_unused(context: Context, place: int) -> list[str]:
+    word, tag = context.question.words[place], context.tags[place]
+    before = context.tag(place - 2 if context.question[place - 1] in cues.ARTICLES else place - 1)
+    is_participle = word.text.endswith(("ed", "ing"))
+    marks = {
+        "period": word.text in cues.PERIODS,
+        "vital": context.vital_words >> place & 1,
+        "grouping": context.grouping_words >> place & 1,
+        "capital": word.is_capital,
+    }
+    return [
+        f"unused:{tag}",
+        f"unused word:{word.text}",
+        f"unused after:{tag} {before}",
+        f"unused before:{tag} {context.tag(place + 1)} {is_participle}",
+        f"unused in:{tag} {min(3, len(context.tags) // 5)}",
+        *[f"unused:{mark}" for mark, holds in marks.items() if holds],
     ]
 
 
