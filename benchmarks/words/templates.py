@@ -110,6 +110,7 @@ class Slots(dict[str, str]):
         for field in [*measures, *dates]:
             for most, least, more in filter(None, map(_GRADES.get, self._words(field.name))):
                 self.update(most=most, least=least, Graded=_quoted(self._table, field.name))
+                self["GradedName"] = f'"{field.name}"'
                 self.update({"more": more, "grade": f"{(field.low + field.high) / 2:.0f}"} if more else {})
 
     def _add_things(self, fields: Sequence[Field]) -> None:
@@ -132,6 +133,8 @@ class Slots(dict[str, str]):
             self._add_values(name.label, "one")
             self.update(Parents=f'"{parent}"', Parent=_quoted(parent, name.name))
             self.update(ParentKey=_quoted(parent, theirs), ForeignKey=_quoted(table, ours))
+            if "is:people" in vocabulary_of(catalog).tables[parent].traits:
+                self["Person"] = self["Parent"]
             self["ForeignKeyName"] = f'"{ours}"'
             self["Joined"] = "{Rows} JOIN {Parents} ON {ParentKey} = {ForeignKey}".format_map(self)
 

@@ -10,6 +10,8 @@ from query_server.wording.terms import Figure, Formula, Ordering, Outline, Term,
 from query_server.wording.tree import Tree, subject_of
 from query_server.wording.vocabulary import Field
 
+_MOST_BEFORE_THE_SUBJECT = 4
+
 
 class Headline:
     def __init__(self, context: Context, outline: Outline, is_one: bool = False) -> None:
@@ -72,6 +74,8 @@ class Headline:
         if not own:
             whom = line if line.startswith("the ") else f"the {line}"
             return f"for {'each of ' * view.is_plural}{whom}{rest}{self._with(others, '')}"
+        if len(own) > _MOST_BEFORE_THE_SUBJECT:
+            return line + rest + self._with(others, "showing")
         names = [phrases.bare(each, view) for each in own]
         if len(names) > 1 or not view.is_plural or (names[0].endswith("ed") and not outline.is_distinct):
             head = f"the {listed(names, 'and')}"

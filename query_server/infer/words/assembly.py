@@ -10,6 +10,7 @@ from query_server.algebra.nodes import Expression, Name, Order, Relation, all_of
 from query_server.algebra.scopes import names_of
 from query_server.infer.words import clauses
 from query_server.infer.words.context import Context
+from query_server.infer.words.fields import Field
 from query_server.infer.words.parts import Part, Term
 from query_server.infer.words.rows import Rows, holds
 from query_server.infer.words.sketches import Sketch, is_after_each
@@ -95,6 +96,9 @@ class Assembly:
         order, terms = self._order, self._terms
         if order and not self._has_columns and self._shows_its_measure(order):
             terms.append(order.term)
+        elif self._lists_bare_keys():
+            terms[0] = Term(self._context.vocabulary.whole_rows[terms[0].field.table])
+            self._shows = [replace(self._shows[0], term=terms[0])]
         keys = [term for term in terms if not term.total]
         hidden = [part.term for part in (*self._bounds, *filter(None, [order])) if part.term.total]
         totals = list(dict.fromkeys([*(term for term in terms if term.total), *hidden]))
@@ -105,6 +109,12 @@ class Assembly:
         if not keys and (hidden or (order and order.count)):
             return self._total_of_some(hidden)
         return self._grouping(keys, totals)
+
+    def _lists_bare_keys(self) -> bool:
+        """Whoever types "orders in 2019" wants to see them, and a key alone shows nothing."""
+        (first, *others), context = self._terms, self._context
+        is_bare = first == Term(first.field) and first.field.kind == "table" and _is_a_key(first.field)
+        return is_bare and not (others or self._has_columns or self._relate) and context.is_fragment
 
     def _shows_its_measure(self, order: Part) -> bool:
         terms = self._terms
@@ -236,7 +246,7 @@ class Assembly:
         )
         is_asked = "distinct" in self._context.tags
         is_unique = len(rows.listed) == 1 and any(
-            {"is:primary", "is:unique"} <= set(term.field.traits) for term in plain
+            _is_a_key(term.field) and term.field.table == root for term in plain
         )
         return self._finished(rows.relation(), cells, by, not is_unique and (is_asked or not are_records))
 
@@ -419,6 +429,13 @@ class Assembly:
             relation, is_distinct = nodes.Limit(relation, count, order.offset), False
         relation = nodes.Project(relation, columns) if columns else relation
         return nodes.Distinct(relation) if is_distinct else relation
+
+
+def _is_a_key(field: Field) -> bool:
+    """Whether no two rows of its table show the same in it."""
+    if field.kind == "table":
+        return bool(field.columns) and "is:named False" in field.traits
+    return field.kind == "everything" or {"is:primary", "is:unique"} <= set(field.traits)
 
 
 def _related(relate: Part, one: Expression, other: Expression) -> Expression:

@@ -73,12 +73,19 @@ class Context:
         self._around: dict[tuple[str, int, int], list[str]] = {}
         self._of_mention: dict[Mention, list[str]] = {}
 
+    @property
+    def is_fragment(self) -> bool:
+        return self.question[0] not in cues.FUNCTION_WORDS and self.question[0] not in cues.FILLERS
+
     @cached_property
     def of_question(self) -> list[str]:
         question = self.question
-        is_fragment = question[0] not in cues.FUNCTION_WORDS and question[0] not in cues.FILLERS
         features = [f"has:{name}" for name in _CLASSES if name in self.tags]
-        features += [f"opens:{question[0]}", f"opens:{self.tag(0)} {self.tag(1)}", f"fragment:{is_fragment}"]
+        features += [
+            f"opens:{question[0]}",
+            f"opens:{self.tag(0)} {self.tag(1)}",
+            f"fragment:{self.is_fragment}",
+        ]
         return [
             *features,
             f"typed:{'' not in self.vocabulary.tables}",

@@ -11,6 +11,8 @@ from query_server.infer.words.mentions import Mention
 from query_server.infer.words.parts import Part, Term
 from query_server.infer.words.terms import Said, is_falling, near_fields, unnamed
 from query_server.language import cues
+from query_server.language.english import singular
+from query_server.language.english import words as split_name
 from query_server.language.figures import Figure
 from query_server.language.question import Question, span
 
@@ -135,6 +137,8 @@ def _figures(context: Context, terms: Sequence[Said]) -> Iterator[Part]:
                 near.append(Said(Term(field), mention, 0, context.of_mention(mention)))
             for said in near:
                 term, own = said.term, test
+                converted = _converted(question, figures, term)
+                scaled, taken = (converted or figures)[0], span(first, last + bool(converted))
                 if (
                     word
                     and not term.total
@@ -146,19 +150,34 @@ def _figures(context: Context, terms: Sequence[Said]) -> Iterator[Part]:
                     *said.features,
                     *around,
                     *context.between("to figure", said.covers, claims),
-                    f"holds:{term.total} {_may_hold(term.field, figure)} {test}",
-                    f"within:{term.total} {_is_within(term.field, figure)} {test == '='}",
+                    f"holds:{term.total} {_may_hold(term.field, scaled)} {test}",
+                    f"within:{term.total} {_is_within(term.field, scaled)} {test == '='}",
                 ]
                 yield Part(
                     "filter",
                     "having" if term.total else "figure",
                     term,
-                    claims,
-                    claims | cue | said.covers,
+                    taken,
+                    taken | cue | said.covers,
                     features,
                     own,
-                    figures,
+                    converted or figures,
                 )
+
+
+def _converted(question: Question, figures: tuple[Figure, ...], term: Term) -> tuple[Figure, ...]:
+    """Figures with a unit after them, in the unit that a field's name has. Otherwise none."""
+    stated = cues.UNITS.get(singular(question[figures[-1].last + 1]))
+    if not stated or term.total in ("count", "distinct") or term.field.type != "number":
+        return ()
+    for word in split_name(term.field.name).lower().split():
+        measure, size = cues.UNITS.get(word) or cues.UNITS.get(singular(word), ("", 0))
+        if measure == stated[0]:
+            return tuple(
+                each._replace(number=round((each.number or 0) * stated[1] / size, 9), period=None)
+                for each in figures
+            )
+    return ()
 
 
 def _is_range(question: Question, one: Figure, other: Figure) -> bool:

@@ -118,17 +118,22 @@ class Search:
             part.logit = logit
 
     def sketches(self) -> list[tuple[Sketch, list[str]]]:
-        """With their features. Those that ignore a negation, a comparison or a number are left out."""
-        context, found = self.context, list[Sketch]()
+        """With their features. Those that ignore a negation, a comparison or a number are left out.
+
+        So are those that ignore what a fragment groups by, unless all do.
+        """
+        context, found, grouped = self.context, list[Sketch](), list[Sketch]()
+        needed = context.vital_words | context.grouping_words
         for sketch in likeliest_sketches(context, self.parts, self.examples.options(self.parts)):
             if trees := self.forest.trees(sketch.tables):
-                lost = context.vital_words and context.vital_words & ~explained_words(
-                    context, sketch, trees[0]
-                )
+                unexplained = ~explained_words(context, sketch, trees[0]) if needed else 0
+                lost = context.vital_words & unexplained
                 found += [sketch] * (not lost)
+                grouped += [sketch] * (not needed & unexplained)
                 self.ignored_words = self.ignored_words or [
                     context.question.spelling(at, at) for at in positions(lost)
                 ]
+        found = grouped if grouped and context.is_fragment and not self.examples.width else found
         likeliest, given = Likeliest.among(self.parts), f"given:{min(3, len(self.examples.rows))}"
         trees = [self.forest.trees(each.tables)[0] for each in found]
         return [

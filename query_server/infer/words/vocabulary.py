@@ -10,6 +10,7 @@ from query_server.infer.words.fields import Field, Samples, computed, labels_of
 from query_server.language import cues
 from query_server.language.english import words as split_name
 from query_server.language.thesaurus import stem_of, thesaurus
+from query_server.language.word_classes import is_maker
 from query_server.schema.catalog import Catalog, Table
 from query_server.schema.joining import Way, ways_from
 
@@ -19,6 +20,7 @@ _LIGHT_WORDS = (*_KEY_WORDS[1:], "unit")
 _NAMING_WORDS = ("id", "name", "number", "title")
 _LAST_WORDS = ("name", "date", "type", "code", "price", "cost", "status", "number", "amount")
 _SALES = ("revenue", "sales", "value")
+_PERSONAL = frozenset(("age", "birth", "email", "gender", "nationality", "salary", "sex", "surname"))
 _BYTES_OF_A_FIELD = 2_000
 
 
@@ -35,6 +37,7 @@ class Vocabulary:
     def __init__(self, catalog: Catalog) -> None:
         self.fields: dict[str, list[Field]] = {}
         self.tables: dict[str, Field] = {}
+        self.whole_rows: dict[str, Field] = {}
         self.by_label: dict[int, list[Field]] = defaultdict(list)
         """The fields whose cells are the values of a label."""
         self.by_step: dict[int, list[Field]] = defaultdict(list)
@@ -91,6 +94,7 @@ class Vocabulary:
             "table", table.name, table.name, shown, traits=["is:table", f"is:named {bool(table.names)}"]
         )
         rows.traits.append(f"is:refers {min(2, sum(way.to_one and not way.backwards for way in ways))}")
+        rows.traits += ["is:people"] * _are_people(own, names)
         self.tables[table.name] = rows
         columns = [samples.field(table, *each) for each in zip(table.columns, names, strict=True)]
         things = [_thing(table, *each) for each in zip(columns, names, strict=True)]
@@ -112,9 +116,10 @@ class Vocabulary:
             )
             self._add(name, [[*own, "name"], ["full", "name"]], minor)
         everything = tuple(column for column in table.columns if column.is_single)
-        self.fields[table.name].append(
-            Field("everything", table.name, "all", everything, traits=["is:everything"])
+        self.whole_rows[table.name] = Field(
+            "everything", table.name, "all", everything, traits=["is:everything"]
         )
+        self.fields[table.name].append(self.whole_rows[table.name])
         for way in ways:
             self._add_link(catalog, way, minor)
 
@@ -183,6 +188,12 @@ def _thing(table: Table, found: Field, words: list[str]) -> list[str]:
     is_repeated = {"is:unique", "is:foreign", "is:additive"}.isdisjoint(found.traits)
     is_wide = len(table.columns) > 5 and len(table.key) != 1 and bool(found.columns)
     return words[:-1] if is_wide and is_repeated and words[1:] and words[-1] in _NAMING_WORDS else []
+
+
+def _are_people(table: list[str], columns: list[list[str]]) -> bool:
+    """Whether "who" may ask for its rows."""
+    is_personal = any(words == ["first", "name"] or _PERSONAL.intersection(words) for words in columns)
+    return is_personal or any(map(is_maker, table[-1:]))
 
 
 def _plain_words(name: str) -> list[str]:

@@ -12,6 +12,7 @@ import gqbe
 from gqbe.errors import InvalidRequestError, UnknownWordError
 
 BOUGHT = "purchase JOIN plant ON plant.id = plant_id"
+GROWN = "JOIN nursery ON nursery.id = nursery_id"
 BUYERS = "purchase JOIN customer ON customer.id = customer_id"
 ORDERS = "SELECT count(*) FROM purchase WHERE customer_id = customer.id"
 TALL, SHORT = "sum(height > 90)", "sum(height < 50)"
@@ -21,6 +22,7 @@ DAYS = "julianday(delivery_date) - julianday(order_date)"
 SO_FAR = f"sum(sum(quantity)) OVER (ORDER BY {MONTH})"
 QUESTIONS = {
     "how many plants are there?": "SELECT count(*) FROM plant",
+    "quantity by country": f"SELECT country, sum(quantity) FROM {BOUGHT} {GROWN} GROUP BY 1",
     "red plants": "SELECT name FROM plant WHERE colour = 'red'",
     "plants that are not red": "SELECT name FROM plant WHERE colour <> 'red'",
     "red or blue plants": "SELECT name FROM plant WHERE colour <> 'white'",
@@ -124,13 +126,48 @@ def test_a_word_that_nothing_uses_is_named_and_lowers_the_confidence(garden):
     assert table.confidence < plain.confidence
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "plants by scent",
+        "quantity by planet",
+        "number of poisonous plants",
+        "customers with a greenhouse",
+        "how many customers are vegetarian",
+        "purchases in Atlantis",
+    ],
+)
+def test_a_question_about_what_the_data_lacks_is_never_likely(garden, words):
+    try:
+        table = garden.ask(words)
+    except UnknownWordError:
+        return
+    assert table.unused
+    assert table.confidence < 0.5
+
+
+def test_rows_without_a_name_are_shown_whole(garden, select):
+    table = garden.ask("purchases in 2021")
+    assert shown(table) == bag(select(f"SELECT * FROM purchase WHERE {IN_2021}"))
+    assert table.understood[0].startswith("Purchases whose order date is in 2021, showing")
+
+
+def test_a_bound_is_converted_to_the_columns_unit(open_graph, tmp_path):
+    lengths = {"Drift": 540, "Ember": 601, "Fjord": 45, "Glade": 900, "Haze": 130}
+    (tmp_path / "songs.csv").write_text("name,seconds\n" + "".join(f"{a},{b}\n" for a, b in lengths.items()))
+    table = open_graph(tmp_path / "songs.csv", tables=True).ask("songs longer than 10 minutes")
+    assert (shown(table), table.unused) == (bag([("Ember",), ("Glade",)]), ())
+
+
 def test_phrases_say_which_words_became_which_part(garden):
     words = "average price of red plants"
     said = {words[each.start : each.end]: each.part for each in garden.ask(words).phrases}
     assert (said["average price"], said["red"]) == ("column: mean price", "condition: colour")
 
 
-@pytest.mark.parametrize("words", ["salary of the astronauts", "plants that are not zorbling above"])
+@pytest.mark.parametrize(
+    "words", ["salary of the astronauts", "price by planet", "plants that are not zorbling above"]
+)
 def test_what_the_data_cannot_answer_is_refused_with_its_names(garden, words):
     with pytest.raises(UnknownWordError, match="nearest names") as caught:
         garden.ask(words)
