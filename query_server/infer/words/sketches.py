@@ -180,6 +180,7 @@ def sketch_features(
             if trait[0] == "i"
         ]
     features += _of_grouping(context, sketch)
+    features += [each for part in parts for each in _of_rivals(context, tree, part)]
     features += [
         f"table:{table in tree.tables} {table in sketch.tables} {round(max(-4, min(4, logit)) / 1.5)}"
         for table, logit in likeliest.of_tables.items()
@@ -219,6 +220,25 @@ def _of_unused(context: Context, place: int) -> list[str]:
         f"unused in:{tag} {min(3, len(context.tags) // 5)}",
         *[f"unused:{mark}" for mark, holds in marks.items() if holds],
     ]
+
+
+def _of_rivals(context: Context, tree: Tree, part: Part) -> list[str]:
+    """Whether its words name something else better, or as well and with fewer tables to join."""
+    field = part.term.field
+    mentions = [each for each in context.fields if each.core & part.covers]
+    own = next((each for each in mentions if each.field is field), None)
+    if not own:
+        return []
+    rivals = [each for each in mentions if each.core & own.core and each.field is not field]
+    features = {f"outdone:{each.field.kind}" for each in rivals if each.score > max(0.9, own.score + 0.3)}
+    if field.kind == "column" and all(each.field.table != field.table for each in context.named):
+        ends = [table for way in tree.ways for table in (way.start, way.end)]
+        features |= {
+            f"nearer:{each.score >= own.score}"
+            for each in rivals
+            if ends.count(field.table) == 1 and field.table != each.field.table in ends
+        }
+    return sorted(features)
 
 
 def _of_grouping(context: Context, sketch: Sketch) -> list[str]:
