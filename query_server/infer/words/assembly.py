@@ -125,6 +125,8 @@ class Assembly:
         ):
             return False
         is_after_by = "by" in self._question.texts[order.at : order.covers.bit_length()]
+        if is_after_by and order.count > 1 and self._context.is_fragment:
+            return True
         is_ranked = self._question[order.at].startswith("rank")
         setting = f"{min(order.count, 2)} {is_after_by} {bool(order.term.total)} {is_ranked}"
         return self._choose(f"measure {setting}", ("hidden", "shown")) == "shown"

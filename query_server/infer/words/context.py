@@ -18,7 +18,7 @@ from query_server.language.thesaurus import stem_of
 from query_server.schema.catalog import Catalog
 from query_server.schema.joining import routes_from
 
-WELL_NAMED = 0.62
+WELL_NAMED, FAINTLY_NAMED = 0.62, 0.4
 _IN_A_LIST = cues.ARTICLES | cues.DISTINCT | {",", "and", "also", "as", "well"}
 _NOUNS = frozenset(("word", "table", "column", "link"))
 _IN_A_UNION = frozenset(("all", "the", "of", "for", "column", "name"))

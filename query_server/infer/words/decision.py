@@ -26,8 +26,8 @@ from query_server.wording.titles import titles
 
 MOST_TABLES = 4
 _LEAST_ALTERNATIVE = 0.005
-_FOR_AN_UNUSED_WORD = 0.97, 0.8
-"""What is left of a confidence, for any word and for the name of a table or a link."""
+_FOR_AN_UNUSED_WORD = 0.89, 0.8
+"""What is left of a confidence, for any word and for the name of a table or a link. So neither is sure."""
 _LEAST_WITH_UNUSED_WORDS = 0.02, 0.3
 """For any word, and for one that the rows were to be grouped by."""
 _LEAST_DOUBT = 0.02

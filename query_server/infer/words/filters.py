@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC
 from itertools import pairwise
 
-from query_server.infer.words.context import Context
+from query_server.infer.words.context import FAINTLY_NAMED, Context
 from query_server.infer.words.fields import Field
 from query_server.infer.words.mentions import Mention
 from query_server.infer.words.parts import Part, Term
@@ -129,7 +129,7 @@ def _figures(context: Context, terms: Sequence[Said]) -> Iterator[Part]:
             around = [*context.around("figure", first, last), f"test:{test}", f"figure:{_size(figure)}"]
             near = [said for said in terms if first - _REACH_BACK <= said.mention.first <= last + _REACH_ON]
             near = [said for said in near if not said.mention.core & claims and _fits(said.term, figure)]
-            named = {said.term.field for said in near}
+            named = {said.term.field for said in near if said.mention.score > FAINTLY_NAMED}
             fields = near_fields(context, 3 if figure.period else 1) if not figure.is_ordinal else ()
             unnamed_fields = [each for each in fields if each not in named and _may_hold(each, figure)]
             for field in unnamed_fields[:_MOST_UNNAMED]:

@@ -156,7 +156,9 @@ def _mention(
             # In "first and last name", the last word serves twice.
             is_listed = hit[1] > high and other > place and 1 < len(between) < 6 and between[0] in _LISTING
             is_near = len(between) < 4 and _BETWEEN.issuperset(between)
-            if not hit[0] & mask and (is_near or is_listed):
+            # One word of the question may run several of the name's together.
+            is_free = not hit[0] & mask or (hit == anchor and hit[2] == "joined")
+            if is_free and (is_near or is_listed):
                 worth = _QUALITIES[hit[2]] * (1 - 0.03 * len(between))
                 best = (worth, hit, is_near) if not best or best[0] < worth else best
         if best:

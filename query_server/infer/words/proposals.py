@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from query_server.infer.words.context import Context
+from query_server.infer.words.context import FAINTLY_NAMED, Context
 from query_server.infer.words.filters import filters, negations_before
 from query_server.infer.words.orders import orders
 from query_server.infer.words.parts import Part, Term
@@ -55,7 +55,7 @@ def _joins(context: Context) -> Iterator[Part]:
         features = [*context.of_mention(mention), *context.around("", mention.first, mention.last)]
         is_rows = field.kind in ("table", "link")
         term = Term(field if is_rows else tables[field.table])
-        if is_rows or (mention.score > 0.4 and catalog.links and not field.formula):
+        if is_rows or (mention.score > FAINTLY_NAMED and catalog.links and not field.formula):
             yield Part("table", "table", term, 0, mention.mask, [*features])
             if len(tables) > 1 or field.way:
                 yield Part("join", "join", term, mention.core if is_rows else 0, mention.mask, [*features])

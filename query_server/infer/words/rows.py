@@ -86,7 +86,7 @@ class Rows:
         if field.formula:
             return call(field.formula[0], *(self.cell(Term(each), optional) for each in field.formula[1:]))
         variable = self._builder.reach(self.route(field), optional)
-        if field.kind != "column" or field.way:
+        if field.kind != "column" or not field.columns:
             return nodes.Name(variable)
         cell: Expression = nodes.Attribute(field.columns[0].id, variable)
         if field.type != field.columns[0].type and not as_stored:

@@ -39,7 +39,7 @@ from query_server.infer.words.sketches import (
     steps,
 )
 from query_server.infer.words.trees import Forest
-from query_server.infer.words.values import value_mentions
+from query_server.infer.words.values import through_own_link, value_mentions
 from query_server.infer.words.vocabulary import vocabulary_of
 from query_server.language.question import Question, positions
 from query_server.schema.catalog import Catalog
@@ -80,6 +80,7 @@ class Search:
             named |= mention.mask * (mention.score >= WELL_NAMED)
         question.figures = [each for each in question.figures if not (each.month and each.mask & named)]
         values = value_mentions(question, vocabulary, Labels(catalog), named)
+        values = [through_own_link(question, each, fields) for each in values]
         self.context = Context(catalog, vocabulary, question, fields, values)
         self.parts: list[Part] = propose(self.context)
         self.examples, self.forest = Examples(self.context, rows, refused), Forest(self.context)

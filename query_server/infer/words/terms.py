@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from query_server.infer.words.context import WELL_NAMED, Context
+from query_server.infer.words.context import FAINTLY_NAMED, WELL_NAMED, Context
 from query_server.infer.words.fields import Field
 from query_server.infer.words.mentions import Mention
 from query_server.infer.words.parts import Term
@@ -189,7 +189,7 @@ def _unsaid_totals(context: Context, mentions: list[Mention]) -> Iterator[Said]:
         terms = [(Term(field, "count" if field.kind == "table" else "distinct"), "own")] * (
             field.kind in ("table", "link")
         )
-        if field.kind == "column" and mention.score > 0.4:
+        if field.kind == "column" and mention.score > FAINTLY_NAMED:
             terms = [(Term(tables[field.table], "count"), "holder")]
             is_measure = field.type == "number" and not field.is_key
             total = "mean" if "is:intensive" in field.traits else "sum" if is_measure else "distinct"

@@ -1,7 +1,8 @@
 """The words of a question that name a value, an entity, or a part of a text."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from query_server.resolve.matching import candidates_among, search_names
 _LONGEST_VALUE = 12
 _MOST_SCANNED = 2_000_000
 _MOST_NAMESAKES = 20
+_LEADING_ON = ("to", "by", "is", "was", "under")
 
 
 def value_mentions(question: Question, vocabulary: Vocabulary, labels: Labels, named: int) -> list[Mention]:
@@ -35,6 +37,17 @@ def value_mentions(question: Question, vocabulary: Vocabulary, labels: Labels, n
     for mention in found:
         named |= mention.mask
     return [*found, *_parts_of_values(question, vocabulary, labels, named)]
+
+
+def through_own_link(question: Question, value: Mention, fields: Sequence[Mention]) -> Mention:
+    """In "who reports to Ann Lee", the name is that of another row of the same table."""
+    for link in fields if value.field.is_name and value.field.columns else ():
+        way, between = link.field.way, question.texts[link.last + 1 : value.first]
+        if way and way.start == way.end == value.field.table and not way.backwards and link.score > 0.6:
+            leads_on = question[link.last] in _LEADING_ON or (between[:1] and between[0] in _LEADING_ON)
+            if link.last < value.first and len(between) < 3 and leads_on:
+                return replace(value, field=replace(value.field, way=way))
+    return value
 
 
 def _phrases(question: Question) -> Iterator[tuple[tuple[int, str], str]]:

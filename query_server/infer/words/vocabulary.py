@@ -55,6 +55,7 @@ class Vocabulary:
             word for name in names for word in _plain_words(name) if len(word) > 2
         } | thesaurus().words
         self._known |= {"id", "no", *thesaurus().abbreviations, *cues.PERIODS}
+        self._known -= cues.FUNCTION_WORDS
         self._prefix = _shared_prefix([self.words(name) for name in catalog.tables])
         samples = Samples(catalog)
         ways = ways_from(catalog)
@@ -101,11 +102,14 @@ class Vocabulary:
         # Where an order's id repeats in a sheet of orders, its rows are not what "orders" means.
         is_of_lines = [*map(stem_of, own)] in [[*map(stem_of, each)] for each in things if each]
         self._add(rows, [["line"], ["row"]] if is_of_lines else [own], set())
+        to_own_rows = {own for way in ways if way.start == way.end for own, _ in way.link.columns}
         for column, found, words, thing in zip(table.columns, columns, names, things, strict=True):
             is_id = table.key == [column] and words[-1:] != ["id"]
             found.traits += ["is:thing"] * bool(thing)
             aliases = [[*own, "id"]] * is_id + [["name"]] * (table.names == [column]) + [thing] * bool(thing)
-            self._add(found, [words, *aliases], minor)
+            # Whoever asks whom someone reports to wants a name, which the link gives, and not a number.
+            is_bare_reference = column.id in to_own_rows and words[-1:] != ["id"]
+            self._add(found, [words + ["id"] * is_bare_reference, *aliases], minor)
             for label in labels_of(catalog, column):
                 self.by_label[label].append(found)
             for text in samples.few_texts(column) if found.type == "text" else ():
@@ -141,7 +145,7 @@ class Vocabulary:
         words = self.words(way.link.name)
         if way.link.columns or words[:1] == ["reference"]:
             said = {*map(stem_of, [*self.words(way.link.target), *_KEY_WORDS, "reference"]), *minor}
-            if way.start != way.end and (way.backwards or said.issuperset(map(stem_of, words))):
+            if way.backwards or (way.start != way.end and said.issuperset(map(stem_of, words))):
                 return
         end = catalog.tables[way.end]
         traits = [

@@ -130,7 +130,7 @@ def test_a_word_that_nothing_uses_is_named_and_lowers_the_confidence(garden):
     "words",
     [
         "plants by scent",
-        "quantity by planet",
+        "quantity by continent",
         "number of poisonous plants",
         "customers with a greenhouse",
         "how many customers are vegetarian",
@@ -148,7 +148,8 @@ def test_a_question_about_what_the_data_lacks_is_never_likely(garden, words):
 
 def test_rows_without_a_name_are_shown_whole(garden, select):
     table = garden.ask("purchases in 2021")
-    assert shown(table) == bag(select(f"SELECT * FROM purchase WHERE {IN_2021}"))
+    rows = select(f"SELECT * FROM purchase WHERE {IN_2021}")
+    assert bag([cell.text for cell in row.cells] for row in table.rows) == bag(map(str, row) for row in rows)
     assert table.understood[0].startswith("Purchases whose order date is in 2021, showing")
 
 
@@ -159,6 +160,17 @@ def test_a_bound_is_converted_to_the_columns_unit(open_graph, tmp_path):
     assert (shown(table), table.unused) == (bag([("Ember",), ("Glade",)]), ())
 
 
+def test_a_name_after_a_tables_link_to_itself_is_another_rows(open_graph, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "firm.sqlite")) as db:
+        db.executescript("""
+            CREATE TABLE employee (id INTEGER PRIMARY KEY, name TEXT, manager_id INTEGER REFERENCES employee);
+            INSERT INTO employee VALUES (1, 'Ada', NULL), (2, 'Bo Reed', 1), (3, 'Cy', 2), (4, 'Di', 2);
+        """)
+    firm = open_graph(tmp_path / "firm.sqlite")
+    assert shown(firm.ask("employees whose manager is Bo Reed")) == bag([("Cy",), ("Di",)])
+    assert shown(firm.ask("who is the manager of Bo Reed")) == bag([("Ada",)])
+
+
 def test_phrases_say_which_words_became_which_part(garden):
     words = "average price of red plants"
     said = {words[each.start : each.end]: each.part for each in garden.ask(words).phrases}
@@ -166,7 +178,7 @@ def test_phrases_say_which_words_became_which_part(garden):
 
 
 @pytest.mark.parametrize(
-    "words", ["salary of the astronauts", "price by planet", "plants that are not zorbling above"]
+    "words", ["salary of the astronauts", "price by continent", "plants that are not zorbling above"]
 )
 def test_what_the_data_cannot_answer_is_refused_with_its_names(garden, words):
     with pytest.raises(UnknownWordError, match="nearest names") as caught:

@@ -62,7 +62,7 @@ def test_an_unused_word_is_marked_and_another_reading_is_one_click_away(page, sh
     page.goto(shop)
     ask(page, "splendid customers by country")
     expect(page.locator("#phrases .unused")).to_contain_text("splendid")
-    ask(page, "customers by country")
+    ask(page, "invoices by country")
     before = shown_table(page)
     page.locator("#alternative-list button").first.click()
     assert shown_table(page) != before
