@@ -106,24 +106,13 @@ PARTS_OF_TEXTS = _each(
             string character like phrase mention mentions mentioning""",
     }
 )
-UNITS = {
-    name: (measure, size)
-    for measure, sizes in {
-        "time": {"millisecond": 0.001, "ms": 0.001, "second": 1, "minute": 60, "hour": 3_600, "day": 86_400},
-        "length": {"cm": 0.01, "meter": 1, "metre": 1, "km": 1_000, "kilometer": 1_000, "kilometre": 1_000},
-        "mass": {"gram": 1, "kg": 1_000, "kilogram": 1_000, "tonne": 1_000_000},
-        "data": {
-            "byte": 1,
-            "kb": 1e3,
-            "kilobyte": 1e3,
-            "mb": 1e6,
-            "megabyte": 1e6,
-            "gb": 1e9,
-            "gigabyte": 1e9,
-        },
-    }.items()
-    for name, size in sizes.items()
+_MEASURES: dict[str, dict[str, float]] = {
+    "time": {"millisecond": 0.001, "ms": 0.001, "second": 1, "minute": 60, "hour": 3_600, "day": 86_400},
+    "length": {"cm": 0.01, "meter": 1, "metre": 1, "km": 1_000, "kilometer": 1_000, "kilometre": 1_000},
+    "mass": {"gram": 1, "kg": 1_000, "kilogram": 1_000, "tonne": 1_000_000},
+    "data": {"byte": 1, "kb": 1e3, "kilobyte": 1e3, "mb": 1e6, "megabyte": 1e6, "gb": 1e9, "gigabyte": 1e9},
 }
+UNITS = {name: (measure, size) for measure, sizes in _MEASURES.items() for name, size in sizes.items()}
 MISSING = _words("null missing empty blank unknown")
 
 NUMBERS = {

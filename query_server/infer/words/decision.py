@@ -30,6 +30,8 @@ _FOR_AN_UNUSED_WORD = 0.89, 0.8
 """What is left of a confidence, for any word and for the name of a table or a link. So neither is sure."""
 _LEAST_WITH_UNUSED_WORDS = 0.02, 0.3
 """For any word, and for one that the rows were to be grouped by."""
+_WORDS_TO_AN_UNUSED_ONE = 3
+"""A longer question may be unlikely just for its length."""
 _LEAST_DOUBT = 0.02
 _MOST_SUGGESTED = 5
 _ROLES = {"show": "column", "filter": "condition", "order": "order", "join": "related", "relate": "computed"}
@@ -94,8 +96,10 @@ def misses_the_point(search: Search, offer: Offer) -> bool:
     unused = sum(1 << place for place in _unused_places(search, offer.reading))
     fields = [part.term.field for part in offer.reading.sketch.parts]
     is_vague = all(field.kind == "table" and not field.table for field in fields)
-    least = _LEAST_WITH_UNUSED_WORDS[bool(unused & search.context.grouping_words)]
-    return bool(unused) and (is_vague or offer.probability < least)
+    context = search.context
+    is_much = _WORDS_TO_AN_UNUSED_ONE * unused.bit_count() >= context.telling_words.bit_count()
+    least = _LEAST_WITH_UNUSED_WORDS[bool(unused & context.grouping_words)]
+    return bool(unused) and (is_vague or (is_much and offer.probability < least))
 
 
 def _unused_places(search: Search, reading: Reading | None) -> list[int]:
