@@ -10,7 +10,6 @@ import gqbe
 from gqbe.arguments import split_row
 from gqbe_app.cli import questions
 from query_server.cluster.reader import Budget
-from query_server.infer.words import decision
 from tests.index_server.sources.relational.sheets import save_xlsx
 
 PRICES = {f"Item {number}": f"{number}.50" for number in range(1, 61)}
@@ -206,11 +205,9 @@ def test_words_are_answered_and_those_not_used_are_named(command):
 
 def test_a_reading_is_picked_where_no_row_settles_it(command, typing, monkeypatch):
     monkeypatch.setattr(questions, "SURE", 1.1)
-    monkeypatch.setattr(decision, "_LEAST_ALTERNATIVE", 0)
-    monkeypatch.setattr(decision, "_LEAST_DOUBT", 1)
     typing("9\n2\n")
-    second = json.loads(command("ask", "price by supplier", "--json").out)["alternatives"][0]
-    outcome = command("ask", "price by supplier", "--ask", "--json")
+    second = json.loads(command("ask", "products with price", "--json").out)["alternatives"][0]
+    outcome = command("ask", "products with price", "--ask", "--json")
     assert outcome.err.count("Which do you mean?") == 2
     assert json.loads(outcome.out)["query"] == second["query"]
 
