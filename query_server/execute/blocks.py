@@ -33,10 +33,11 @@ def _pack_column(cells: Vector) -> ColumnBlock:
     if isinstance(cells, Stored) and cells.label == ENTITY:
         nodes, places = distinct_nodes(cells.nodes)
         fields = cells.labels.packed_fields(nodes)
-        names = b"\xff".join([*fields.split(b"\xff")[1::3], b""])
-        return ColumnBlock("entity", names, b"", fields, _integers(places, len(nodes)))
+        return ColumnBlock("entity", _names_in(fields), b"", fields, _integers(places, len(nodes)))
     if isinstance(cells, Stored) and cells.owners is not None:
         return _pack_with_entities(cells, cells.labels, cells.owners)
+    if isinstance(cells, Stored):
+        return _pack_values(cells, *distinct_nodes(cells.nodes))
     if isinstance(cells, Spelt) and cells.entities is not None:
         return _pack_with_entities(cells, cells.entities.labels, cells.entities.nodes)
     spelt = cells.spelt()
@@ -50,8 +51,31 @@ def _pack_with_entities(cells: Stored | Spelt, labels: Labels, entities: Int32s)
     texts = cells.nodes if isinstance(cells, Stored) else cells.places
     groups, count = group_numbers([texts[known], entities[known]], len(known))
     firsts, places = known[first_rows(groups, count)], np.full(len(cells), -1)
-    places[known], spelt = groups, cells.take(firsts).spelt()
-    return _block(spelt, spelt.places, places)._replace(entities=labels.packed_fields(entities[firsts]))
+    places[known] = groups
+    block = (
+        _pack_values(cells, cells.nodes[firsts], places)
+        if isinstance(cells, Stored)
+        else _block(cells, cells.places[firsts], places)
+    )
+    return block._replace(entities=labels.packed_fields(entities[firsts]))
+
+
+def _pack_values(cells: Stored, nodes: Int32s, places: Picks) -> ColumnBlock:
+    """The texts of a large label are passed on as the shards sent them, and never decoded."""
+    labels, label = cells.labels, cells.label
+    if (kept := labels.all_texts(label)) is None:
+        texts = _names_in(labels.packed_fields(nodes))
+    else:
+        texts = pack_texts([kept[each] for each in (nodes - labels.info.value_starts[label]).tolist()])
+    numbers = b"" if cells.type == "text" else _doubles(labels.numbers(nodes, label))
+    return ColumnBlock(cells.type, texts, numbers, b"", _integers(places, len(nodes)))
+
+
+def _names_in(fields: bytes) -> bytes:
+    """The second of every three packed texts."""
+    packed = np.frombuffer(fields, np.uint8)
+    lengths = np.diff(np.flatnonzero(packed == 0xFF), prepend=-1)
+    return packed[(np.arange(len(lengths)) % 3 == 1).repeat(lengths)].tobytes()
 
 
 def _block(spelt: Spelt, used: Picks, places: Picks) -> ColumnBlock:
