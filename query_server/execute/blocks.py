@@ -75,7 +75,8 @@ def _names_in(fields: bytes) -> bytes:
     """The second of every three packed texts."""
     packed = np.frombuffer(fields, np.uint8)
     lengths = np.diff(np.flatnonzero(packed == 0xFF), prepend=-1)
-    return packed[(np.arange(len(lengths)) % 3 == 1).repeat(lengths)].tobytes()
+    names: bytes = packed[(np.arange(len(lengths)) % 3 == 1).repeat(lengths)].tobytes()
+    return names
 
 
 def _block(spelt: Spelt, used: Picks, places: Picks) -> ColumnBlock:
