@@ -8,6 +8,7 @@ from gqbe.results import QueryEdge, QueryGraph, QueryNode, QueryTest
 from gqbe_common.graph import GraphInfo
 from query_server.cluster.rounds import Rounds
 from query_server.query.model import CORE_WEIGHT, UNBOUND, Column, Condition, Pattern, Query
+from query_server.query.saving import MARK_OF_FORMAT_1
 from query_server.query.sketch import Sketch, variable_name
 from query_server.resolve.labels import describe_label
 from query_server.resolve.naming import Names, name_nodes
@@ -39,7 +40,8 @@ def describe(catalog: Catalog, query: Query, names: Names, example: Sequence[int
         )
     conditions += map(drawing.condition, query.conditions)
     excluded = tuple([tuple([names[node].id for node in row]) for row in query.excluded])
-    return QueryGraph(len(query.columns), tuple(drawing.nodes), tuple(conditions), excluded, query.limit)
+    graph = QueryGraph(len(query.columns), tuple(drawing.nodes), tuple(conditions), excluded, query.limit)
+    return graph._replace(json=MARK_OF_FORMAT_1) if query.core.is_format_1 else graph
 
 
 def condition_keys(info: GraphInfo, columns: int, conditions: Sequence[Condition]) -> Rounds[list[str]]:

@@ -8,8 +8,8 @@ from query_server.algebra.json_form import FORMAT
 from query_server.query.validation import expect
 
 FORMAT_1 = "gqbe query 1"
-_MARK_OF_FORMAT_1 = json.dumps({"format": FORMAT_1})
-"""The `json` of a ranking that was saved in that format, where no two variables have the same entity."""
+MARK_OF_FORMAT_1 = json.dumps({"format": FORMAT_1})
+"""The `json` of a ranking that is saved in that format, where no two variables have the same entity."""
 
 _TYPE_WORDS = {dict: "an object", list: "a list", str: "a text", int: "a whole number", bool: "true or false"}
 _CONDITION_FIELDS = ("text", "edges", "tests", "negated", "at_least", "at_most", "weight", "required")
@@ -43,7 +43,7 @@ def write_json(query: QueryGraph) -> str:
 
 def is_format_1(query: QueryGraph) -> bool:
     """Only a ranking is still written as a pattern."""
-    return not query.limit or query.json == _MARK_OF_FORMAT_1
+    return not query.limit or query.json == MARK_OF_FORMAT_1
 
 
 def read_pattern(document: dict[str, Any]) -> QueryGraph:
@@ -63,7 +63,7 @@ def read_pattern(document: dict[str, Any]) -> QueryGraph:
         QueryNode(f"x{number}") for number in range(1, max(positions.values(), default=0) + 2 - column_count)
     ]
     excluded = tuple(_read_texts(row, "an excluded row") for row in _field(document, "excluded", list, []))
-    mark = _MARK_OF_FORMAT_1 if limit and written_in == FORMAT_1 else ""
+    mark = MARK_OF_FORMAT_1 if limit and written_in == FORMAT_1 else ""
     return QueryGraph(column_count, tuple(nodes), tuple(conditions), excluded, limit, mark)
 
 

@@ -76,7 +76,11 @@ def understand(
         choice = choose_core(
             reader, PathSearch(reader, walks, steps), question.steering, question.path_length
         )
-    core, survey = choice.core, Survey(reader, choice.core)
+    core = choice.core
+    # Rows that are like the examples have an entity twice only if one of those does.
+    if cells.width > 1 and all(len(set(row)) == len(row) for row in question.examples):
+        core = Core(info, core.columns, core.paths, is_format_1=True)
+    survey = Survey(reader, core)
     pins, seeds = reader.run(together([ask(shared.open_lists(survey.reads_lists)), survey.seeds()]))
     listed = [*(Listed(rival, 0.0, None) for rival in choice.rivals), *constant_columns(question.examples)]
     features = shared.listed(info, core, pins, question.query_size + _SPARE_FEATURES)

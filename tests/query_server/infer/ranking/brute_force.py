@@ -1,6 +1,7 @@
 """Scores every tuple of a graph against a reported query, knowing nothing but the result's records."""
 
 from collections import Counter, defaultdict
+from itertools import combinations
 
 from tests.query_server.execute.plain import pairs_apart
 
@@ -28,7 +29,8 @@ class PlainGraph:
         core = [edge for condition in query.conditions if condition.core for edge in condition.edges]
         if not core:
             return {(entity,) for entity in self.degree}
-        apart = pairs_apart(core)
+        variables = sorted({variable for edge in core for variable in (edge.subject, edge.object)})
+        apart = list(combinations(variables, 2)) if query.json else pairs_apart(core)
         return {
             tuple(match[column] for column in range(query.columns))
             for match in self.matches(core, {})

@@ -189,3 +189,12 @@ def test_examples_that_share_nothing_nearer_are_ranked_by_what_lies_two_steps_aw
     assert sorted(numbers(result)) == list(range(29, 60, 6))
     assert graph.run(result.query).count == 6
     assert len(graph.query(examples, exclude=result.query.conditions[1]).query.conditions) == 1
+
+
+def test_answers_have_an_entity_twice_only_if_an_example_does(open_graph):
+    facts = [(f"person{i}", "born in", f"town{i}") for i in range(8)]
+    graph = open_graph([*facts, *((f"person{i}", "died in", f"town{i + i % 2}") for i in range(8))])
+    moved = graph.query([("person1", "town1", "town2")])
+    assert sorted(numbers(moved, 0)) == [3, 5, 7]
+    assert graph.run(graph.export(moved, "json")).count == 3
+    assert {2, 4, 6} <= set(numbers(graph.query([("person0", "town0", "town0")]), 0))
