@@ -22,6 +22,7 @@ from query_server.infer.walks import Cells, Walks
 from query_server.query.binding import LONGEST_PATH_BETWEEN
 from query_server.query.core import Core
 from query_server.query.model import UNBOUND, Condition, Numbers, Query, plain_columns
+from query_server.schema.catalog import Catalog
 
 Role = Literal["used", "odd", "unconnected"]
 
@@ -77,8 +78,9 @@ def understand(
             reader, PathSearch(reader, walks, steps), question.steering, question.path_length
         )
     core = choice.core
-    # Rows that are like the examples have an entity twice only if one of those does.
-    if cells.width > 1 and all(len(set(row)) == len(row) for row in question.examples):
+    # In a graph, rows that are like the examples have an entity twice only if one of those does.
+    are_apart = cells.width > 1 and all(len(set(row)) == len(row) for row in question.examples)
+    if are_apart and not Catalog(reader).origins.tables:
         core = Core(info, core.columns, core.paths, is_format_1=True)
     survey = Survey(reader, core)
     pins, seeds = reader.run(together([ask(shared.open_lists(survey.reads_lists)), survey.seeds()]))
