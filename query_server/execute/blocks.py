@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gqbe.packing import pack_texts
+from gqbe.packing import END, pack_texts
 from gqbe.results import ColumnBlock, RowBlock
 from gqbe_common.kernels.arrays import Floats, Int32s
 from gqbe_common.kernels.hash_table import number_keys
@@ -74,7 +74,7 @@ def _pack_values(cells: Stored, nodes: Int32s, places: Picks) -> ColumnBlock:
 def _names_in(fields: bytes) -> bytes:
     """The second of every three packed texts."""
     packed = np.frombuffer(fields, np.uint8)
-    lengths = np.diff(np.flatnonzero(packed == 0xFF), prepend=-1)
+    lengths = np.diff(np.flatnonzero(packed == END), prepend=-1)
     names: bytes = packed[(np.arange(len(lengths)) % 3 == 1).repeat(lengths)].tobytes()
     return names
 

@@ -1,56 +1,21 @@
-"""From a sketch to its queries. Where the words leave something open, each choice gives one."""
+"""From a sketch, and a choice wherever its words leave one, to a query."""
 
-import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from query_server.algebra import nodes
 from query_server.algebra.nodes import Expression, Name, Order, Relation, all_of, call, number
-from query_server.algebra.scopes import names_of
 from query_server.infer.words import clauses
 from query_server.infer.words.context import Context
 from query_server.infer.words.fields import Field
 from query_server.infer.words.parts import Part, Term
 from query_server.infer.words.rows import Rows, holds
 from query_server.infer.words.sketches import Sketch, is_after_each
-from query_server.infer.words.trees import Forest, Tree
-from query_server.infer.words.unions import twin_sketches
-
-_MOST_VARIANTS = 6
+from query_server.infer.words.trees import Forest
 
 
-class Variant(NamedTuple):
-    relation: Relation
-    choices: tuple[int, ...]
-    features: list[str]
-    tree: Tree
-
-
-class _SenselessError(Exception):
+class SenselessError(Exception):
     """The parts make no query."""
-
-
-def variants(context: Context, forest: Forest, sketch: Sketch, has_columns: bool) -> Iterator[Variant]:
-    """Those that depart least from the usual choices come first."""
-    waiting: list[tuple[int, ...]] = [()]
-    for choices in waiting:
-        assembly = Assembly(context, forest, sketch, choices, has_columns)
-        with contextlib.suppress(_SenselessError):
-            yield (variant := Variant(assembly.relation(), choices, assembly.features, assembly.tree))
-            for twin in twin_sketches(context, sketch) if not choices else ():
-                yield _united(context, variant, Assembly(context, forest, twin, (), has_columns))
-        for place, count in enumerate(assembly.options[len(choices) :], len(choices)):
-            waiting += [(*choices, *[0] * (place - len(choices)), option) for option in range(1, count)]
-        del waiting[_MOST_VARIANTS:]
-
-
-def _united(context: Context, variant: Variant, twin: "Assembly") -> Variant:
-    both = nodes.Combine("union", variant.relation, twin.relation())
-    relation = nodes.Project(both, tuple((name, Name(name)) for name in names_of(both)))
-    tree = variant.tree._replace(tables=variant.tree.tables + twin.tree.tables)
-    features = ["union", f"union:{context.kinship(*tree.tables[:2])}", f"union:{len(relation.columns)}"]
-    return Variant(relation, (), features, tree)
 
 
 class Assembly:
@@ -152,7 +117,7 @@ class Assembly:
             ]
             is_plain = "against:rows" not in part.features
             if not later and not is_plain:
-                raise _SenselessError
+                raise SenselessError
             inside = (
                 later
                 if later and self._choose("later", ("inside", "outside")[: 1 + is_plain]) == "inside"
@@ -186,7 +151,7 @@ class Assembly:
             if key.period or not rows.root or any(each.field.way or rows.branch(each.field) for each in keys):
                 continue
             if all(rows.branch(each.field) for each in totals):
-                if key.field.kind != "column" or {"is:primary", "is:unique"} <= set(key.field.traits):
+                if key.field.kind != "column" or _is_a_key(key.field):
                     return key.field.table
                 is_named = any(each.field.table == key.field.table for each in self._context.tables)
                 options = ("entity", "value") if key.field.identifies else ("value", "entity")[: 1 + is_named]
@@ -199,7 +164,7 @@ class Assembly:
         """Each is taken over its own related rows. Conditions on those rows pick what it counts."""
         branches = {term: rows.branch(term.field) for term in totals}
         if not all(branches.values()):
-            raise _SenselessError
+            raise SenselessError
         inside = [
             part
             for part in self._picking
@@ -260,7 +225,7 @@ class Assembly:
             or self._relate
             or any(term.field.table != first.field.table for term in self._terms)
         ):
-            raise _SenselessError
+            raise SenselessError
         if first.total == "distinct" and hidden:
             self._terms = [first._replace(total="")]
             return nodes.Project(
@@ -279,12 +244,12 @@ class Assembly:
     def _grouping(self, keys: Sequence[Term], totals: Sequence[Term]) -> Relation:
         order, first = self._order, min(totals, key=lambda term: term.total in ("count", "distinct"))
         if order and not {order.term, order.against or order.term} <= {*keys, *totals}:
-            raise _SenselessError
+            raise SenselessError
         rows = self._rows(first.field.table)
         own = [term for term in totals if term.field.table == rows.root]
         rows.list_too(term.field for term in (*keys, *own))
         if any(part.term.total and not rows.branch(part.term.field) for part in self._picking):
-            raise _SenselessError
+            raise SenselessError
         picking, sides = self._sides(rows, totals)
         if (
             first.total == "count"
@@ -333,7 +298,7 @@ class Assembly:
         if relate.test != "share":
             common, sides = clauses.compared(self._question, relate, picking)
             if not sides:
-                raise _SenselessError
+                raise SenselessError
             return common, [
                 all_of(clauses.conditions(self._question, rows, own, None, self._choose, optional=True))
                 for own in sides
@@ -344,7 +309,7 @@ class Assembly:
             or totals[0].total not in ("count", "sum")
             or (not filters and len(self._terms) < 2)
         ):
-            raise _SenselessError
+            raise SenselessError
         later = [part for part in filters if part.at > relate.at]
         options = {"later": later, "last": filters[-1:], "first": later[:1], "none": []}
         unlike = {tuple(own): name for name, own in reversed(options.items()) if own or len(self._terms) > 1}
@@ -388,7 +353,7 @@ class Assembly:
                     term.total in ("least", "greatest") and term.field.type == "date" for term in self._terms
                 )
             ):
-                raise _SenselessError
+                raise SenselessError
             worked = _related(self._relate, *(call("number", each) for each in pair))
             shown = [*(cell for cell in shown if cell not in pair), worked]
             by = [replace(key, by=worked) if key.by in pair else key for key in by]

@@ -22,7 +22,6 @@ from query_server.execute.evaluate import Evaluator
 from query_server.execute.frames import Frame
 from query_server.execute.labels import BudgetError, Labels
 from query_server.execute.vectors import Stored
-from query_server.infer.words.assembly import Variant, variants
 from query_server.infer.words.context import WELL_NAMED, Context
 from query_server.infer.words.examples import Examples
 from query_server.infer.words.formulas import formula_mentions
@@ -40,6 +39,7 @@ from query_server.infer.words.sketches import (
 )
 from query_server.infer.words.trees import Forest
 from query_server.infer.words.values import through_own_link, value_mentions
+from query_server.infer.words.variants import Variant, variants
 from query_server.infer.words.vocabulary import vocabulary_of
 from query_server.language.question import Question, positions
 from query_server.schema.catalog import Catalog
